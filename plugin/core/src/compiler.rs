@@ -1,0 +1,153 @@
+//! The one way through: read, key, compile, legalize, reflect, store.
+
+use std::{path::PathBuf, sync::Arc, thread};
+
+use crate::{
+    Diagnostic, Files, Module, Request, Settings,
+    cache::{DiskCache, Key, MemoryCache},
+    front, legalize, limits,
+    outline::Outline,
+    reflect::{self, Reflection},
+    source::Reader,
+    spirv,
+    unit::Unit,
+};
+
+/// Compiles shaders. One compiler serves any number of threads and projects.
+#[derive(Debug, Default)]
+pub struct Compiler {
+    settings: Settings,
+    memory: MemoryCache,
+    disk: Option<DiskCache>,
+}
+
+/// Where a result came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// It was made now, or making it failed.
+    Compiled,
+    /// It was read from the disk cache.
+    Cache,
+    /// This compiler gave out the same module before, and someone still holds it.
+    Memory,
+}
+
+/// What came of a request.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The module, or at least one error with any warnings.
+    pub result: Result<Arc<Module>, Vec<Diagnostic>>,
+    /// Where the result came from.
+    pub origin: Origin,
+    /// The asset paths that the result depends on, including those that were looked for in vain.
+    pub dependencies: Vec<String>,
+    /// A warning, if the result could not be stored. It is good all the same.
+    pub cache_trouble: Option<Diagnostic>,
+}
+
+impl Compiler {
+    /// Lays settings over each project's `kiln.ron`.
+    #[must_use]
+    pub fn with_settings(mut self, settings: Settings) -> Self {
+        self.settings = settings;
+        self
+    }
+
+    /// Keeps results in a folder, such as [`default_cache_dir`](crate::default_cache_dir).
+    #[must_use]
+    pub fn with_cache_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.disk = Some(DiskCache::new(folder.into()));
+        self
+    }
+
+    /// Compiles one shader, or finds it in the cache. This blocks until it is done.
+    pub fn compile(&self, request: &Request, files: &dyn Files) -> Outcome {
+        let mut reader = Reader::new(files);
+        let mut origin = Origin::Compiled;
+        let mut cache_trouble = None;
+        let result = self.gather(request, &mut reader).and_then(|unit| {
+            let key = Key::of(&unit);
+            self.memory.get_or_make(key, &mut origin, |origin| {
+                if let Some(module) = self.disk.as_ref().and_then(|disk| disk.get(key)) {
+                    *origin = Origin::Cache;
+                    return Ok(module);
+                }
+                let module = contained(&unit, build)?;
+                cache_trouble = self.disk.as_ref().and_then(|disk| disk.put(key, &module).err());
+                Ok(module)
+            })
+        });
+        Outcome { result, origin, dependencies: reader.into_dependencies(), cache_trouble }
+    }
+
+    /// Reads a shader without compiling it. Also gives the paths that were looked for.
+    #[doc(hidden)]
+    pub fn outline(
+        &self,
+        request: &Request,
+        files: &dyn Files,
+    ) -> (Result<Outline, Diagnostic>, Vec<String>) {
+        let mut reader = Reader::new(files);
+        let gathered = Unit::gather(request, &self.settings, &mut reader);
+        let outline = gathered.map(|(unit, own_defs)| Outline::of(unit, own_defs));
+        (outline, reader.into_dependencies())
+    }
+
+    /// Finds the errors in a file that has no entry point, as far as it has a meaning alone.
+    #[doc(hidden)]
+    pub fn check_library(
+        &self,
+        request: &Request,
+        files: &dyn Files,
+    ) -> Result<(), Vec<Diagnostic>> {
+        contained(&self.gather(request, &mut Reader::new(files))?, front::check_library)
+    }
+
+    fn gather(&self, request: &Request, reader: &mut Reader<'_>) -> Result<Unit, Vec<Diagnostic>> {
+        Ok(Unit::gather(request, &self.settings, reader)?.0)
+    }
+}
+
+/// Runs compilers on a thread of their own, for a deep stack and to turn a panic into an error.
+fn contained<T: Send>(
+    unit: &Unit,
+    work: fn(&Unit) -> Result<T, Vec<Diagnostic>>,
+) -> Result<T, Vec<Diagnostic>> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new()
+            .name("shader compiler".to_owned())
+            .stack_size(limits::COMPILER_STACK)
+            .spawn_scoped(scope, || work(unit))
+            .map_err(|error| Diagnostic::internal(&unit.path, error))?;
+        worker.join().map_err(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied());
+            Diagnostic::internal(&unit.path, text.unwrap_or("a compiler panicked"))
+        })?
+    })
+}
+
+fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
+    let front::Translation { mut module, warnings, wgsl } = front::translate(unit)?;
+    let capabilities = reflect::capabilities(&module);
+
+    let mut obstacles = legalize::run(&mut module, unit);
+    let mut fallback = None;
+    match &wgsl {
+        Some(wgsl) => fallback = wgsl.fallback(&module, unit)?,
+        None if obstacles.is_empty() => obstacles.extend(spirv::read_back(&module, unit).err()),
+        None => {}
+    }
+    spirv::strip_debug(&mut module);
+
+    Ok(Module {
+        path: unit.path.clone(),
+        spirv: spirv::to_bytes(&module),
+        wgsl: fallback,
+        reflection: Reflection::of(&module, capabilities),
+        warnings,
+        obstacles,
+    })
+}

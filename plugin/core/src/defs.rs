@@ -1,0 +1,95 @@
+//! Shader defs: Bevy's name for preprocessor definitions.
+
+use std::{collections::BTreeMap, fmt};
+
+use serde::{Deserialize, Deserializer};
+
+/// Defs by name, in a fixed order.
+pub type Defs = BTreeMap<String, DefValue>;
+
+/// The value of a shader def.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DefValue {
+    /// A switch. GLSL and HLSL see `1` or `0`.
+    Bool(bool),
+    /// A signed integer.
+    Int(i32),
+    /// An unsigned integer.
+    UInt(u32),
+    /// One line of any text, such as `0.5`. WGSL cannot use it.
+    Text(String),
+}
+
+impl From<bool> for DefValue {
+    fn from(value: bool) -> Self {
+        Self::Bool(value)
+    }
+}
+
+impl From<i32> for DefValue {
+    fn from(value: i32) -> Self {
+        Self::Int(value)
+    }
+}
+
+impl From<u32> for DefValue {
+    fn from(value: u32) -> Self {
+        Self::UInt(value)
+    }
+}
+
+/// Reads a value as Bevy reads a `#define`, keeping as text what is no integer or boolean.
+impl From<&str> for DefValue {
+    fn from(text: &str) -> Self {
+        text.parse()
+            .map(Self::UInt)
+            .or_else(|_| text.parse().map(Self::Int))
+            .or_else(|_| text.parse().map(Self::Bool))
+            .unwrap_or_else(|_| Self::Text(text.to_owned()))
+    }
+}
+
+impl fmt::Display for DefValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(value) => value.fmt(f),
+            Self::Int(value) => value.fmt(f),
+            Self::UInt(value) => value.fmt(f),
+            Self::Text(value) => value.fmt(f),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for DefValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "expected true, false, a number or a string")]
+        enum Written {
+            Bool(bool),
+            Integer(i64),
+            Float(f64),
+            Text(String),
+        }
+        Ok(match Written::deserialize(deserializer)? {
+            Written::Bool(value) => Self::Bool(value),
+            Written::Integer(value) => Self::from(value.to_string().as_str()),
+            Written::Float(value) => Self::Text(format!("{value:?}")),
+            Written::Text(value) => Self::Text(value),
+        })
+    }
+}
+
+/// Why a def cannot be written as one `#define` line, if it cannot.
+pub(crate) fn fault(name: &str, value: &DefValue) -> Option<String> {
+    let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let breaks_line = |text: &str| text.contains(['\n', '\r', '\0']) || text.ends_with('\\');
+    match value {
+        _ if !is_identifier => Some(format!("the def name {name:?} is not an identifier")),
+        DefValue::Text(text) if breaks_line(text) => {
+            Some(format!("the value of the def `{name}` is not one line"))
+        }
+        _ => None,
+    }
+}

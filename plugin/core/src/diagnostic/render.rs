@@ -1,0 +1,99 @@
+//! Prints a diagnostic as text.
+
+use std::{fmt, ops::Range};
+
+use codespan_reporting::{diagnostic as report, files, term};
+
+use super::{Diagnostic, Severity, Span};
+
+/// A "file" of one line that knows its number in the real file.
+struct Excerpt<'a> {
+    file: &'a str,
+    span: &'a Span,
+}
+
+impl<'a> files::Files<'a> for Excerpt<'_> {
+    type FileId = ();
+    type Name = &'a str;
+    type Source = &'a str;
+
+    fn name(&'a self, (): ()) -> Result<&'a str, files::Error> {
+        Ok(self.file)
+    }
+
+    fn source(&'a self, (): ()) -> Result<&'a str, files::Error> {
+        Ok(&self.span.excerpt)
+    }
+
+    fn line_index(&self, (): (), _: usize) -> Result<usize, files::Error> {
+        Ok(0)
+    }
+
+    fn line_number(&self, (): (), _: usize) -> Result<usize, files::Error> {
+        Ok(self.span.line as usize)
+    }
+
+    fn column_number(&self, (): (), _: usize, _: usize) -> Result<usize, files::Error> {
+        Ok(self.span.column as usize)
+    }
+
+    fn line_range(&self, (): (), _: usize) -> Result<Range<usize>, files::Error> {
+        Ok(0..self.span.excerpt.len())
+    }
+}
+
+/// The bytes of the word, or else the one character, that a span points at.
+fn underline(span: &Span) -> Range<usize> {
+    let line = &*span.excerpt;
+    let Some((start, first)) = line.char_indices().nth(span.column as usize - 1) else {
+        return line.len()..line.len();
+    };
+    let rest = &line[start..];
+    let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_');
+    start..start + word.unwrap_or(rest.len()).max(first.len_utf8())
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (severity, word) = match self.severity {
+            Severity::Error => (report::Severity::Error, "error"),
+            Severity::Warning => (report::Severity::Warning, "warning"),
+        };
+        let help = self.help.as_ref().map(|help| format!("help: {help}"));
+        let Some(span) = &self.span else {
+            write!(f, "{word}[{}]: {}\n  --> {}", self.code, self.message, self.file)?;
+            return help.map_or(Ok(()), |help| write!(f, "\n  = {help}"));
+        };
+        let diagnostic = report::Diagnostic::new(severity)
+            .with_code(self.code)
+            .with_message(&self.message)
+            .with_label(report::Label::primary((), underline(span)))
+            .with_notes_iter(help);
+        let config = term::Config { chars: term::Chars::ascii(), ..Default::default() };
+        let file = &self.file;
+        let text = term::emit_into_string(&config, &Excerpt { file, span }, &diagnostic);
+        f.write_str(text.map_err(|_| fmt::Error)?.trim_end())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Code, Diagnostic, source::SourceFile};
+
+    #[test]
+    fn a_diagnostic_shows_its_place_and_help() {
+        let file = SourceFile::new("a.frag", "\nfloat é = glow;\n");
+        let error = Diagnostic::error(Code::Source, "a.frag", "unknown name")
+            .at(file.span_at(2, 11))
+            .with_help("declare it");
+        let expected = "\
+error[source]: unknown name
+  --> a.frag:2:11
+  |
+2 | float é = glow;
+  |           ^^^^
+  |
+  = help: declare it";
+        assert_eq!(error.to_string(), expected);
+    }
+}

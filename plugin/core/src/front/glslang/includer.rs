@@ -1,0 +1,88 @@
+//! Answers glslang's `#include` requests from the files that were read for the key.
+
+use std::{collections::HashSet, sync::LazyLock};
+
+use regex::Regex;
+
+use crate::{Code, Diagnostic, limits, source::Includes};
+
+static PRAGMA_ONCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^[ \t]*#[ \t]*pragma[ \t]+once\b").unwrap());
+
+/// The index of the file that glslang calls `name`. Files go by number, so that no path has to
+/// survive a `#line` directive or glslang's log; the shader itself has no name, or `0`.
+pub(super) fn file_index(name: &str) -> usize {
+    name.parse().unwrap_or(0)
+}
+
+pub(super) struct Includer<'a> {
+    includes: &'a Includes,
+    served: HashSet<usize>,
+    count: usize,
+    /// Why the first refused include was refused.
+    refusal: Option<(Code, String)>,
+}
+
+impl<'a> Includer<'a> {
+    pub fn new(includes: &'a Includes) -> Self {
+        Self { includes, served: HashSet::from([0]), count: 0, refusal: None }
+    }
+
+    /// The name and text of the file that `written`, with its quotes or brackets, means in `from`.
+    pub fn include(&mut self, from: &str, written: &str, depth: usize) -> Option<(String, String)> {
+        // After one refusal, refuse all: a header that includes itself twice must not run on.
+        if self.refusal.is_some() {
+            return None;
+        }
+        self.find(from, written, depth).map_err(|refusal| self.refusal = Some(refusal)).ok()
+    }
+
+    fn find(
+        &mut self,
+        from: &str,
+        written: &str,
+        depth: usize,
+    ) -> Result<(String, String), (Code, String)> {
+        self.count += 1;
+        if depth > limits::INCLUDE_DEPTH {
+            let message = format!(
+                "includes nest more than {} deep: does {written} include itself?",
+                limits::INCLUDE_DEPTH
+            );
+            return Err((Code::Limit, message));
+        }
+        if self.count > limits::INCLUDE_COUNT {
+            return Err((Code::Limit, format!("more than {} includes", limits::INCLUDE_COUNT)));
+        }
+        let found = self.includes.resolved.get(&(file_index(from), written.to_owned()));
+        let &index = found
+            .ok_or_else(|| (Code::Include, format!("cannot find the included file {written}")))?;
+        let text = &self.includes.files[index].text;
+        let repeated = !self.served.insert(index);
+        let text = match repeated && PRAGMA_ONCE.is_match(text) {
+            true => String::new(),
+            false => PRAGMA_ONCE.replace_all(text, "").into_owned(),
+        };
+        Ok((index.to_string(), text + "\n"))
+    }
+
+    /// Replaces glslang's errors with the reason for a refused include, if there was one.
+    pub fn explain(self, diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        let at_include = diagnostics.iter().find(|found| found.message.contains("#include"));
+        let (Some((code, message)), Some(place)) = (self.refusal, at_include) else {
+            return diagnostics;
+        };
+        let mut span = place.span.clone();
+        if let Some(span) = &mut span {
+            span.column =
+                span.excerpt.chars().position(|c| c == '"' || c == '<').unwrap_or(0) as u32 + 1;
+        }
+        let error = Diagnostic::error(code, &place.file, message).at(span);
+        vec![match code {
+            Code::Include => error.with_help(
+                "it is looked for beside this file, in `include_paths` and at the asset root, never outside them",
+            ),
+            _ => error,
+        }]
+    }
+}

@@ -1,0 +1,63 @@
+//! Compiles WGSL, GLSL, HLSL and SPIR-V into SPIR-V that wgpu runs, and says why when it cannot.
+//!
+//! This is the core of `bevy_shader_kiln` and of the `shader-kiln` command. It does not use Bevy.
+//!
+//! ```
+//! use shader_kiln::{Compiler, MemoryFiles, Request, Target};
+//!
+//! let files = MemoryFiles::default().with(
+//!     "orbit.wgsl",
+//!     "@group(0) @binding(0) var<storage, read_write> orbit: array<f64>;
+//!      @compute @workgroup_size(1) fn main() { orbit[0] *= orbit[1]; }",
+//! );
+//! let outcome = Compiler::default().compile(&Request::new("orbit.wgsl"), &files);
+//! let module = outcome.result.expect("the shader is valid");
+//! assert_eq!(module.reflection().bindings[0].name, "orbit");
+//!
+//! let refusals = Target::built_in("webgpu").unwrap().check(&module);
+//! assert!(refusals[0].message.contains("SHADER_F64"));
+//! ```
+
+mod cache;
+mod compiler;
+mod defs;
+mod diagnostic;
+mod front;
+mod gate;
+mod language;
+mod legalize;
+mod limits;
+mod module;
+mod outline;
+mod reflect;
+mod request;
+mod settings;
+mod source;
+mod spirv;
+#[cfg(test)]
+mod testing;
+mod unit;
+
+pub use cache::default_cache_dir;
+pub use compiler::{Compiler, Origin, Outcome};
+pub use defs::DefValue;
+pub use diagnostic::{Code, Diagnostic, Severity, Span};
+pub use gate::Target;
+pub use language::{Language, Stage, UnknownName};
+pub use module::Module;
+pub use reflect::{Binding, BindingKind, EntryPoint, Reflection};
+pub use request::Request;
+pub use settings::Settings;
+pub use source::{Files, Folder, MemoryFiles};
+
+/// What the plugin and the command need beyond the public API. They pin this crate's exact
+/// version; nothing here, or marked `doc(hidden)`, is promised to other programs.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::{
+        defs::Defs,
+        outline::{Outline, WgslOutline},
+        settings::SETTINGS_FILE,
+        source::Library,
+    };
+}

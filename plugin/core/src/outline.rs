@@ -1,0 +1,53 @@
+//! What can be told about a shader without compiling it.
+
+use std::sync::Arc;
+
+use crate::{
+    defs::Defs,
+    front::{self, wgsl},
+    unit::{Input, Unit},
+};
+
+/// What kind of file a shader is, and so what can be done with it.
+#[derive(Clone, Debug)]
+pub struct Outline {
+    /// It has no entry point: it exists to be included or imported.
+    pub is_library: bool,
+    /// The defs from the settings and the request, which win over a pipeline's.
+    pub own_defs: Defs,
+    /// The defs, a pipeline's included, that the source mentions.
+    pub mentioned_defs: Defs,
+    /// Present for WGSL.
+    pub wgsl: Option<WgslOutline>,
+}
+
+/// The part of an [`Outline`] that only WGSL has.
+#[derive(Clone, Debug)]
+pub struct WgslOutline {
+    /// The decoded text.
+    pub text: Arc<str>,
+    /// It imports a module by name, or tests a def that the settings leave open, so it has no
+    /// single meaning until a pipeline uses it.
+    pub needs_pipeline: bool,
+    /// Imported names that no known module has.
+    pub unknown_modules: Vec<String>,
+}
+
+impl Outline {
+    pub(crate) fn of(unit: Unit, own_defs: Defs) -> Self {
+        let wgsl = match &unit.input {
+            Input::Wgsl(imports) => Some(WgslOutline {
+                text: imports.root.text.clone(),
+                needs_pipeline: wgsl::needs_pipeline(imports, &own_defs),
+                unknown_modules: imports.unknown.iter().map(|(name, _)| name.clone()).collect(),
+            }),
+            _ => None,
+        };
+        Self {
+            is_library: front::is_library(&unit),
+            own_defs,
+            mentioned_defs: unit.options.defs,
+            wgsl,
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! What a caller asks for.
+
+use crate::{DefValue, Language, Stage, defs::Defs};
+
+/// One shader to compile. Whatever is set here wins over `kiln.ron`, which wins over the file name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    pub(crate) path: String,
+    pub(crate) language: Option<Language>,
+    pub(crate) stage: Option<Stage>,
+    pub(crate) entry_point: Option<String>,
+    pub(crate) defs: Defs,
+    pub(crate) pipeline_defs: Defs,
+}
+
+impl Request {
+    /// Asks for the shader at an asset path, such as `shaders/water.frag`.
+    pub fn new(path: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            language: None,
+            stage: None,
+            entry_point: None,
+            defs: Defs::new(),
+            pipeline_defs: Defs::new(),
+        }
+    }
+
+    /// The asset path of the shader.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// Sets the language, whatever the extension says.
+    #[must_use]
+    pub fn with_language(mut self, language: Language) -> Self {
+        self.language = Some(language);
+        self
+    }
+
+    /// Sets the stage. Of a file with several entry points, only those of this stage are kept.
+    #[must_use]
+    pub fn with_stage(mut self, stage: Stage) -> Self {
+        self.stage = Some(stage);
+        self
+    }
+
+    /// Names the entry point. Of a file with several, only this one is kept.
+    #[must_use]
+    pub fn with_entry_point(mut self, name: impl Into<String>) -> Self {
+        self.entry_point = Some(name.into());
+        self
+    }
+
+    /// Adds a shader def.
+    #[must_use]
+    pub fn with_def(mut self, name: impl Into<String>, value: impl Into<DefValue>) -> Self {
+        self.defs.insert(name.into(), value.into());
+        self
+    }
+
+    /// Sets the defs that a pipeline brings. As in Bevy, every other def wins over them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_pipeline_defs(mut self, defs: Defs) -> Self {
+        self.pipeline_defs = defs;
+        self
+    }
+}

@@ -1,0 +1,145 @@
+//! Project settings: `kiln.ron`, and the same made in code.
+
+use std::collections::BTreeMap;
+
+use ron::extensions::Extensions;
+use serde::Deserialize;
+
+use crate::{
+    Code, DefValue, Diagnostic, Files, Language, Stage,
+    defs::Defs,
+    diagnostic::nearest,
+    legalize::Remap,
+    source::{Reader, SourceFile},
+};
+
+/// The settings file's path under the asset root.
+pub const SETTINGS_FILE: &str = "kiln.ron";
+
+/// Settings for every shader of a project. Those made in code are laid over `kiln.ron`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub(crate) defs: Defs,
+    pub(crate) include_paths: Vec<String>,
+    pub(crate) remap: Vec<Remap>,
+    pub(crate) constants: Defs,
+    pub(crate) targets: Vec<String>,
+    pub(crate) shaders: BTreeMap<String, ShaderSettings>,
+}
+
+/// Settings for one shader.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ShaderSettings {
+    pub language: Option<Language>,
+    pub stage: Option<Stage>,
+    pub entry_point: Option<String>,
+    pub defs: Defs,
+    pub remap: Vec<Remap>,
+    pub constants: Defs,
+    pub fallbacks: Vec<Fallback>,
+}
+
+/// What to try when a GPU cannot run a shader: another file, other defs, or both.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Fallback {
+    pub path: Option<String>,
+    pub defs: Defs,
+}
+
+impl Settings {
+    /// Adds a def to every shader.
+    #[must_use]
+    pub fn with_def(mut self, name: impl Into<String>, value: impl Into<DefValue>) -> Self {
+        self.defs.insert(name.into(), value.into());
+        self
+    }
+
+    /// Adds a folder, given as an asset path, in which `#include` looks.
+    #[must_use]
+    pub fn with_include_path(mut self, folder: impl Into<String>) -> Self {
+        self.include_paths.push(folder.into());
+        self
+    }
+
+    /// Names a target that the game ships to: a built-in profile, or the asset path of a RON one.
+    /// A shader that this GPU runs and that target cannot gets a warning.
+    #[must_use]
+    pub fn with_target(mut self, target: impl Into<String>) -> Self {
+        self.targets.push(target.into());
+        self
+    }
+
+    /// Reads a project's `kiln.ron`. A project without one has the default settings.
+    pub fn of_project(files: &dyn Files) -> Result<Self, Diagnostic> {
+        Self::read(&mut Reader::new(files))
+    }
+
+    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, Diagnostic> {
+        match reader.text(SETTINGS_FILE)? {
+            Some(file) if !file.text.trim().is_empty() => parse_ron(&file),
+            _ => Ok(Self::default()),
+        }
+    }
+
+    /// These settings, with `over` winning wherever both speak.
+    pub(crate) fn under(mut self, over: &Self) -> Self {
+        let over = over.clone();
+        self.defs.extend(over.defs);
+        self.include_paths.splice(..0, over.include_paths);
+        self.remap.splice(..0, over.remap);
+        self.constants.extend(over.constants);
+        self.targets.extend(over.targets);
+        self.shaders.extend(over.shaders);
+        self
+    }
+}
+
+/// Parses a RON file of the project's, pointing at the mistake if there is one.
+pub(crate) fn parse_ron<T: for<'de> Deserialize<'de>>(file: &SourceFile) -> Result<T, Diagnostic> {
+    let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
+    options.from_str(&file.text).map_err(|error| {
+        let near = match &error.code {
+            ron::Error::NoSuchStructField { expected, found, .. }
+            | ron::Error::NoSuchEnumVariant { expected, found, .. } => {
+                nearest(found, expected.iter().copied())
+            }
+            _ => None,
+        };
+        let start = error.span.start;
+        Diagnostic::error(Code::Settings, &file.path, error.code.to_string())
+            .at(file.span_at(start.line, start.col))
+            .suggesting(near)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::MemoryFiles;
+
+    fn settings(text: &str) -> Result<Settings, Diagnostic> {
+        Settings::of_project(&MemoryFiles::default().with(SETTINGS_FILE, text))
+    }
+
+    #[test]
+    fn defs_take_plain_values() {
+        let read = settings(r#"(defs: {"A": true, "B": 2, "C": -2, "D": 0.1, "E": "x + 1"})"#);
+        let expected = Settings::default()
+            .with_def("A", true)
+            .with_def("B", 2u32)
+            .with_def("C", -2)
+            .with_def("D", "0.1")
+            .with_def("E", "x + 1");
+        assert_eq!(read.unwrap(), expected);
+    }
+
+    #[test]
+    fn a_mistyped_setting_has_a_line_and_a_suggestion() {
+        let error = settings("(\n  include_path: [],\n)").unwrap_err();
+        assert_eq!(error.span.unwrap().line, 2);
+        assert_eq!(error.help.unwrap(), "did you mean `include_paths`?");
+    }
+}

@@ -1,0 +1,50 @@
+//! Reading shaders: where files come from, and the snapshot that one compile sees.
+
+mod file;
+mod folder;
+mod includes;
+mod memory;
+pub(crate) mod path;
+mod reader;
+
+use std::{io, sync::Arc};
+
+pub(crate) use file::SourceFile;
+pub use folder::Folder;
+pub(crate) use includes::Includes;
+pub use memory::MemoryFiles;
+pub(crate) use reader::Reader;
+
+use crate::defs::Defs;
+
+/// Where a project's files come from.
+///
+/// Paths are asset paths: relative to the asset root, with forward slashes, and with
+/// `name://` in front for a named source.
+pub trait Files: Sync {
+    /// Reads a whole file. A missing one must give [`io::ErrorKind::NotFound`].
+    fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+
+    /// The WGSL module that `#import` knows by this name. A path comes in its quotes.
+    #[doc(hidden)]
+    fn library(&self, _name: &str) -> Option<Library> {
+        None
+    }
+
+    /// The names that [`Files::library`] knows, for suggestions.
+    #[doc(hidden)]
+    fn library_names(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// A WGSL module that others can import.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Library {
+    /// Its asset path.
+    pub path: String,
+    /// Its text and the names that it imports, if it is in memory. Otherwise `path` is read.
+    pub loaded: Option<(Arc<str>, Vec<String>)>,
+    /// Defs that it brings to every shader that imports it.
+    pub defs: Defs,
+}

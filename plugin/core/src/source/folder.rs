@@ -1,0 +1,105 @@
+//! Files in a folder on disk.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
+
+use walkdir::WalkDir;
+
+use super::{Files, Library, Reader, path};
+use crate::{Language, front::wgsl, limits};
+
+/// An asset folder on disk. WGSL modules with a `#define_import_path` are found anywhere in it.
+#[derive(Debug)]
+pub struct Folder {
+    /// By source prefix: empty for the root, otherwise `name://`.
+    roots: BTreeMap<String, PathBuf>,
+    modules: OnceLock<BTreeMap<String, String>>,
+}
+
+impl Folder {
+    /// Reads from an asset root.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { roots: BTreeMap::from([(String::new(), root.into())]), modules: OnceLock::new() }
+    }
+
+    /// Serves paths that start with `name://` from another folder.
+    #[must_use]
+    pub fn with_source(mut self, name: &str, folder: impl Into<PathBuf>) -> Self {
+        self.roots.insert(format!("{name}://"), folder.into());
+        self.modules.take();
+        self
+    }
+
+    /// Where an asset path is on disk, unless it names no source or leaves its root.
+    pub fn locate(&self, asset_path: &str) -> Option<PathBuf> {
+        let clean = path::join("", asset_path)?;
+        let (source, rest) = path::split_source(&clean);
+        Some(self.roots.get(source)?.join(rest))
+    }
+
+    /// The asset paths of the shaders under the root, sorted. Hidden files and folders are left out.
+    pub fn shaders(&self) -> Vec<String> {
+        shaders_under(&self.roots[""])
+    }
+
+    fn modules(&self) -> &BTreeMap<String, String> {
+        self.modules.get_or_init(|| {
+            let mut modules = BTreeMap::new();
+            for (source, root) in &self.roots {
+                for shader in shaders_under(root) {
+                    let shader = format!("{source}{shader}");
+                    if Language::of_path(&shader) == Some(Language::Wgsl)
+                        && let Ok(Some(file)) = Reader::new(self).text(&shader)
+                        && let Some(name) = wgsl::module_name(&file.text)
+                    {
+                        modules.entry(name).or_insert(shader);
+                    }
+                }
+            }
+            modules
+        })
+    }
+}
+
+fn shaders_under(root: &Path) -> Vec<String> {
+    WalkDir::new(root)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| {
+            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        })
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+        .filter_map(|entry| {
+            path::join("", &entry.path().strip_prefix(root).ok()?.to_string_lossy())
+        })
+        .filter(|shader| Language::of_path(shader).is_some())
+        .collect()
+}
+
+impl Files for Folder {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        let file = File::open(self.locate(path).ok_or(io::ErrorKind::NotFound)?)?;
+        let mut bytes = Vec::new();
+        // One byte more than the limit is enough for the reader to refuse the file.
+        file.take(limits::FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn library(&self, name: &str) -> Option<Library> {
+        if name.starts_with('"') {
+            return None;
+        }
+        Some(Library { path: self.modules().get(name)?.clone(), ..Library::default() })
+    }
+
+    fn library_names(&self) -> Vec<String> {
+        self.modules().keys().cloned().collect()
+    }
+}

@@ -1,0 +1,1 @@
+//! Legalized shaders compute what their authors wrote.
