@@ -29,6 +29,10 @@ pub struct WgslOutline {
     /// It imports a module by name, or tests a def that the settings leave open, so it has no
     /// single meaning until a pipeline uses it.
     pub needs_pipeline: bool,
+    /// The name in its `#define_import_path`.
+    pub module_name: Option<String>,
+    /// The name and text of every module that it needs, each after those it imports.
+    pub modules: Vec<(String, Arc<str>)>,
     /// Imported names that no known module has.
     pub unknown_modules: Vec<String>,
 }
@@ -39,6 +43,13 @@ impl Outline {
             Input::Wgsl(imports) => Some(WgslOutline {
                 text: imports.root.text.clone(),
                 needs_pipeline: wgsl::needs_pipeline(imports, &own_defs),
+                module_name: wgsl::module_name(&imports.root.text),
+                modules: Vec::from_iter(
+                    imports
+                        .modules
+                        .iter()
+                        .map(|found| (found.name.clone(), found.file.text.clone())),
+                ),
                 unknown_modules: imports.unknown.iter().map(|(name, _)| name.clone()).collect(),
             }),
             _ => None,
