@@ -2,6 +2,7 @@
 
 mod index;
 mod lines;
+mod operands;
 mod parse;
 mod read_back;
 
@@ -12,7 +13,8 @@ use rspirv::{
 };
 
 pub(crate) use index::Index;
-pub(crate) use lines::{Place, with_lines};
+pub(crate) use lines::{Line, Place, with_lines};
+pub(crate) use operands::Operands;
 pub(crate) use parse::parse;
 pub(crate) use read_back::read_back;
 

@@ -75,6 +75,12 @@ impl Place {
         })
     }
 
+    /// Where the first entry point is named, for a fault that has no better place.
+    pub fn of_entry_point(unit: &Unit, module: &Module) -> Self {
+        let name = module.entry_points.first().map(|entry| super::describe_entry_point(entry).0);
+        name.and_then(|name| Self::of_word(unit, name)).unwrap_or_else(|| Self::of_unit(unit))
+    }
+
     pub fn error(&self, code: Code, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(code, &self.file, message).at(self.span.clone())
     }

@@ -1,0 +1,254 @@
+//! Writing and replacing the instructions in functions.
+
+use std::{collections::HashMap, mem::take};
+
+use rspirv::{
+    dr::{Block, Function, Instruction, Operand},
+    spirv::{FunctionControl, GlslStd450Op, Op, Word},
+};
+
+use super::{Editor, Outcome, Type};
+use crate::spirv::Operands;
+
+const GLSL: &str = "GLSL.std.450";
+
+/// What becomes of an instruction. Whatever was emitted meanwhile stands before it.
+pub(in crate::legalize) enum Edit {
+    Keep,
+    Remove,
+    /// It is removed, and its result is this value.
+    Value(Word),
+}
+
+/// The global variables that a pointer, a texture or a sampled texture comes from.
+#[derive(Clone, Copy)]
+pub(in crate::legalize) struct Source {
+    pub variable: Word,
+    pub sampler: Option<Word>,
+}
+
+/// Adds a function of one block that takes and returns nothing. Its body is the pending code.
+pub(in crate::legalize) fn function(e: &mut Editor, terminator: Op) -> Word {
+    let void = e.intern(Op::TypeVoid, None, vec![]);
+    let signature = e.intern(Op::TypeFunction, None, vec![Operand::IdRef(void)]);
+    let (id, label) = (e.new_id(), e.new_id());
+    e.statement(terminator, &[]);
+    let operands = vec![FunctionControl::NONE.into(), Operand::IdRef(signature)];
+    e.module.functions.push(Function {
+        def: Some(Instruction::new(Op::Function, Some(void), Some(id), operands)),
+        parameters: Vec::new(),
+        blocks: vec![Block {
+            label: Some(Instruction::new(Op::Label, None, Some(label), vec![])),
+            instructions: take(&mut e.code),
+        }],
+        end: Some(Instruction::new(Op::FunctionEnd, None, None, vec![])),
+    });
+    id
+}
+
+fn id_operands(ids: &[Word]) -> Vec<Operand> {
+    ids.iter().copied().map(Operand::IdRef).collect()
+}
+
+impl Editor<'_> {
+    /// Edits every instruction in turn. One that is refused stays; the first refusal is given.
+    pub fn rewrite(
+        &mut self,
+        mut edit: impl FnMut(&mut Self, &mut Instruction) -> Outcome<Edit>,
+    ) -> Outcome {
+        let mut functions = take(&mut self.module.functions);
+        let mut outcome = Ok(());
+        for function in &mut functions {
+            self.line = None;
+            for block in &mut function.blocks {
+                self.code.reserve(block.instructions.len());
+                for mut instruction in take(&mut block.instructions) {
+                    self.follow_line(&instruction);
+                    let start = self.code.len();
+                    let edited = match outcome {
+                        Ok(()) => self.check_growth().and_then(|()| edit(self, &mut instruction)),
+                        Err(_) => Ok(Edit::Keep),
+                    };
+                    match edited {
+                        Ok(Edit::Keep) => self.code.push(instruction),
+                        Ok(Edit::Remove) => {}
+                        Ok(Edit::Value(value)) => self.define(&instruction, value, start),
+                        Err(refusal) => {
+                            outcome = Err(refusal);
+                            self.code.truncate(start);
+                            self.code.push(instruction);
+                        }
+                    }
+                }
+                block.instructions = take(&mut self.code);
+            }
+        }
+        self.line = None;
+        self.module.functions = functions;
+        outcome
+    }
+
+    /// Gives `value` the id of the instruction that it replaces.
+    fn define(&mut self, replaced: &Instruction, value: Word, start: usize) {
+        if self.code[start..].last().is_none_or(|last| last.result_id != Some(value)) {
+            self.op(Op::CopyObject, replaced.ty(), &[value]);
+        }
+        if let Some(last) = self.code.last_mut() {
+            last.result_id = replaced.result_id;
+        }
+        self.set_type_of(replaced.result(), self.type_of(value));
+    }
+
+    pub fn emit(&mut self, op: Op, ty: Word, operands: Vec<Operand>) -> Word {
+        let id = self.new_id();
+        self.set_type_of(id, ty);
+        self.code.push(Instruction::new(op, Some(ty), Some(id), operands));
+        id
+    }
+
+    /// Emits an instruction whose operands are all ids.
+    pub fn op(&mut self, op: Op, ty: Word, ids: &[Word]) -> Word {
+        self.emit(op, ty, id_operands(ids))
+    }
+
+    /// Emits an instruction that has no result.
+    pub fn statement(&mut self, op: Op, ids: &[Word]) {
+        self.code.push(Instruction::new(op, None, None, id_operands(ids)));
+    }
+
+    /// Emits an operation whose result has the type of its first operand.
+    pub fn binary(&mut self, op: Op, left: Word, right: Word) -> Word {
+        self.op(op, self.type_of(left), &[left, right])
+    }
+
+    /// The same, with a constant on the right.
+    pub fn with_constant(&mut self, op: Op, left: Word, bits: u64) -> Word {
+        let right = self.constant(self.type_of(left), bits);
+        self.binary(op, left, right)
+    }
+
+    pub fn compare(&mut self, op: Op, left: Word, right: Word) -> Word {
+        let ty = self.shaped(self.type_of(left), Type::Bool);
+        self.op(op, ty, &[left, right])
+    }
+
+    pub fn select(&mut self, condition: Word, yes: Word, no: Word) -> Word {
+        self.op(Op::Select, self.type_of(yes), &[condition, yes, no])
+    }
+
+    /// The same bits as another type.
+    pub fn bitcast(&mut self, value: Word, ty: Word) -> Word {
+        if self.type_of(value) == ty { value } else { self.op(Op::Bitcast, ty, &[value]) }
+    }
+
+    pub fn extract(&mut self, composite: Word, index: u32) -> Word {
+        let ty = self.part(self.type_of(composite), index);
+        self.emit(Op::CompositeExtract, ty, vec![Operand::IdRef(composite), index.into()])
+    }
+
+    /// The components of a vector, or a scalar alone.
+    pub fn components(&mut self, value: Word) -> Vec<Word> {
+        match self.lanes(self.type_of(value)) {
+            1 => vec![value],
+            lanes => (0..lanes).map(|lane| self.extract(value, lane)).collect(),
+        }
+    }
+
+    /// A vector of scalars, or one scalar alone.
+    pub fn gather(&mut self, scalars: &[Word]) -> Word {
+        let [first, _, ..] = *scalars else { return scalars.first().copied().unwrap_or(0) };
+        let ty = self.vector(self.type_of(first), scalars.len() as u32);
+        self.op(Op::CompositeConstruct, ty, scalars)
+    }
+
+    /// A pointer to a part of what `base` points to.
+    pub fn access(&mut self, base: Word, indices: &[Word]) -> Word {
+        if indices.is_empty() {
+            return base;
+        }
+        let ty = self.access_type(base, indices);
+        self.op(Op::AccessChain, ty, &[&[base], indices].concat())
+    }
+
+    fn access_type(&mut self, base: Word, indices: &[Word]) -> Word {
+        let Type::Pointer(class, whole) = self.ty(self.type_of(base)) else { return 0 };
+        let step = |ty, index: &Word| self.part(ty, self.bits(*index).unwrap_or(0) as u32);
+        let part = indices.iter().fold(whole, step);
+        self.declare(Type::Pointer(class, part))
+    }
+
+    pub fn load(&mut self, base: Word, indices: &[Word]) -> Word {
+        let pointer = self.access(base, indices);
+        self.op(Op::Load, self.pointee(self.type_of(pointer)), &[pointer])
+    }
+
+    pub fn store(&mut self, base: Word, indices: &[Word], value: Word) {
+        let pointer = self.access(base, indices);
+        self.statement(Op::Store, &[pointer, value]);
+    }
+
+    pub fn sampled_image(&mut self, image: Word, sampler: Word) -> Word {
+        let ty = self.declare(Type::SampledImage(self.type_of(image)));
+        self.op(Op::SampledImage, ty, &[image, sampler])
+    }
+
+    /// Emits a function of the GLSL library.
+    pub fn math(&mut self, function: GlslStd450Op, ty: Word, arguments: &[Word]) -> Word {
+        let imports = &self.module.ext_inst_imports;
+        let known = imports.iter().find(|import| import.text(0) == GLSL).map(Operands::result);
+        let set = known.unwrap_or_else(|| {
+            let id = self.new_id();
+            let import = Instruction::new(Op::ExtInstImport, None, Some(id), vec![GLSL.into()]);
+            self.module.ext_inst_imports.push(import);
+            id
+        });
+        let head = vec![Operand::IdRef(set), Operand::LiteralExtInstInteger(function as u32)];
+        self.emit(Op::ExtInst, ty, [head, id_operands(arguments)].concat())
+    }
+
+    /// The function of the GLSL library that an instruction calls. Its arguments start at 2.
+    pub fn math_function(&self, instruction: &Instruction) -> Option<GlslStd450Op> {
+        let &[Operand::IdRef(set), Operand::LiteralExtInstInteger(function), ..] =
+            &instruction.operands[..]
+        else {
+            return None;
+        };
+        let import = self.module.ext_inst_imports.iter().find(|import| import.result() == set)?;
+        GlslStd450Op::from_u32(function).filter(|_| import.text(0) == GLSL)
+    }
+
+    /// Corrects the types of pointers and textures after [`Editor::redeclare`].
+    pub fn refresh_types(&mut self) -> Outcome {
+        self.rewrite(|e, it| {
+            let ty = match it.op() {
+                Op::AccessChain | Op::InBoundsAccessChain => e.access_type(it.id(0), &it.ids(1)),
+                Op::Load if e.is_opaque(it.ty()) => e.pointee(e.type_of(it.id(0))),
+                Op::SampledImage => e.declare(Type::SampledImage(e.type_of(it.id(0)))),
+                _ => return Ok(Edit::Keep),
+            };
+            it.result_type = Some(ty);
+            e.set_type_of(it.result(), ty);
+            Ok(Edit::Keep)
+        })
+    }
+
+    /// The source of every global variable, and of every pointer or texture made from one.
+    pub fn sources(&self) -> HashMap<Word, Source> {
+        let variables = self.variables().into_iter();
+        let mut sources: HashMap<_, _> =
+            variables.map(|it| (it.id, Source { variable: it.id, sampler: None })).collect();
+        for it in self.instructions() {
+            let derives = match it.op() {
+                Op::AccessChain | Op::InBoundsAccessChain | Op::SampledImage | Op::Image => true,
+                Op::Load => self.is_opaque(it.ty()),
+                _ => false,
+            };
+            if derives && let Some(&Source { variable, .. }) = sources.get(&it.id(0)) {
+                let sampler = sources.get(&it.id(1)).filter(|_| it.op() == Op::SampledImage);
+                let sampler = sampler.map(|source| source.variable);
+                sources.insert(it.result(), Source { variable, sampler });
+            }
+        }
+        sources
+    }
+}
