@@ -25,6 +25,18 @@ pub enum Command {
     Inspect(InspectArgs),
     /// Check that shaders compile, and that the targets can run them
     Check(CheckArgs),
+    /// Print this machine's GPU as a RON profile, for `--target`
+    Profile(ProfileArgs),
+}
+
+#[derive(Args)]
+pub struct ProfileArgs {
+    /// Write the profile to this file
+    #[arg(short, long, value_name = "FILE.ron")]
+    pub output: Option<PathBuf>,
+    /// Print another target in full, such as `mobile`
+    #[arg(long, value_name = "TARGET", default_value = "adapter")]
+    pub target: String,
 }
 
 #[derive(Args)]
@@ -34,6 +46,10 @@ pub struct CompileArgs {
     /// Where to write the SPIR-V
     #[arg(short, long, value_name = "OUT.spv")]
     pub output: PathBuf,
+    /// Compile for this target, with its defs and fallbacks. Without one, anything that wgpu can
+    /// run is accepted, and the GPU_ defs are those of `desktop`
+    #[arg(long, value_name = "TARGET")]
+    pub target: Option<String>,
     #[command(flatten)]
     pub common: CommonArgs,
 }
@@ -45,6 +61,9 @@ pub struct InspectArgs {
     /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
     pub format: InspectFormat,
+    /// The target whose GPU_ defs the shader sees
+    #[arg(long, value_name = "TARGET", default_value = "desktop")]
+    pub target: String,
     #[command(flatten)]
     pub common: CommonArgs,
 }
@@ -54,7 +73,8 @@ pub struct CheckArgs {
     /// Shaders, or asset folders
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// max, desktop, mobile, webgpu, webgl2, adapter (this machine's GPU), or a RON profile. Repeatable
+    /// max, desktop, mobile, webgpu, webgl2, adapter (this machine's GPU), or a RON profile.
+    /// Repeatable. Those in kiln.ron's `targets` give warnings besides
     #[arg(long = "target", value_name = "TARGET", default_value = "desktop")]
     pub targets: Vec<String>,
     /// How to print the result

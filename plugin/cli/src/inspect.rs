@@ -3,17 +3,21 @@
 use std::io::{self, Write};
 
 use serde_json::json;
-use shader_kiln::Reflection;
+use shader_kiln::{
+    Binding, Diagnostic, Module, Severity,
+    internal::{BufferLayout, Field, Needed},
+};
 
 use crate::{
     Trouble, Verdict,
     args::{InspectArgs, InspectFormat},
     project::Project,
+    targets,
 };
 
 pub fn run(args: &InspectArgs) -> Result<Verdict, Trouble> {
     let (project, request) = Project::of_file(&args.file, &args.common)?;
-    let module = match project.compile(&request) {
+    let module = match project.compile(&request.for_target(&targets::named(&args.target)?)) {
         Ok(module) => module,
         Err(errors) => {
             project.print(&errors);
@@ -21,47 +25,119 @@ pub fn run(args: &InspectArgs) -> Result<Verdict, Trouble> {
         }
     };
     project.print(module.warnings());
+    let needs = module.needs_beyond(&targets::named("webgl2")?);
     let out = &mut io::stdout().lock();
     match args.format {
-        InspectFormat::Text => write_text(out, module.reflection())?,
-        InspectFormat::Json => writeln!(out, "{:#}", to_json(module.reflection()))?,
+        InspectFormat::Text => write_text(out, &project, &module, &needs)?,
+        InspectFormat::Json => writeln!(out, "{:#}", to_json(&project, &module, &needs))?,
     }
+    project.print(
+        &targets::named("max")?.check(&module).into_iter().map(as_warning).collect::<Vec<_>>(),
+    );
     Ok(Verdict::AllWell)
 }
 
-fn write_text(out: &mut impl Write, reflection: &Reflection) -> io::Result<()> {
+/// `inspect` succeeds on any shader that compiles, but says so if wgpu cannot run it.
+fn as_warning(mut refusal: Diagnostic) -> Diagnostic {
+    refusal.severity = Severity::Warning;
+    refusal
+}
+
+fn write_text(
+    out: &mut impl Write,
+    project: &Project,
+    module: &Module,
+    needs: &[Needed<'_>],
+) -> io::Result<()> {
+    let reflection = module.reflection();
+    let (major, minor) = reflection.spirv_version;
+    writeln!(out, "SPIR-V {major}.{minor}")?;
     writeln!(out, "capabilities: {}", reflection.capabilities.join(", "))?;
+    if !reflection.extensions.is_empty() {
+        writeln!(out, "extensions: {}", reflection.extensions.join(", "))?;
+    }
     writeln!(out, "entry points:")?;
     for entry in &reflection.entry_points {
         writeln!(out, "  {:<9} {}", entry.stage, entry.name)?;
     }
     writeln!(out, "bindings:")?;
     for found in &reflection.bindings {
-        writeln!(
-            out,
-            "  group {} binding {:<4} {:<16} {}",
-            found.group, found.binding, found.kind, found.name
-        )?;
+        let (group, binding) = (found.group, found.binding);
+        write!(out, "  group {group} binding {binding:<4} {:<16} {}", found.kind, found.name)?;
+        if let Some(texture) = found.texture {
+            let multisampled = if texture.multisampled { ", multisampled" } else { "" };
+            write!(out, " ({}, {}{multisampled})", texture.dimension, texture.sample_type)?;
+        }
+        match buffer(module, found) {
+            Some(buffer) => writeln!(out, " ({} bytes)", buffer.min_size)?,
+            None => writeln!(out)?,
+        }
+        for field in fields(module, found) {
+            writeln!(out, "      offset {:<5} {}: {}", field.offset, field.name, field.ty)?;
+        }
+    }
+    if !needs.is_empty() {
+        writeln!(out, "needs, beyond webgl2:")?;
+    }
+    for found in needs {
+        let line = found.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let file = project.display_path(found.file);
+        writeln!(out, "  {}: {} ({file}{line})", found.need, found.reason)?;
     }
     Ok(())
 }
 
-fn to_json(reflection: &Reflection) -> serde_json::Value {
+fn buffer<'a>(module: &'a Module, binding: &Binding) -> Option<BufferLayout<'a>> {
+    module.buffers().find(|found| (found.group, found.binding) == (binding.group, binding.binding))
+}
+
+fn fields<'a>(module: &'a Module, binding: &Binding) -> &'a [Field] {
+    let layout = buffer(module, binding).and_then(|buffer| buffer.structs.first());
+    layout.map_or(&[], |layout| &layout.fields)
+}
+
+fn to_json(project: &Project, module: &Module, needs: &[Needed<'_>]) -> serde_json::Value {
+    let reflection = module.reflection();
     let entry_points = reflection
         .entry_points
         .iter()
         .map(|entry| json!({"name": entry.name, "stage": entry.stage.to_string()}));
     let bindings = reflection.bindings.iter().map(|found| {
-        json!({
+        let mut binding = json!({
             "group": found.group,
             "binding": found.binding,
             "name": found.name,
             "kind": found.kind.to_string(),
+        });
+        if let Some(texture) = found.texture {
+            binding["sample_type"] = texture.sample_type.to_string().into();
+            binding["dimension"] = texture.dimension.to_string().into();
+            binding["multisampled"] = texture.multisampled.into();
+        }
+        if let Some(buffer) = buffer(module, found) {
+            binding["min_size"] = buffer.min_size.into();
+            binding["fields"] = serde_json::Value::from_iter(fields(module, found).iter().map(
+                |it| json!({"name": it.name, "offset": it.offset, "size": it.size, "type": it.ty}),
+            ));
+        }
+        binding
+    });
+    let needs = needs.iter().map(|found| {
+        json!({
+            "need": found.need,
+            "reason": found.reason,
+            "file": project.display_path(found.file),
+            "line": found.line,
+            "entry_points": found.entry_points,
         })
     });
+    let (major, minor) = reflection.spirv_version;
     json!({
+        "spirv_version": format!("{major}.{minor}"),
         "capabilities": reflection.capabilities,
+        "extensions": reflection.extensions,
         "entry_points": Vec::from_iter(entry_points),
         "bindings": Vec::from_iter(bindings),
+        "needs": Vec::from_iter(needs),
     })
 }

@@ -47,6 +47,7 @@ fn main() -> ExitCode {
         Command::Compile(args) => compile::run(&args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Profile(args) => targets::write_profile(&args),
     };
     match result {
         Ok(Verdict::AllWell) => ExitCode::SUCCESS,

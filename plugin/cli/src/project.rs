@@ -7,7 +7,7 @@ use std::{
 };
 
 use shader_kiln::{
-    Compiler, Diagnostic, Folder, Module, Request, Settings, default_cache_dir,
+    Compiler, Diagnostic, Folder, Module, Request, Settings, Target, default_cache_dir,
     internal::SETTINGS_FILE,
 };
 
@@ -46,6 +46,12 @@ impl Project {
     pub fn of_file(file: &Path, args: &CommonArgs) -> Result<(Self, Request), Trouble> {
         let (root, asset_path) = split_at_root(file)?;
         Ok((Self::open(&root, args)?, args.request(&asset_path)))
+    }
+
+    /// The targets in the project's `kiln.ron`.
+    pub fn ship_targets(&self) -> Result<Vec<Target>, Trouble> {
+        let targets = self.compiler.ship_targets(&self.folder).0;
+        targets.map_err(|error| Trouble::Settings(Box::new(self.localize(error))))
     }
 
     /// Compiles a shader, saying once if the cache cannot be written.

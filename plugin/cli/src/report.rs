@@ -8,14 +8,21 @@ use shader_kiln::{Diagnostic, Severity};
 
 use crate::args::CheckFormat;
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
+/// From best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Ok,
+    /// It compiles, but a target can run neither it nor a fallback.
+    Unsupported,
     /// It does not compile.
     Error,
-    /// It compiles, but a target cannot run it.
-    Unsupported,
+}
+
+impl Status {
+    pub fn of_errors(errors: &[Diagnostic]) -> Self {
+        if errors.iter().all(Diagnostic::allows_fallback) { Self::Unsupported } else { Self::Error }
+    }
 }
 
 /// One shader's result.

@@ -1,31 +1,54 @@
-//! What `--target` names.
+//! What `--target` names, and `shader-kiln profile`.
 
-use shader_kiln::Target;
+use std::{
+    fs,
+    io::{self, Write},
+};
 
-use crate::Trouble;
+use shader_kiln::{Diagnostic, Target};
 
+use crate::{Trouble, Verdict, args::ProfileArgs};
+
+/// A built-in profile, this machine's adapter, or the RON file at a path.
 pub fn named(name: &str) -> Result<Target, Trouble> {
+    let settings = |error: Diagnostic| Trouble::Settings(Box::new(error));
     if name == "adapter" {
         return this_adapter();
     }
-    Target::built_in(name).ok_or_else(|| {
-        Trouble::Usage(format!(
-            "`{name}` is not a target: use max, desktop, mobile, webgpu, webgl2 or adapter"
-        ))
-    })
+    if let Some(target) = Target::built_in(name) {
+        return Ok(target);
+    }
+    match fs::read(name) {
+        Ok(bytes) => Target::from_profile(name, &bytes).map_err(settings),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            Err(settings(Target::unknown(name)))
+        }
+        Err(error) => Err(Trouble::file(name)(error)),
+    }
 }
 
-/// The adapter that Bevy would choose on this machine.
+pub fn write_profile(args: &ProfileArgs) -> Result<Verdict, Trouble> {
+    let profile = named(&args.target)?.to_profile();
+    match &args.output {
+        Some(path) => fs::write(path, profile).map_err(Trouble::file(path))?,
+        None => io::stdout().lock().write_all(profile.as_bytes())?,
+    }
+    Ok(Verdict::AllWell)
+}
+
+/// The device that Bevy would make on this machine: the fastest adapter, with all that it has.
 fn this_adapter() -> Result<Target, Trouble> {
     let instance =
         wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let options = wgpu::RequestAdapterOptions {
-        power_preference: wgpu::PowerPreference::HighPerformance,
+        power_preference: wgpu::PowerPreference::from_env()
+            .unwrap_or(wgpu::PowerPreference::HighPerformance),
         ..Default::default()
     };
     let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|error| {
         Trouble::Usage(format!("this machine has no GPU that wgpu can use: {error}"))
     })?;
     let downlevel = adapter.get_downlevel_capabilities().flags;
-    Ok(Target::of_device(&adapter.get_info().name, adapter.features(), downlevel, adapter.limits()))
+    Ok(Target::of_device(&adapter.get_info().name, adapter.features(), downlevel, adapter.limits())
+        .with_adapter_formats(|format| adapter.get_texture_format_features(format).flags))
 }

@@ -2,12 +2,16 @@
 
 use std::{path::PathBuf, sync::Arc, thread};
 
+use naga::back::pipeline_constants::process_overrides;
+
 use crate::{
-    Diagnostic, Files, Module, Request, Settings,
+    Code, Diagnostic, Files, Module, Request, Settings,
     cache::{DiskCache, Key, MemoryCache},
-    front, legalize, limits,
+    front,
+    gate::{self, Analysis},
+    legalize, limits,
     outline::Outline,
-    reflect::{self, Reflection},
+    reflect::{Locator, Reflection},
     source::Reader,
     spirv,
     unit::Unit,
@@ -105,6 +109,10 @@ impl Compiler {
         contained(&self.gather(request, &mut Reader::new(files))?, front::check_library)
     }
 
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     fn gather(&self, request: &Request, reader: &mut Reader<'_>) -> Result<Unit, Vec<Diagnostic>> {
         Ok(Unit::gather(request, &self.settings, reader)?.0)
     }
@@ -131,22 +139,41 @@ fn contained<T: Send>(
 
 fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     let front::Translation { mut module, warnings, wgsl } = front::translate(unit)?;
-    let capabilities = reflect::capabilities(&module);
+    let mut reflection = Reflection::as_written(&module);
 
     let mut obstacles = legalize::run(&mut module, unit);
-    let mut fallback = None;
+    let locator = Locator::new(unit, &module);
+    let (mut analysis, mut fallback) = (Analysis::default(), None);
     match &wgsl {
-        Some(wgsl) => fallback = wgsl.fallback(&module, unit)?,
-        None if obstacles.is_empty() => obstacles.extend(spirv::read_back(&module, unit).err()),
+        Some(wgsl) => {
+            fallback = wgsl.fallback(&module, unit)?;
+            // Bevy sets no pipeline constants, so sizes that depend on one have their defaults.
+            let (fixed, _) = process_overrides(&wgsl.module, &wgsl.info, None, &Default::default())
+                .map_err(|error| Diagnostic::internal(&unit.path, error))?;
+            analysis = Analysis::of(&fixed, &locator)?;
+        }
+        None if obstacles.is_empty() => match spirv::read_back(&module, unit) {
+            Ok(read) => analysis = Analysis::of(&read, &locator)?,
+            Err(unreadable) => obstacles.push(unreadable),
+        },
         None => {}
     }
+    // That naga cannot read a thing is beside the point if wgpu would not enable it anyway.
+    if obstacles.iter().any(|obstacle| obstacle.code == Code::NagaLacks) {
+        let never = gate::never_enabled(&module, &locator);
+        obstacles = if never.is_empty() { obstacles } else { never };
+    }
+    obstacles.append(&mut analysis.obstacles);
     spirv::strip_debug(&mut module);
+    reflection.finish(&module, &analysis.interface);
 
     Ok(Module {
         path: unit.path.clone(),
         spirv: spirv::to_bytes(&module),
         wgsl: fallback,
-        reflection: Reflection::of(&module, capabilities),
+        reflection,
+        interface: analysis.interface,
+        requirements: analysis.requirements,
         warnings,
         obstacles,
     })

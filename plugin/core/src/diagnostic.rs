@@ -79,6 +79,13 @@ impl Diagnostic {
         self
     }
 
+    /// Whether this leaves room for a fallback: it is a refusal or a warning, not a mistake.
+    #[doc(hidden)]
+    pub fn allows_fallback(&self) -> bool {
+        self.severity == Severity::Warning
+            || matches!(self.code, Code::TargetLacks | Code::WgpuLacks | Code::NagaLacks)
+    }
+
     pub(crate) fn at(mut self, span: Option<Span>) -> Self {
         self.span = span;
         self

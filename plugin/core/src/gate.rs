@@ -1,93 +1,103 @@
-//! Compares what a module needs with what a GPU has.
+//! Compares what a module needs with what a GPU has, and with what a pipeline gives it.
 
 mod capabilities;
+mod fallback;
+mod formats;
+mod limit;
+mod pipeline;
+mod probe;
+mod profile;
+mod requirement;
+mod rules;
+mod target;
+#[cfg(test)]
+mod tests;
+mod webgl2;
 
-use wgpu_types::{DownlevelFlags, Features, Limits};
+pub(crate) use capabilities::never_enabled;
+pub use fallback::Fit;
+pub use pipeline::{Misfit, PipelineInterface, StageModule};
+pub use requirement::Needed;
+pub(crate) use requirement::Requirement;
+pub use target::Target;
 
-use crate::{Code, Diagnostic, Module};
-use capabilities::Need;
+use crate::{
+    Diagnostic, Module, Stage,
+    reflect::{Interface, Locator},
+};
+use requirement::Need;
 
-/// A GPU as wgpu presents it: a real one, or a profile of a class of them.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Target {
-    name: String,
-    features: Features,
-    downlevel: DownlevelFlags,
-    limits: Limits,
+/// What wgpu will ask of a device and of a pipeline, read from the form that wgpu sees.
+#[derive(Default)]
+pub(crate) struct Analysis {
+    pub interface: Interface,
+    pub requirements: Vec<Requirement>,
+    /// What no device can give.
+    pub obstacles: Vec<Diagnostic>,
+}
+
+impl Analysis {
+    pub fn of(module: &naga::Module, locator: &Locator<'_>) -> Result<Self, Diagnostic> {
+        let mut analysis = Self::default();
+        let info = probe::run(module, locator, &mut analysis)?;
+        analysis.interface = Interface::of(module, &info, locator, &mut analysis.obstacles);
+        rules::apply(module, &info, locator, &mut analysis);
+        webgl2::apply(module, &info, locator, &mut analysis);
+        Ok(analysis)
+    }
+
+    /// Records a requirement, once for all the entry points that share it.
+    fn require(&mut self, new: Requirement) {
+        let same = |old: &&mut Requirement| old.need == new.need && old.what == new.what;
+        match self.requirements.iter_mut().find(same) {
+            Some(old) => old.users.extend(new.users),
+            None => self.requirements.push(new),
+        }
+    }
 }
 
 impl Target {
-    /// A built-in profile: `max`, `desktop`, `mobile`, `webgpu` or `webgl2`.
-    pub fn built_in(name: &str) -> Option<Self> {
-        let (features, downlevel, limits) = match name {
-            "max" => (Features::all(), DownlevelFlags::all(), Limits::defaults()),
-            "desktop" => (Features::IMMEDIATES, DownlevelFlags::all(), Limits::defaults()),
-            "mobile" | "webgpu" => {
-                (Features::empty(), DownlevelFlags::compliant(), Limits::defaults())
-            }
-            "webgl2" => {
-                (Features::empty(), DownlevelFlags::empty(), Limits::downlevel_webgl2_defaults())
-            }
-            _ => return None,
-        };
-        Some(Self::of_device(name, features, downlevel, limits))
-    }
-
-    /// A real device, as wgpu enabled it.
-    #[doc(hidden)]
-    pub fn of_device(
-        name: &str,
-        features: Features,
-        downlevel: DownlevelFlags,
-        limits: Limits,
-    ) -> Self {
-        Self { name: name.to_owned(), features, downlevel, limits }
-    }
-
-    /// What both targets have, under the other's name.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn narrowed_to(self, other: &Self) -> Self {
-        Self {
-            name: other.name.clone(),
-            features: self.features & other.features,
-            downlevel: self.downlevel & other.downlevel,
-            limits: self.limits.or_worse_values_from(&other.limits),
-        }
-    }
-
-    /// The name used in messages.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
     /// Every reason why this target cannot run a module. Empty if it can.
     pub fn check(&self, module: &Module) -> Vec<Diagnostic> {
-        let capabilities = module.reflection.capabilities.iter();
-        let refusals: Vec<_> =
-            capabilities.filter_map(|name| self.refusal(&module.path, name)).collect();
-        if refusals.is_empty() { module.obstacles.clone() } else { refusals }
+        self.refusals(module, |_| true)
     }
 
-    fn refusal(&self, path: &str, capability: &str) -> Option<Diagnostic> {
-        let missing = match capabilities::need(capability)? {
-            Need::Feature(feature) => {
-                format!("feature {}", feature.difference(self.features).iter_names().next()?.0)
-            }
-            Need::Downlevel(flag) => {
-                format!("downlevel flag {}", flag.difference(self.downlevel).iter_names().next()?.0)
-            }
-            Need::Never => {
-                let message = format!(
-                    "the shader needs the capability {capability}, which wgpu enables on no GPU"
-                );
-                return Some(Diagnostic::error(Code::WgpuLacks, path, message));
-            }
+    /// Every reason why this target cannot run a module's entry point of this stage and name.
+    /// With no name, every entry point of the stage counts.
+    ///
+    /// wgpu checks types, built-ins and operations for the module as a whole, so those count
+    /// whichever entry point uses them. Limits and resources count only for their own.
+    #[doc(hidden)]
+    pub fn check_entry_point(
+        &self,
+        module: &Module,
+        stage: Stage,
+        name: Option<&str>,
+    ) -> Vec<Diagnostic> {
+        let is_chosen = |user: &usize| {
+            let entry = module.interface.entry_points.get(*user);
+            entry.is_some_and(|entry| entry.stage == stage && name.is_none_or(|n| n == entry.name))
         };
-        let message = format!(
-            "the shader needs the capability {capability}, but `{}` lacks the wgpu {missing}",
-            self.name
-        );
-        Some(Diagnostic::error(Code::TargetLacks, path, message))
+        self.refusals(module, |found| found.binds_module() || found.users.iter().any(is_chosen))
+    }
+
+    fn refusals(&self, module: &Module, counts: impl Fn(&Requirement) -> bool) -> Vec<Diagnostic> {
+        if !module.obstacles.is_empty() {
+            return module.obstacles.clone();
+        }
+        let (mut refusals, mut echoes) = (Vec::new(), Vec::new());
+        for requirement in module.requirements.iter().filter(|found| counts(found)) {
+            if let Some(refusal) = requirement.refusal(self, &module.interface) {
+                // A limit of zero goes with a missing feature, which says it better.
+                match requirement.need {
+                    Need::Limit(limit, _) if self.limit(limit) == 0 => echoes.push(refusal),
+                    _ => refusals.push(refusal),
+                }
+            }
+        }
+        if refusals.is_empty() {
+            refusals.extend(echoes.into_iter().next());
+        }
+        refusals
     }
 }

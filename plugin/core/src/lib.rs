@@ -45,7 +45,9 @@ pub use diagnostic::{Code, Diagnostic, Severity, Span};
 pub use gate::Target;
 pub use language::{Language, Stage, UnknownName};
 pub use module::Module;
-pub use reflect::{Binding, BindingKind, EntryPoint, Reflection};
+pub use reflect::{
+    Binding, BindingKind, EntryPoint, Reflection, SampleType, Texture, TextureDimension,
+};
 pub use request::Request;
 pub use settings::Settings;
 pub use source::{Files, Folder, MemoryFiles};
@@ -56,7 +58,9 @@ pub use source::{Files, Folder, MemoryFiles};
 pub mod internal {
     pub use crate::{
         defs::Defs,
+        gate::{Fit, Misfit, Needed, PipelineInterface, StageModule},
         outline::{Outline, WgslOutline},
+        reflect::{BufferLayout, Field, RustField, StructLayout},
         settings::SETTINGS_FILE,
         source::Library,
     };

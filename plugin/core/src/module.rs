@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Reflection};
+use crate::{Diagnostic, Reflection, gate::Requirement, reflect::Interface};
 
 /// A compiled shader: SPIR-V, and what is known about it.
 ///
@@ -13,6 +13,10 @@ pub struct Module {
     pub(crate) spirv: Vec<u8>,
     pub(crate) wgsl: Option<String>,
     pub(crate) reflection: Reflection,
+    /// Empty if wgpu cannot read the module.
+    pub(crate) interface: Interface,
+    /// What it needs that some GPUs lack.
+    pub(crate) requirements: Vec<Requirement>,
     pub(crate) warnings: Vec<Diagnostic>,
     /// Why wgpu cannot run this on any GPU.
     pub(crate) obstacles: Vec<Diagnostic>,

@@ -1,5 +1,13 @@
 //! What a module has and needs, read from its SPIR-V.
 
+mod capabilities;
+mod interface;
+mod layout;
+mod locator;
+mod scalars;
+mod texture;
+mod words;
+
 use std::fmt;
 
 use rspirv::{
@@ -8,14 +16,25 @@ use rspirv::{
 };
 use serde::{Deserialize, Serialize};
 
+pub(crate) use capabilities::{declared, inferred};
+pub(crate) use interface::{Entry, Interface, Numeric, Resource, Varying};
+pub use layout::{BufferLayout, Field, RustField, StructLayout};
+pub(crate) use locator::{Locator, Site};
+pub use texture::{SampleType, Texture, TextureDimension};
+
 use crate::{Stage, front::wgsl::unmangle, spirv};
 
 /// What a module has and needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Reflection {
-    /// The SPIR-V capabilities of the shader as written, by their names in the specification, sorted.
+    /// The SPIR-V capabilities that the shader as written declares or uses, by their names in the
+    /// specification, sorted.
     pub capabilities: Vec<String>,
+    /// The SPIR-V extensions that the shader as written declares or needs, sorted.
+    pub extensions: Vec<String>,
+    /// The SPIR-V version of the shader as written: major and minor.
+    pub spirv_version: (u8, u8),
     /// The entry points.
     pub entry_points: Vec<EntryPoint>,
     /// The resources as a pipeline must bind them, sorted by group and binding.
@@ -44,6 +63,8 @@ pub struct Binding {
     pub name: String,
     /// What is bound there.
     pub kind: BindingKind,
+    /// More about a texture or a storage texture.
+    pub texture: Option<Texture>,
 }
 
 /// The kind of resource in a [`Binding`].
@@ -77,34 +98,38 @@ impl fmt::Display for BindingKind {
     }
 }
 
-/// The capabilities that a module declares.
-pub(crate) fn capabilities(module: &dr::Module) -> Vec<String> {
-    let operands = module.capabilities.iter().flat_map(|declaration| &declaration.operands);
-    let mut names: Vec<String> =
-        operands.map(|operand| format!("{:?}", operand.unwrap_capability())).collect();
-    names.sort();
-    names.dedup();
-    names
-}
-
 impl Reflection {
-    /// Reflects a legalized module. `capabilities` are those it had before.
-    pub(crate) fn of(module: &dr::Module, capabilities: Vec<String>) -> Self {
-        let index = spirv::Index::new(module);
-        let mut bindings: Vec<Binding> = module
-            .types_global_values
-            .iter()
-            .filter_map(|variable| binding(&index, variable))
-            .collect();
-        bindings.sort_by_key(|binding| (binding.group, binding.binding));
-        let entry_points = module.entry_points.iter().map(spirv::describe_entry_point);
+    /// Starts with what legalizing may change.
+    pub(crate) fn as_written(module: &dr::Module) -> Self {
+        let uses = inferred(module);
         Self {
-            capabilities,
-            entry_points: Vec::from_iter(
-                entry_points.map(|(name, stage)| EntryPoint { name: name.to_owned(), stage }),
-            ),
-            bindings,
+            capabilities: capabilities::names(module, &uses),
+            extensions: capabilities::extensions(module, &uses),
+            spirv_version: module.header.as_ref().map_or((1, 0), |header| header.version()),
+            entry_points: Vec::new(),
+            bindings: Vec::new(),
         }
+    }
+
+    /// Adds the rest from the legalized module.
+    pub(crate) fn finish(&mut self, module: &dr::Module, interface: &Interface) {
+        let index = spirv::Index::new(module);
+        let globals = module.types_global_values.iter();
+        self.bindings = globals.filter_map(|variable| binding(&index, variable)).collect();
+        self.bindings.sort_by_key(|binding| (binding.group, binding.binding));
+        for binding in &mut self.bindings {
+            let mut here = interface.resources.iter().filter(|resource| {
+                (resource.group, resource.binding) == (binding.group, binding.binding)
+            });
+            if let (Some(texture), Some(resource), None) =
+                (&mut binding.texture, here.next(), here.next())
+            {
+                texture.agree_with(resource.ty);
+            }
+        }
+        let entry_points = module.entry_points.iter().map(spirv::describe_entry_point);
+        self.entry_points =
+            entry_points.map(|(name, stage)| EntryPoint { name: name.to_owned(), stage }).collect();
     }
 }
 
@@ -134,5 +159,6 @@ fn binding(index: &spirv::Index<'_>, variable: &Instruction) -> Option<Binding> 
         binding,
         name: unmangle(index.name(id).or(index.name(held_id)).unwrap_or_default()),
         kind,
+        texture: Texture::of_type(index, held),
     })
 }

@@ -1,6 +1,6 @@
 //! What a caller asks for.
 
-use crate::{DefValue, Language, Stage, defs::Defs};
+use crate::{DefValue, Language, Stage, Target, defs::Defs};
 
 /// One shader to compile. Whatever is set here wins over `kiln.ron`, which wins over the file name.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +11,8 @@ pub struct Request {
     pub(crate) entry_point: Option<String>,
     pub(crate) defs: Defs,
     pub(crate) pipeline_defs: Defs,
+    /// Those of `defs` that describe a target.
+    target_defs: Vec<String>,
 }
 
 impl Request {
@@ -23,6 +25,7 @@ impl Request {
             entry_point: None,
             defs: Defs::new(),
             pipeline_defs: Defs::new(),
+            target_defs: Vec::new(),
         }
     }
 
@@ -55,7 +58,9 @@ impl Request {
     /// Adds a shader def.
     #[must_use]
     pub fn with_def(mut self, name: impl Into<String>, value: impl Into<DefValue>) -> Self {
-        self.defs.insert(name.into(), value.into());
+        let name = name.into();
+        self.target_defs.retain(|own| *own != name);
+        self.defs.insert(name, value.into());
         self
     }
 
@@ -64,6 +69,20 @@ impl Request {
     #[must_use]
     pub fn with_pipeline_defs(mut self, defs: Defs) -> Self {
         self.pipeline_defs = defs;
+        self
+    }
+
+    /// Sets [`Target::defs`], in place of any other target's. The request's own defs win.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn for_target(mut self, target: &Target) -> Self {
+        for name in std::mem::take(&mut self.target_defs) {
+            self.defs.remove(&name);
+        }
+        let mut defs = target.defs();
+        defs.retain(|name, _| !self.defs.contains_key(name));
+        self.target_defs = defs.keys().cloned().collect();
+        self.defs.append(&mut defs);
         self
     }
 }

@@ -1,31 +1,51 @@
-//! What each SPIR-V capability asks of wgpu.
+//! The SPIR-V capabilities that wgpu can enable, to tell "never" from "naga cannot read it".
 
-use wgpu_types::{DownlevelFlags, Features};
+use rspirv::{dr, spirv::Capability};
 
-#[derive(Clone, Copy)]
-pub(super) enum Need {
-    Feature(Features),
-    Downlevel(DownlevelFlags),
-    Never,
-}
+use crate::{
+    Code, Diagnostic,
+    reflect::{self, Locator},
+};
 
-const NEEDS: &[(&str, Need)] = &[
-    ("Float64", Need::Feature(Features::SHADER_F64)),
-    ("Float16", Need::Feature(Features::SHADER_F16)),
-    ("Int64", Need::Feature(Features::SHADER_INT64)),
-    ("Int64Atomics", Need::Feature(Features::SHADER_INT64_ATOMIC_MIN_MAX)),
-    ("AtomicFloat32AddEXT", Need::Feature(Features::SHADER_FLOAT32_ATOMIC)),
-    ("ClipDistance", Need::Feature(Features::CLIP_DISTANCES)),
-    ("MultiView", Need::Feature(Features::MULTIVIEW)),
-    ("Geometry", Need::Feature(Features::PRIMITIVE_INDEX)),
-    ("GroupNonUniform", Need::Feature(Features::SUBGROUP)),
-    ("SampledCubeArray", Need::Downlevel(DownlevelFlags::CUBE_ARRAY_TEXTURES)),
-    ("SampleRateShading", Need::Downlevel(DownlevelFlags::MULTISAMPLED_SHADING)),
-    ("Tessellation", Need::Never),
-    ("InputAttachment", Need::Never),
-];
+/// From the device features and the writer's capabilities in wgpu-hal's Vulkan adapter.
+#[rustfmt::skip]
+const ENABLED: &[Capability] = {
+    use Capability::*;
+    &[
+        Shader, Matrix, Sampled1D, Image1D, ImageQuery, DerivativeControl,
+        StorageImageExtendedFormats, SampledCubeArray, SampleRateShading, MultiView, Geometry,
+        ClipDistance, DrawParameters, FragmentBarycentricKHR,
+        Float16, Float64, Int8, Int16, Int64, Int64Atomics, Int64ImageEXT, AtomicFloat32AddEXT,
+        StorageBuffer16BitAccess, UniformAndStorageBuffer16BitAccess, StorageInputOutput16,
+        GroupNonUniform, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot,
+        GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformQuad,
+        ShaderNonUniform, RuntimeDescriptorArray,
+        UniformBufferArrayDynamicIndexing, SampledImageArrayDynamicIndexing,
+        StorageBufferArrayDynamicIndexing, StorageImageArrayDynamicIndexing,
+        UniformBufferArrayNonUniformIndexing, SampledImageArrayNonUniformIndexing,
+        StorageBufferArrayNonUniformIndexing, StorageImageArrayNonUniformIndexing,
+        DotProduct, DotProductInputAll, DotProductInput4x8Bit, DotProductInput4x8BitPacked,
+        RayQueryKHR, RayQueryPositionFetchKHR, MeshShadingEXT, CooperativeMatrixKHR,
+        VulkanMemoryModel,
+    ]
+};
 
-/// What a capability needs, or `None` if every GPU has it.
-pub(super) fn need(capability: &str) -> Option<Need> {
-    NEEDS.iter().find(|(name, _)| *name == capability).map(|(_, need)| *need)
+/// Errors for what a module uses that wgpu enables on no GPU.
+pub(crate) fn never_enabled(module: &dr::Module, locator: &Locator<'_>) -> Vec<Diagnostic> {
+    let is_never = |capability: &Capability| !ENABLED.contains(capability);
+    let used = reflect::inferred(module).into_iter().map(|found| found.capability);
+    let mut never = Vec::from_iter(used.filter(is_never));
+    if never.is_empty() {
+        // Not every use can be told from the grammar, so here the declaration is believed.
+        never.extend(reflect::declared(module).filter(is_never));
+    }
+    let errors = never.into_iter().map(|capability| {
+        let site = locator.capability(capability).unwrap_or_else(|| locator.whole().into());
+        let subject = if site.name.is_empty() { "the shader".to_owned() } else { site.label() };
+        let message =
+            format!("{subject} needs the capability {capability:?}, which wgpu enables on no GPU");
+        let error = site.place.error(Code::WgpuLacks, message);
+        error.with_help("a better GPU will not help: rewrite the shader without it")
+    });
+    errors.collect()
 }

@@ -1,0 +1,126 @@
+//! Checks modules against the pipeline that will run them, by wgpu's rules and in the author's names.
+
+mod bindings;
+mod stage_io;
+
+use wgpu_types::{BindGroupLayoutEntry, ColorTargetState, VertexAttribute};
+
+use crate::{Code, Diagnostic, Module, Stage, diagnostic::nearest, reflect::Entry};
+
+/// What a pipeline gives its shaders. A compute pipeline leaves the last three empty.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PipelineInterface<'a> {
+    /// The stages, in the order in which they run.
+    pub stages: &'a [StageModule<'a>],
+    /// The entries of each bind group. With no groups and no immediates, Bevy has wgpu derive the
+    /// layout from the shaders, and any binding will do.
+    pub groups: &'a [&'a [BindGroupLayoutEntry]],
+    /// The size of the immediates, in bytes.
+    pub immediate_size: u32,
+    /// The attributes of all the vertex buffers.
+    pub vertex_attributes: &'a [VertexAttribute],
+    /// The colour targets, by location.
+    pub color_targets: &'a [Option<ColorTargetState>],
+    /// Whether there is a depth-stencil state whose format has depth.
+    pub has_depth: bool,
+}
+
+/// The shader of one stage.
+#[derive(Clone, Copy, Debug)]
+pub struct StageModule<'a> {
+    /// The stage.
+    pub stage: Stage,
+    /// Its module, which must have passed [`Target::check`](crate::Target::check).
+    pub module: &'a Module,
+    /// The entry point. Without a name, the module must have just one for this stage.
+    pub entry_point: Option<&'a str>,
+}
+
+/// One way in which a module does not fit its pipeline.
+#[derive(Clone, Debug)]
+pub struct Misfit {
+    /// The stage whose module asks for what is not there.
+    pub stage: Stage,
+    /// The error, placed in that module.
+    pub error: Diagnostic,
+    /// When two stages disagree: the same error placed in the vertex module, for when that is the
+    /// one that the game wrote or changed.
+    pub in_vertex_stage: Option<Diagnostic>,
+}
+
+impl Misfit {
+    /// The error as it concerns one stage's module, if it does.
+    pub fn for_stage(&self, stage: Stage) -> Option<&Diagnostic> {
+        match stage {
+            _ if stage == self.stage => Some(&self.error),
+            Stage::Vertex => self.in_vertex_stage.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+impl PipelineInterface<'_> {
+    /// Every misfit. With none, wgpu will find no fault between these shaders and this pipeline.
+    pub fn check(&self) -> Vec<Misfit> {
+        let mut misfits = Vec::new();
+        let mut vertex = None;
+        for shader in self.stages {
+            let misfit = |error| Misfit { stage: shader.stage, error, in_vertex_stage: None };
+            let entry = match shader.entry() {
+                Ok(entry) => entry,
+                Err(errors) => {
+                    misfits.extend(errors.into_iter().map(misfit));
+                    continue;
+                }
+            };
+            let mut errors = bindings::check(self, &shader.module.interface, entry);
+            match shader.stage {
+                Stage::Vertex => {
+                    errors.extend(stage_io::attributes(self, entry));
+                    vertex = Some(entry);
+                }
+                Stage::Fragment => {
+                    errors.extend(stage_io::targets(self, entry));
+                    misfits.extend(vertex.iter().flat_map(|from| stage_io::varyings(from, entry)));
+                }
+                _ => {}
+            }
+            misfits.extend(errors.into_iter().map(misfit));
+        }
+        misfits
+    }
+}
+
+impl StageModule<'_> {
+    fn entry(&self) -> Result<&Entry, Vec<Diagnostic>> {
+        let Self { stage, module, entry_point } = *self;
+        if !module.obstacles.is_empty() {
+            return Err(module.obstacles.clone());
+        }
+        let all = module.interface.entry_points.iter();
+        let of_stage = all.clone().filter(|entry| entry.stage == stage);
+        let mut named =
+            of_stage.clone().filter(|entry| entry_point.is_none_or(|n| n == entry.name));
+        let message = match (named.next(), named.next(), entry_point) {
+            (Some(entry), None, _) => return Ok(entry),
+            (Some(_), Some(_), _) => {
+                format!("the pipeline names no {stage} entry point, and the shader has several")
+            }
+            (None, _, Some(name)) => {
+                format!(
+                    "the pipeline runs the {stage} entry point `{name}`, which the shader lacks"
+                )
+            }
+            (None, _, None) => {
+                format!("the pipeline runs a {stage} entry point, and the shader has none")
+            }
+        };
+        let present =
+            Vec::from_iter(all.map(|entry| format!("`{}` ({})", entry.name, entry.stage)));
+        let names = of_stage.map(|entry| entry.name.as_str());
+        Err(Diagnostic::error(Code::Pipeline, &module.path, message)
+            .with_help(format!("it has {}", present.join(", ")))
+            .suggesting(entry_point.and_then(|name| nearest(name, names)))
+            .into())
+    }
+}

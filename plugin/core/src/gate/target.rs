@@ -1,0 +1,113 @@
+//! A GPU as wgpu presents it.
+
+use std::collections::HashMap;
+
+use wgpu_types::{DownlevelFlags, Features, Limits, TextureFormat, TextureFormatFeatureFlags};
+
+use super::{formats, limit::Limit};
+use crate::{DefValue, defs::Defs};
+
+/// A GPU as wgpu presents it: a real one, or a profile of a class of them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub(super) name: String,
+    pub(super) features: Features,
+    pub(super) downlevel: DownlevelFlags,
+    /// In the order of [`Limit::ALL`].
+    pub(super) limits: [u64; Limit::ALL.len()],
+    /// The access to each storage format that is not simply what WebGPU guarantees.
+    pub(super) formats: HashMap<TextureFormat, TextureFormatFeatureFlags>,
+    /// Shaders are translated to GLSL ES 3.00, which lacks things that no flag of wgpu's names.
+    pub(super) is_webgl2: bool,
+}
+
+impl Target {
+    /// A real device, as wgpu enabled it. Follow with [`Target::with_adapter_formats`]; until
+    /// then, a device whose storage formats depend on the adapter is taken to have them all.
+    #[doc(hidden)]
+    pub fn of_device(
+        name: &str,
+        features: Features,
+        downlevel: DownlevelFlags,
+        limits: Limits,
+    ) -> Self {
+        let target = Self {
+            name: name.to_owned(),
+            features,
+            downlevel,
+            limits: std::array::from_fn(|index| Limit::ALL[index].of(&limits)),
+            formats: HashMap::new(),
+            is_webgl2: false,
+        };
+        target.with_adapter_formats(|_| formats::ANY_ACCESS)
+    }
+
+    /// Takes storage formats from `|format| adapter.get_texture_format_features(format).flags`,
+    /// on a device where wgpu does.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_adapter_formats(
+        self,
+        flags: impl Fn(TextureFormat) -> TextureFormatFeatureFlags,
+    ) -> Self {
+        let asks_adapter =
+            self.features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
+                || !self.downlevel.contains(DownlevelFlags::WEBGPU_TEXTURE_FORMAT_SUPPORT);
+        if asks_adapter { self.with_formats(flags) } else { self }
+    }
+
+    pub(super) fn with_formats(
+        mut self,
+        flags: impl Fn(TextureFormat) -> TextureFormatFeatureFlags,
+    ) -> Self {
+        let given = formats::all().map(|format| (format, flags(format) & formats::ANY_ACCESS));
+        self.formats = given.filter(|(format, flags)| *flags != self.guaranteed(*format)).collect();
+        self
+    }
+
+    /// What both targets have, under the other's name.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn narrowed_to(self, other: &Self) -> Self {
+        let both = Self {
+            name: other.name.clone(),
+            features: self.features & other.features,
+            downlevel: self.downlevel & other.downlevel,
+            limits: std::array::from_fn(|index| self.limits[index].min(other.limits[index])),
+            formats: HashMap::new(),
+            is_webgl2: self.is_webgl2 || other.is_webgl2,
+        };
+        both.with_formats(|format| self.storage_access(format) & other.storage_access(format))
+    }
+
+    /// The name used in messages.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What this target has, as shader defs: `GPU_HAS_SHADER_F16` for each feature and downlevel
+    /// flag that it has, and `GPU_MAX_BIND_GROUPS` for each limit.
+    #[doc(hidden)]
+    pub fn defs(&self) -> Defs {
+        let features = self.features.iter_names().map(|(name, _)| name);
+        let flags = features.chain(self.downlevel.iter_names().map(|(name, _)| name));
+        let limits = Limit::ALL.iter().map(|limit| {
+            // GLSL and HLSL read a plain number as an `int`.
+            let value = self.limit(*limit).min(i32::MAX as u64) as u32;
+            (format!("GPU_{}", limit.name().to_ascii_uppercase()), DefValue::UInt(value))
+        });
+        flags.map(|name| (format!("GPU_HAS_{name}"), DefValue::Bool(true))).chain(limits).collect()
+    }
+
+    pub(super) fn limit(&self, limit: Limit) -> u64 {
+        self.limits[limit as usize]
+    }
+
+    pub(super) fn storage_access(&self, format: TextureFormat) -> TextureFormatFeatureFlags {
+        self.formats.get(&format).copied().unwrap_or_else(|| self.guaranteed(format))
+    }
+
+    fn guaranteed(&self, format: TextureFormat) -> TextureFormatFeatureFlags {
+        format.guaranteed_format_features(self.features).flags & formats::ANY_ACCESS
+    }
+}

@@ -1,0 +1,76 @@
+//! What GLSL ES 3.00 cannot say. wgpu has no flag for these: on WebGL 2 they fail when naga
+//! writes the GLSL, or when the browser compiles it.
+
+use naga::{
+    Expression, ImageClass, ImageQuery, TypeInner,
+    valid::{FunctionInfo, ModuleInfo},
+};
+use wgpu_types::BindingType;
+
+use super::{
+    Analysis,
+    requirement::{Need, Requirement},
+};
+use crate::reflect::Locator;
+
+pub(super) fn apply(
+    module: &naga::Module,
+    info: &ModuleInfo,
+    locator: &Locator<'_>,
+    analysis: &mut Analysis,
+) {
+    let mut found = Vec::new();
+    for (user, entry) in analysis.interface.entry_points.iter().enumerate() {
+        let mut need = |what: String, place| {
+            found.push(Requirement { need: Need::NotWebGl2, what, place, users: vec![user] });
+        };
+        for index in &entry.resources {
+            let texture = &analysis.interface.resources[*index];
+            let (name, place) = (texture.label(), &texture.site.place);
+            if matches!(texture.ty, BindingType::Texture { multisampled: true, .. }) {
+                need(format!("{name} is a multisampled texture"), place.clone());
+            }
+            if entry.samplings.iter().filter(|(sampled, _)| sampled == index).count() > 1 {
+                need(format!("{name} is used with more than one sampler"), place.clone());
+            }
+        }
+
+        // Like naga's GLSL writer, take every function whose globals the entry point uses.
+        let own = info.get_entry_point(user);
+        let helpers = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
+        let helpers = helpers.filter(|(_, uses)| own.dominates_global_use(uses));
+        for (function, uses) in helpers.chain([(&module.entry_points[user].function, own)]) {
+            for (handle, expression) in function.expressions.iter() {
+                if let Some((what, words)) = beyond_es_300(module, uses, expression) {
+                    let place = locator.instruction(function.expressions.get_span(handle));
+                    let name = function.name.as_deref();
+                    need(what.to_owned(), place.unwrap_or_else(|| locator.words(words, name)));
+                }
+            }
+        }
+    }
+    found.into_iter().for_each(|requirement| analysis.require(requirement));
+}
+
+/// What an expression does that GLSL ES 3.00 cannot, and how WGSL spells it.
+fn beyond_es_300(
+    module: &naga::Module,
+    info: &FunctionInfo,
+    expression: &Expression,
+) -> Option<(&'static str, &'static str)> {
+    Some(match *expression {
+        Expression::ImageSample { gather: Some(_), .. } => {
+            ("the shader gathers texels", "textureGather*")
+        }
+        Expression::ImageQuery { query: ImageQuery::NumLevels, .. } => {
+            ("the shader counts a texture's mip levels", "textureNumLevels")
+        }
+        Expression::ImageLoad { image, .. } => match info[image].ty.inner_with(&module.types) {
+            TypeInner::Image { class: ImageClass::Depth { .. }, .. } => {
+                ("the shader loads a texel from a depth texture", "textureLoad")
+            }
+            _ => return None,
+        },
+        _ => return None,
+    })
+}

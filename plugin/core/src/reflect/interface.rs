@@ -1,0 +1,328 @@
+//! What a module asks of a pipeline, as wgpu sees it. It is stored, so checks need no compiler.
+
+use std::fmt;
+
+use naga::{
+    AddressSpace, ArraySize, BuiltIn, ImageClass, ImageDimension, ScalarKind, StorageAccess,
+    TypeInner, common::wgsl::ToWgsl, valid::ModuleInfo,
+};
+use serde::{Deserialize, Serialize};
+use wgpu_types::{
+    BindingType, BufferBindingType, BufferSize, SamplerBindingType, StorageTextureAccess,
+    TextureSampleType, TextureViewDimension,
+};
+
+use super::{Locator, SampleType, Site, layout::StructLayout};
+use crate::{Code, Diagnostic, Stage, spirv::Place};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Interface {
+    /// Every bound resource, used or not.
+    pub resources: Vec<Resource>,
+    pub entry_points: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Resource {
+    pub site: Site,
+    pub group: u32,
+    pub binding: u32,
+    /// A buffer's `min_binding_size` is its size, with one element of an open-ended array.
+    pub ty: BindingType,
+    /// The length of a binding array. 0 if the layout decides.
+    pub count: Option<u32>,
+    /// A buffer's struct, and then any that it merely wraps.
+    pub structs: Vec<StructLayout>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub name: String,
+    pub stage: Stage,
+    pub place: Place,
+    /// The resources that it uses, by their places in the [`Interface`].
+    pub resources: Vec<usize>,
+    /// Each texture with a sampler that samples it.
+    pub samplings: Vec<(usize, usize)>,
+    /// The variable, and its size in bytes.
+    pub immediates: Option<(Site, u32)>,
+    pub inputs: Vec<Varying>,
+    pub outputs: Vec<Varying>,
+    /// How many of the varyings' slots a fragment shader's built-in inputs take.
+    pub built_in_slots: u32,
+    pub writes_depth: bool,
+    pub has_second_source: bool,
+}
+
+/// An input or output at a location.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Varying {
+    pub site: Site,
+    pub location: u32,
+    pub ty: Numeric,
+    /// As WGSL spells it: `flat` or `perspective, center`.
+    pub interpolation: String,
+}
+
+/// A scalar or vector type.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Numeric {
+    pub kind: SampleType,
+    pub bytes: u8,
+    pub components: u8,
+}
+
+impl Numeric {
+    /// Whether a value of the other type can be cut down to this one.
+    pub fn is_within(self, other: Self) -> bool {
+        self.kind == other.kind && self.bytes <= other.bytes && self.components <= other.components
+    }
+}
+
+impl fmt::Display for Numeric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let letter = match self.kind {
+            SampleType::Int => 'i',
+            SampleType::Uint => 'u',
+            _ => 'f',
+        };
+        match (self.components, u32::from(self.bytes) * 8) {
+            (1, bits) => write!(f, "{letter}{bits}"),
+            (components, bits) => write!(f, "vec{components}<{letter}{bits}>"),
+        }
+    }
+}
+
+impl Resource {
+    /// How a message refers to it.
+    pub fn label(&self) -> String {
+        match self.site.name.is_empty() {
+            true => format!("binding {} of group {}", self.binding, self.group),
+            false => self.site.label(),
+        }
+    }
+}
+
+impl Interface {
+    /// Adds to `obstacles` each resource in use that no bind group layout can describe.
+    pub fn of(
+        module: &naga::Module,
+        info: &ModuleInfo,
+        locator: &Locator<'_>,
+        obstacles: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let (mut handles, mut resources) = (Vec::new(), Vec::new());
+        for (handle, variable) in module.global_variables.iter() {
+            let Some(naga::ResourceBinding { group, binding }) = variable.binding else { continue };
+            let (held, count) = match module.types[variable.ty].inner {
+                TypeInner::BindingArray { base, size: ArraySize::Constant(n) } => {
+                    (base, Some(n.get()))
+                }
+                TypeInner::BindingArray { base, .. } => (base, Some(0)),
+                _ => (variable.ty, None),
+            };
+            let site = locator.variable(module, variable);
+            let (ty, impossible) = binding_type(module, &module.types[held].inner, variable.space);
+            let structs = StructLayout::nested(module, held);
+            let resource = Resource { site, group, binding, ty, count, structs };
+            let mut entries = (0..module.entry_points.len()).map(|i| info.get_entry_point(i));
+            if let Some((what, help)) = impossible
+                && entries.any(|uses| !uses[handle].is_empty())
+            {
+                let message = format!("{} is {what}, which wgpu binds on no GPU", resource.label());
+                obstacles.push(resource.site.place.error(Code::WgpuLacks, message).with_help(help));
+            }
+            handles.push(handle);
+            resources.push(resource);
+        }
+
+        let entry_points = module.entry_points.iter().enumerate().map(|(index, entry)| {
+            let uses = info.get_entry_point(index);
+            let position = |handle| handles.binary_search(&handle).ok();
+            let pairs = uses.sampling_set.iter();
+            let mut samplings = Vec::from_iter(
+                pairs.filter_map(|key| position(key.image).zip(position(key.sampler))),
+            );
+            samplings.sort_unstable();
+            let used =
+                || module.global_variables.iter().filter(|(handle, _)| !uses[*handle].is_empty());
+            let resources = used().filter_map(|(handle, _)| position(handle)).collect();
+            let immediates = used().find(|(_, variable)| variable.space == AddressSpace::Immediate);
+            let immediates = immediates.map(|(_, variable)| {
+                let size = module.types[variable.ty].inner.size(module.to_ctx());
+                (locator.variable(module, variable), size)
+            });
+            Entry { resources, samplings, immediates, ..Entry::stage_io(module, entry, locator) }
+        });
+        Self { entry_points: entry_points.collect(), resources }
+    }
+}
+
+impl Entry {
+    fn stage_io(module: &naga::Module, source: &naga::EntryPoint, locator: &Locator<'_>) -> Self {
+        let mut entry = Self {
+            name: source.name.clone(),
+            stage: match source.stage {
+                naga::ShaderStage::Vertex => Stage::Vertex,
+                naga::ShaderStage::Fragment => Stage::Fragment,
+                naga::ShaderStage::Compute => Stage::Compute,
+                naga::ShaderStage::Task => Stage::Task,
+                naga::ShaderStage::Mesh => Stage::Mesh,
+                _ => Stage::Other,
+            },
+            place: locator.entry_point(&source.name),
+            resources: Vec::new(),
+            samplings: Vec::new(),
+            immediates: None,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            built_in_slots: 0,
+            writes_depth: false,
+            has_second_source: false,
+        };
+        let function = &source.function;
+        let inputs =
+            function.arguments.iter().map(|it| (false, it.name.as_deref(), it.ty, &it.binding));
+        let outputs = function.result.iter().map(|it| (true, None, it.ty, &it.binding));
+        let flat = inputs.chain(outputs).flat_map(|whole| match &module.types[whole.2].inner {
+            TypeInner::Struct { members, .. } => Vec::from_iter(
+                members.iter().map(|it| (whole.0, it.name.as_deref(), it.ty, &it.binding)),
+            ),
+            _ => vec![whole],
+        });
+        for (is_output, name, ty, binding) in flat {
+            match *binding {
+                Some(naga::Binding::Location {
+                    location,
+                    interpolation,
+                    sampling,
+                    blend_src,
+                    ..
+                }) => {
+                    let Some((size, scalar)) = module.types[ty].inner.vector_size_and_scalar()
+                    else {
+                        continue;
+                    };
+                    entry.has_second_source |= blend_src == Some(1);
+                    let words = [interpolation.map(ToWgsl::to_wgsl), sampling.map(ToWgsl::to_wgsl)];
+                    let varying = Varying {
+                        site: locator.varying(source, name, location, is_output),
+                        location,
+                        ty: Numeric {
+                            kind: sample_type(scalar.kind),
+                            bytes: scalar.width,
+                            components: size.map_or(1, |size| size as u8),
+                        },
+                        interpolation: Vec::from_iter(words.into_iter().flatten()).join(", "),
+                    };
+                    if is_output { &mut entry.outputs } else { &mut entry.inputs }.push(varying);
+                }
+                Some(naga::Binding::BuiltIn(BuiltIn::FragDepth)) => entry.writes_depth = true,
+                Some(naga::Binding::BuiltIn(built_in))
+                    if entry.stage == Stage::Fragment && !is_output =>
+                {
+                    entry.built_in_slots += match built_in {
+                        BuiltIn::Position { .. } | BuiltIn::ClipDistance => 0,
+                        BuiltIn::Barycentric { .. } => 3,
+                        _ => 1,
+                    };
+                }
+                _ => {}
+            }
+        }
+        entry
+    }
+}
+
+fn sample_type(kind: ScalarKind) -> SampleType {
+    match kind {
+        ScalarKind::Sint => SampleType::Int,
+        ScalarKind::Uint => SampleType::Uint,
+        _ => SampleType::Float,
+    }
+}
+
+/// What it is, and what to do instead.
+type Impossible = (&'static str, &'static str);
+
+fn binding_type(
+    module: &naga::Module,
+    held: &TypeInner,
+    space: AddressSpace,
+) -> (BindingType, Option<Impossible>) {
+    let ty = match *held {
+        TypeInner::Image { dim, arrayed, class } => return texture(dim, arrayed, class),
+        TypeInner::Sampler { comparison: true } => {
+            BindingType::Sampler(SamplerBindingType::Comparison)
+        }
+        TypeInner::Sampler { .. } => BindingType::Sampler(SamplerBindingType::Filtering),
+        TypeInner::AccelerationStructure { vertex_return } => {
+            BindingType::AccelerationStructure { vertex_return }
+        }
+        _ => BindingType::Buffer {
+            ty: match space {
+                AddressSpace::Storage { access } => {
+                    BufferBindingType::Storage { read_only: !access.contains(StorageAccess::STORE) }
+                }
+                _ => BufferBindingType::Uniform,
+            },
+            has_dynamic_offset: false,
+            min_binding_size: BufferSize::new(held.size(module.to_ctx()).into()),
+        },
+    };
+    let is_closed = space == AddressSpace::Storage { access: StorageAccess::empty() };
+    (ty, is_closed.then_some(NO_ACCESS))
+}
+
+const NO_ACCESS: Impossible = ("both `readonly` and `writeonly`", "remove one of the two");
+
+fn texture(
+    dim: ImageDimension,
+    arrayed: bool,
+    class: ImageClass,
+) -> (BindingType, Option<Impossible>) {
+    let view_dimension = match (dim, arrayed) {
+        (ImageDimension::D1, _) => TextureViewDimension::D1,
+        (ImageDimension::D2, false) => TextureViewDimension::D2,
+        (ImageDimension::D2, true) => TextureViewDimension::D2Array,
+        (ImageDimension::D3, _) => TextureViewDimension::D3,
+        (ImageDimension::Cube, false) => TextureViewDimension::Cube,
+        (ImageDimension::Cube, true) => TextureViewDimension::CubeArray,
+    };
+    let impossible = match (dim, class) {
+        (ImageDimension::D1 | ImageDimension::D3, _) if arrayed => {
+            Some(("an array texture that is neither 2D nor cube", "use a 2D array texture"))
+        }
+        _ if class.is_multisampled() && view_dimension != TextureViewDimension::D2 => {
+            Some(("a multisampled array texture", "bind each layer as a multisampled 2D texture"))
+        }
+        (ImageDimension::Cube, ImageClass::Storage { .. }) => {
+            Some(("a cube storage texture", "bind its six faces as a 2D array"))
+        }
+        (_, ImageClass::Storage { access, .. }) if access.is_empty() => Some(NO_ACCESS),
+        _ => None,
+    };
+    let sampled = |sample_type| BindingType::Texture {
+        sample_type,
+        view_dimension,
+        multisampled: class.is_multisampled(),
+    };
+    let ty = match class {
+        ImageClass::Sampled { kind: ScalarKind::Sint, .. } => sampled(TextureSampleType::Sint),
+        ImageClass::Sampled { kind: ScalarKind::Uint, .. } => sampled(TextureSampleType::Uint),
+        ImageClass::Sampled { .. } => sampled(TextureSampleType::Float { filterable: true }),
+        ImageClass::Depth { .. } => sampled(TextureSampleType::Depth),
+        ImageClass::External => BindingType::ExternalTexture,
+        ImageClass::Storage { format, access } => BindingType::StorageTexture {
+            access: match access {
+                StorageAccess::LOAD => StorageTextureAccess::ReadOnly,
+                StorageAccess::STORE => StorageTextureAccess::WriteOnly,
+                _ if access.contains(StorageAccess::ATOMIC) => StorageTextureAccess::Atomic,
+                _ => StorageTextureAccess::ReadWrite,
+            },
+            format: wgpu_naga_bridge::map_storage_format_from_naga(format),
+            view_dimension,
+        },
+    };
+    (ty, impossible)
+}
