@@ -62,3 +62,10 @@ impl Outline {
         }
     }
 }
+
+impl WgslOutline {
+    /// The name in a file's `#define_import_path`, whatever else is wrong with it.
+    pub fn module_name_in(path: &str, files: &dyn crate::Files) -> Option<String> {
+        wgsl::module_name(&crate::source::Reader::new(files).text(path).ok()??.text)
+    }
+}
