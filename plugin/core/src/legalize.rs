@@ -2,14 +2,38 @@
 //!
 //! A pass is one function in one file. It keeps the meaning, or it refuses.
 
+mod atomic_counters;
+mod buffer_layout;
+mod collisions;
 mod combined_samplers;
+mod dead_functions;
+mod declarations;
+mod depth_textures;
 mod direct_access;
 mod editor;
+mod float_parts;
+mod hints;
+mod image_operands;
+mod infinite_constants;
+mod integer_textures;
+mod matrix_functions;
 mod memory_qualifiers;
+mod nans;
+mod newer_instructions;
+mod packing;
 mod register_shifts;
 mod remap;
+mod sampling;
+mod signs;
+mod specialization;
+mod stage_io;
+mod subgroups;
+mod switches;
+mod texture_sizes;
 mod unsupported;
 mod unused;
+mod vertex_indices;
+mod wide_arithmetic;
 
 use rspirv::dr;
 
@@ -30,13 +54,36 @@ enum For {
 
 /// In the order in which they run.
 const PASSES: &[(Pass, For)] = &[
+    (dead_functions::run, For::All),
+    (hints::run, For::All),
+    (specialization::run, For::Foreign),
+    (vertex_indices::run, For::Foreign),
+    (unsupported::run, For::Foreign),
+    (newer_instructions::run, For::Foreign),
+    (float_parts::run, For::All),
     (direct_access::run, For::All),
+    (atomic_counters::run, For::Foreign),
     (memory_qualifiers::run, For::Foreign),
     (remap::run, For::Foreign),
     (register_shifts::run, For::Foreign),
     (combined_samplers::run, For::Foreign),
-    (unsupported::run, For::Foreign),
-    (unused::run, For::Foreign),
+    (depth_textures::run, For::Foreign),
+    (integer_textures::run, For::Foreign),
+    (image_operands::run, For::Foreign),
+    (texture_sizes::run, For::Foreign),
+    (buffer_layout::run, For::Foreign),
+    (stage_io::run, For::Foreign),
+    (subgroups::run, For::All),
+    (switches::run, For::All),
+    (infinite_constants::run, For::Foreign),
+    (nans::run, For::All),
+    (matrix_functions::run, For::Foreign),
+    (wide_arithmetic::run, For::All),
+    (packing::run, For::All),
+    (signs::run, For::All),
+    (unused::run, For::All),
+    (collisions::run, For::Foreign),
+    (declarations::run, For::All),
 ];
 
 /// Runs every pass, and gives the first refusal; later ones tend to follow from it.

@@ -2,6 +2,8 @@
 
 mod index;
 mod lines;
+mod load;
+mod nesting;
 mod operands;
 mod parse;
 mod read_back;

@@ -3,7 +3,7 @@
 //! naga cannot follow a resource through a local variable, and follows few through a call. So a
 //! function that takes resources is copied for each set that it is called with, and keeps only
 //! their run-time indices as parameters. Afterwards each use is preceded by its own access chain
-//! from the global, which later passes rely on. Functions that nothing calls are dropped.
+//! from the global, which later passes rely on.
 
 use std::{
     collections::{HashMap, HashSet},

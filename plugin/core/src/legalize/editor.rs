@@ -16,7 +16,7 @@ use rspirv::{
     spirv::{Capability, Op, SourceLanguage, StorageClass, Word},
 };
 
-pub(super) use code::{Edit, Source, function};
+pub(super) use code::{Edit, function};
 pub(super) use types::{Image, Type};
 
 use crate::{Diagnostic, spirv::Operands, unit::Unit};
@@ -35,7 +35,8 @@ pub(super) struct Editor<'a> {
     pub line: Option<Instruction>,
     /// Whether the author wrote GLSL, even if it comes as SPIR-V.
     pub is_glsl: bool,
-    first_new_id: Word,
+    /// Ids made and steps counted, against the limit on growth.
+    growth: u32,
     next_id: Word,
     globals: HashMap<Word, Instruction>,
     value_types: HashMap<Word, Word>,
@@ -70,7 +71,7 @@ impl<'a> Editor<'a> {
             code: Vec::new(),
             line: None,
             is_glsl: languages.any(|operand| glsl.contains(operand)),
-            first_new_id: next_id,
+            growth: 0,
             next_id,
             globals: HashMap::new(),
             value_types: typed.collect(),
@@ -95,6 +96,7 @@ impl<'a> Editor<'a> {
     }
 
     pub fn new_id(&mut self) -> Word {
+        self.growth += 1;
         self.next_id += 1;
         self.next_id - 1
     }

@@ -34,7 +34,6 @@ const BUILT_INS: &[BuiltIn] = {
         Position,
         PointSize,
         ClipDistance,
-        CullDistance,
         VertexIndex,
         InstanceIndex,
         ViewIndex,
@@ -44,7 +43,6 @@ const BUILT_INS: &[BuiltIn] = {
         FrontFacing,
         PrimitiveId,
         SampleId,
-        SampleMask,
         BaryCoordKHR,
         BaryCoordNoPerspKHR,
         GlobalInvocationId,
@@ -157,6 +155,9 @@ fn fault_of_built_in(built_in: BuiltIn) -> Option<Fault> {
             "the vertex and instance indices include the base; to subtract it, pass it in a buffer",
         ),
         BuiltIn::DrawIndex => naga("the built-in DrawIndex (gl_DrawID)", USE_WGSL),
+        BuiltIn::SampleMask => {
+            naga("the built-in SampleMask (gl_SampleMask, SV_Coverage)", USE_WGSL)
+        }
         _ => wgpu(format!("built-in {built_in:?}"), "pass the value in a buffer or a varying"),
     }
 }
@@ -176,6 +177,10 @@ fn fault_of_instruction(e: &Editor, it: &Instruction) -> Option<Fault> {
         }
         Op::Bitcast if e.is_opaque(it.ty()) => {
             wgpu("64-bit bindless sampler or image handles", USE_BINDING_ARRAY)
+        }
+        Op::AccessChain => {
+            let block = e.variable(it.id(0))?.holds;
+            fault_of_built_in(e.built_in(block, Some(e.bits(it.id(1))? as u32))?)
         }
         Op::ImageTexelPointer => naga(
             "atomic operations on images",

@@ -3,14 +3,15 @@
 //! Outputs stay, because the next stage may expect them. So do resources, for reflection, unless
 //! they are of a kind that naga cannot read.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use rspirv::{
     dr::{Function, Operand},
-    spirv::{Op, StorageClass, Word},
+    spirv::{Op, StorageClass},
 };
 
 use super::{
+    dead_functions::ids_used_by,
     editor::{Editor, Outcome, Type},
     unsupported,
 };
@@ -23,10 +24,8 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
         used.extend(it.operands.iter().filter_map(Operand::id_ref_any).chain(it.result_type));
     }
     for variable in e.variables() {
-        let is_resource = e.slot(variable.id).is_some();
-        if variable.class == StorageClass::Output
-            || is_resource && unsupported::fault_of_variable(e, variable).is_none()
-        {
+        let is_expected = variable.class == StorageClass::Output || e.slot(variable.id).is_some();
+        if is_expected && unsupported::fault_of_variable(e, variable).is_none() {
             used.insert(variable.id);
         }
     }
@@ -44,25 +43,13 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     Ok(())
 }
 
-/// The global variables that a function uses, itself or through calls, in order of their ids.
-pub(super) fn variables_of(e: &Editor, function: Word) -> Vec<Word> {
-    let functions: HashMap<_, _> =
-        e.module.functions.iter().filter_map(|it| Some((it.def_id()?, it))).collect();
-    let (mut seen, mut pending) = (HashSet::from([function]), vec![function]);
-    while let Some(id) = pending.pop() {
-        let code = functions.get(&id).into_iter().flat_map(|it| it.all_inst_iter());
-        let ids = code.flat_map(|it| &it.operands).filter_map(Operand::id_ref_any);
-        pending.extend(ids.filter(|id| seen.insert(*id) && functions.contains_key(id)));
-    }
-    e.variables().into_iter().map(|it| it.id).filter(|id| seen.contains(id)).collect()
-}
-
 /// An entry point lists its inputs and outputs, and from SPIR-V 1.4 every global that it uses.
 fn list_interfaces(e: &mut Editor) {
     let mut entry_points = std::mem::take(&mut e.module.entry_points);
     for entry in &mut entry_points {
         let mut listed = entry.ids(3);
-        listed.extend(variables_of(e, entry.id(1)));
+        let used = ids_used_by(e, vec![entry.id(1)]);
+        listed.extend(e.variables().iter().map(|it| it.id).filter(|id| used.contains(id)));
         let mut seen = HashSet::new();
         listed.retain(|&id| {
             let class = e.variable(id).map(|variable| variable.class);

@@ -68,6 +68,9 @@ impl Place {
 
     /// Where a word first stands outside a line comment. Declarations have no `OpLine`.
     pub fn of_word(unit: &Unit, word: &str) -> Option<Self> {
+        if word.is_empty() {
+            return None;
+        }
         let pattern = Regex::new(&format!(r"//.*|\b({})\b", regex::escape(word))).ok()?;
         unit.input.files().into_iter().find_map(|file| {
             let found = pattern.captures_iter(&file.text).find_map(|found| found.get(1))?;

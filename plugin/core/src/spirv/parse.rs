@@ -4,9 +4,11 @@ use std::collections::HashSet;
 
 use rspirv::{dr, spirv::MAGIC_NUMBER};
 
+use super::{
+    load::{HEADER_WORDS, load},
+    nesting,
+};
 use crate::{Code, Diagnostic, limits};
-
-const HEADER_WORDS: usize = 5;
 
 /// Parses a module in either byte order, and checks that it is whole.
 pub(crate) fn parse(path: &str, bytes: &[u8]) -> Result<dr::Module, Diagnostic> {
@@ -43,7 +45,7 @@ pub(crate) fn parse(path: &str, bytes: &[u8]) -> Result<dr::Module, Diagnostic> 
         return Err(Diagnostic::error(Code::Limit, path, message));
     }
 
-    let module = dr::load_words(&words).map_err(|error| match error.to_string() {
+    let module = load(&words).map_err(|error| match error.to_string() {
         detail if detail.contains("unclosed") => cut_short("it ends inside a function"),
         detail => fault(format!("the SPIR-V is malformed: {detail}")),
     })?;
@@ -66,5 +68,6 @@ pub(crate) fn parse(path: &str, bytes: &[u8]) -> Result<dr::Module, Diagnostic> 
     if module.functions.is_empty() {
         return Err(cut_short("it has no code"));
     }
+    nesting::check(&module).map_err(|(code, message)| Diagnostic::error(code, path, message))?;
     Ok(module)
 }

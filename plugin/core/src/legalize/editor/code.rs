@@ -161,6 +161,18 @@ impl Editor<'_> {
         self.op(Op::CompositeConstruct, ty, scalars)
     }
 
+    /// A composite, from a function that makes each part.
+    pub fn compose(
+        &mut self,
+        ty: Word,
+        count: u32,
+        mut part: impl FnMut(&mut Self, u32) -> Outcome<Word>,
+    ) -> Outcome<Word> {
+        let parts = (0..count).map(|index| self.count_growth().and_then(|()| part(self, index)));
+        let parts = parts.collect::<Outcome<Vec<_>>>()?;
+        Ok(self.op(Op::CompositeConstruct, ty, &parts))
+    }
+
     /// A pointer to a part of what `base` points to.
     pub fn access(&mut self, base: Word, indices: &[Word]) -> Word {
         if indices.is_empty() {

@@ -2,7 +2,7 @@
 
 use rspirv::{
     dr::{Instruction, Operand},
-    spirv::{Op, Word},
+    spirv::Op,
 };
 
 use super::{Editor, Outcome, Variable};
@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Instructions that the passes may add to one module.
-const GROWTH: Word = 1 << 20;
+const GROWTH: u32 = 1 << 20;
 
 impl Editor<'_> {
     /// Refuses the instruction being edited.
@@ -54,9 +54,15 @@ impl Editor<'_> {
         }
     }
 
+    /// The same check, for a step that may make no id.
+    pub fn count_growth(&mut self) -> Outcome {
+        self.growth += 1;
+        self.check_growth()
+    }
+
     /// Call this in each loop whose length the shader decides, such as one over an array.
     pub fn check_growth(&self) -> Outcome {
-        if self.next_id - self.first_new_id < GROWTH && self.code.len() < GROWTH as usize {
+        if self.growth < GROWTH {
             return Ok(());
         }
         let message = format!("making this shader fit wgpu would add over {GROWTH} instructions");

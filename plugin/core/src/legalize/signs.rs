@@ -1,0 +1,111 @@
+//! Makes the types of integer operands say what the instruction says.
+//!
+//! In SPIR-V the opcode decides between signed and unsigned; in naga the type does. This also
+//! repairs a bitfield instruction whose base is not of its result type.
+
+use rspirv::{
+    dr::Instruction,
+    spirv::{GlslStd450Op as Math, Op, Word},
+};
+
+use super::editor::{Edit, Editor, Outcome, Type};
+use crate::{Code, spirv::Operands};
+
+/// Whether an instruction is signed, and the positions of the operands that this applies to.
+fn rule(e: &Editor, it: &Instruction) -> Option<(bool, &'static [usize])> {
+    let as_result = || is_signed(e, it.ty());
+    Some(match it.op() {
+        Op::SDiv | Op::SRem | Op::SMod => (true, &[0, 1]),
+        Op::UDiv | Op::UMod => (false, &[0, 1]),
+        Op::SNegate | Op::ShiftRightArithmetic | Op::BitFieldSExtract => (true, &[0]),
+        Op::ConvertSToF | Op::ConvertFToS | Op::SConvert => (true, &[0]),
+        Op::ShiftRightLogical | Op::BitFieldUExtract => (false, &[0]),
+        Op::ConvertUToF | Op::ConvertFToU | Op::UConvert => (false, &[0]),
+        Op::ShiftLeftLogical | Op::BitReverse | Op::BitCount => (as_result()?, &[0]),
+        Op::BitFieldInsert => (as_result()?, &[0, 1]),
+        Op::GroupNonUniformSMin | Op::GroupNonUniformSMax => (true, &[2]),
+        Op::GroupNonUniformUMin | Op::GroupNonUniformUMax => (false, &[2]),
+        Op::GroupNonUniformBroadcast
+        | Op::GroupNonUniformShuffle
+        | Op::GroupNonUniformShuffleXor
+        | Op::GroupNonUniformShuffleUp
+        | Op::GroupNonUniformShuffleDown => (false, &[1, 2]),
+        Op::ExtInst => match e.math_function(it)? {
+            Math::SAbs | Math::SSign | Math::SMin | Math::SMax | Math::SClamp => (true, &[2, 3, 4]),
+            Math::FindSMsb | Math::Ldexp => (true, &[2, 3]),
+            Math::UMin | Math::UMax | Math::UClamp | Math::FindUMsb => (false, &[2, 3, 4]),
+            Math::FindILsb => (as_result()?, &[2]),
+            Math::PackSnorm4x8 | Math::PackUnorm4x8 | Math::PackHalf2x16 => (false, &[]),
+            Math::PackSnorm2x16 | Math::PackUnorm2x16 => (false, &[]),
+            Math::UnpackSnorm4x8 | Math::UnpackUnorm4x8 | Math::UnpackHalf2x16 => (false, &[2]),
+            Math::UnpackSnorm2x16 | Math::UnpackUnorm2x16 => (false, &[2]),
+            _ => return None,
+        },
+        _ => return None,
+    })
+}
+
+pub(super) fn run(e: &mut Editor) -> Outcome {
+    e.rewrite(|e, it| {
+        check_atomic(e, it)?;
+        let Some((signed, positions)) = rule(e, it) else { return Ok(Edit::Keep) };
+        for &position in
+            positions.iter().filter(|&&position| it.id(position) != 0).collect::<Vec<_>>()
+        {
+            let ty = with_sign(e, e.type_of(it.id(position)), signed);
+            it.set_id(position, e.bitcast(it.id(position), ty));
+        }
+        let shifts = [Op::ShiftLeftLogical, Op::ShiftRightLogical, Op::ShiftRightArithmetic];
+        if shifts.contains(&it.op()) && e.width(e.type_of(it.id(1))) == 64 {
+            let narrow = e.shaped(it.ty(), Type::UINT);
+            it.set_id(1, e.op(Op::UConvert, narrow, &[it.id(1)]));
+        }
+        let ty = with_sign(e, it.ty(), signed);
+        let value = match it.op() {
+            Op::SMod => modulo(e, it.id(0), it.id(1)),
+            _ if ty == it.ty() => return Ok(Edit::Keep),
+            op => e.emit(op, ty, it.operands.clone()),
+        };
+        Ok(Edit::Value(e.bitcast(value, it.ty())))
+    })
+}
+
+fn is_signed(e: &Editor, ty: Word) -> Option<bool> {
+    if let Type::Int { signed, .. } = e.ty(e.scalar(ty)) { Some(signed) } else { None }
+}
+
+/// An integer type with that sign; any other type itself.
+fn with_sign(e: &mut Editor, ty: Word, signed: bool) -> Word {
+    match is_signed(e, ty) {
+        Some(has) if has != signed => e.shaped(ty, Type::Int { bits: e.width(ty), signed }),
+        _ => ty,
+    }
+}
+
+/// The remainder with the sign of the divisor. naga computes it in floats, which lose digits.
+fn modulo(e: &mut Editor, left: Word, right: Word) -> Word {
+    let rest = e.binary(Op::SRem, left, right);
+    let zero = e.constant(e.type_of(rest), 0);
+    let signs = e.binary(Op::BitwiseXor, rest, right);
+    let differ = e.compare(Op::SLessThan, signs, zero);
+    let exact = e.compare(Op::IEqual, rest, zero);
+    let moved = e.binary(Op::IAdd, rest, right);
+    let inexact = e.select(differ, moved, rest);
+    e.select(exact, zero, inexact)
+}
+
+/// The memory of an atomic has one sign in wgpu, so there is nothing to cast.
+fn check_atomic(e: &Editor, it: &Instruction) -> Outcome {
+    let signed = match it.op() {
+        Op::AtomicSMin | Op::AtomicSMax => true,
+        Op::AtomicUMin | Op::AtomicUMax => false,
+        _ => return Ok(()),
+    };
+    if is_signed(e, it.ty()) == Some(signed) {
+        return Ok(());
+    }
+    let message = format!("wgpu has no {:?} on memory of the other sign", it.op());
+    Err(e
+        .refuse(Code::WgpuLacks, message)
+        .with_help("give the buffer's element the sign of the value"))
+}

@@ -1,0 +1,80 @@
+//! Spells out the subgroup operations that naga does not read, with those that it does.
+
+use rspirv::{
+    dr::{Instruction, Operand},
+    spirv::{BuiltIn, Capability, Decoration, GroupOperation, Op, StorageClass, Word},
+};
+
+use super::editor::{Edit, Editor, Outcome, Type};
+use crate::spirv::Operands;
+
+pub(super) fn run(e: &mut Editor) -> Outcome {
+    let mut lane_variable = None;
+    e.rewrite(|e, it| {
+        let (scope, value) = (it.id(0), it.id(1));
+        Ok(Edit::Value(match it.op() {
+            Op::GroupNonUniformElect => {
+                e.require(Capability::GroupNonUniformArithmetic);
+                let (one, zero) = (e.uint(1), e.uint(0));
+                let scan = GroupOperation::ExclusiveScan.into();
+                let operands = vec![Operand::IdScope(scope), scan, Operand::IdRef(one)];
+                let before = e.emit(Op::GroupNonUniformIAdd, e.type_of(one), operands);
+                e.compare(Op::IEqual, before, zero)
+            }
+            Op::GroupNonUniformAllEqual => all_equal(e, it),
+            Op::GroupNonUniformBallotBitCount
+                if it.operands.get(1) == Some(&GroupOperation::Reduce.into()) =>
+            {
+                let counts = e.op(Op::BitCount, e.type_of(it.id(2)), &[it.id(2)]);
+                let counts = e.components(counts).into_iter();
+                counts.reduce(|sum, count| e.binary(Op::IAdd, sum, count)).unwrap_or(0)
+            }
+            Op::GroupNonUniformQuadSwap => {
+                e.require(Capability::GroupNonUniformShuffle);
+                // Across is lane ^ 1, down is lane ^ 2, and diagonally is lane ^ 3.
+                let mask = e.uint((e.bits(it.id(2)).unwrap_or(0) as u32 & 3) + 1);
+                e.op(Op::GroupNonUniformShuffleXor, it.ty(), &[scope, value, mask])
+            }
+            Op::GroupNonUniformQuadBroadcast => {
+                e.require(Capability::GroupNonUniformShuffle);
+                let variable = *lane_variable.get_or_insert_with(|| lane_input(e));
+                let lane = e.load(variable, &[]);
+                let first = e.with_constant(Op::BitwiseAnd, lane, !3);
+                let source = e.binary(Op::BitwiseOr, first, it.id(2));
+                e.op(Op::GroupNonUniformShuffle, it.ty(), &[scope, value, source])
+            }
+            _ => return Ok(Edit::Keep),
+        }))
+    })
+}
+
+fn all_equal(e: &mut Editor, it: &Instruction) -> Word {
+    e.require(Capability::GroupNonUniformBallot);
+    let (scope, mut value) = (it.id(0), it.id(1));
+    if e.ty(e.scalar(e.type_of(value))) == Type::Bool {
+        let uint = e.shaped(e.type_of(value), Type::UINT);
+        let (one, zero) = (e.one(uint), e.constant(uint, 0));
+        value = e.select(value, one, zero);
+    }
+    let ty = e.type_of(value);
+    let first = e.op(Op::GroupNonUniformBroadcastFirst, ty, &[scope, value]);
+    let is_float = matches!(e.ty(e.scalar(ty)), Type::Float { .. });
+    let mut equal = e.compare(if is_float { Op::FOrdEqual } else { Op::IEqual }, value, first);
+    if e.lanes(ty) > 1 {
+        equal = e.op(Op::All, it.ty(), &[equal]);
+    }
+    e.op(Op::GroupNonUniformAll, it.ty(), &[scope, equal])
+}
+
+/// The variable that holds an invocation's index in its subgroup.
+fn lane_input(e: &mut Editor) -> Word {
+    let built_in = BuiltIn::SubgroupLocalInvocationId;
+    let declared = e.variables().into_iter().find(|it| e.built_in(it.id, None) == Some(built_in));
+    declared.map(|variable| variable.id).unwrap_or_else(|| {
+        let uint = e.declare(Type::UINT);
+        let variable = e.add_variable(StorageClass::Input, uint);
+        e.decorate(variable, None, vec![Decoration::BuiltIn.into(), built_in.into()]);
+        e.decorate(variable, None, vec![Decoration::Flat.into()]);
+        variable
+    })
+}

@@ -1,0 +1,108 @@
+//! Keeps the width and height of an array texture, and refuses any use of its layer count.
+//!
+//! naga's reader gives the size without the layers, and has no other way to ask for them.
+
+use std::collections::HashMap;
+
+use rspirv::{
+    dr::Instruction,
+    spirv::{Op, Word},
+};
+
+use super::editor::{Edit, Editor, Outcome};
+use crate::{Code, spirv::Operands};
+
+/// Times that a count may be carried backwards through variables before it is taken as used.
+const ROUNDS: usize = 8;
+
+pub(super) fn run(e: &mut Editor) -> Outcome {
+    if !e.instructions().any(|it| is_layered_query(e, it)) {
+        return Ok(());
+    }
+    let mut flow = Flow::default();
+    for round in 1.. {
+        let before = flow.lanes.clone();
+        e.rewrite(|e, it| {
+            if flow.follow(e, it) && round <= ROUNDS || round > ROUNDS && !is_layered_query(e, it) {
+                return Ok(Edit::Keep);
+            }
+            let message = "naga, which reads SPIR-V for wgpu, cannot read an array texture's layer count";
+            let help = "pass the count in a buffer, or write this shader in WGSL; the width and height work";
+            Err(e.refuse(Code::NagaLacks, message).with_help(help))
+        })?;
+        if flow.lanes == before {
+            break;
+        }
+    }
+    // The instruction keeps its type, as SPIR-V demands; naga goes by what the texture gives.
+    e.rewrite(|e, it| {
+        if !is_layered_query(e, it) {
+            return Ok(Edit::Keep);
+        }
+        let size = e.emit(it.op(), it.ty(), it.operands.clone());
+        let last = e.lanes(it.ty()) - 1;
+        let filled = e.compose(it.ty(), last + 1, |e, lane| {
+            Ok(if lane < last { e.extract(size, lane) } else { e.one(e.scalar(it.ty())) })
+        });
+        filled.map(Edit::Value)
+    })
+}
+
+fn is_layered_query(e: &Editor, it: &Instruction) -> bool {
+    matches!(it.op(), Op::ImageQuerySize | Op::ImageQuerySizeLod)
+        && e.image(e.type_of(it.id(0))).is_some_and(|image| image.arrayed)
+}
+
+/// Where layer counts go.
+#[derive(Default)]
+struct Flow {
+    /// For each value and local variable, a bit for each component that depends on a count.
+    lanes: HashMap<Word, u32>,
+    /// Pointers to a local scalar or vector, or to one component: the variable and the component.
+    pointers: HashMap<Word, (Word, Option<u32>)>,
+}
+
+impl Flow {
+    fn of(&self, id: Word) -> u32 {
+        self.lanes.get(&id).copied().unwrap_or(0)
+    }
+
+    /// Notes what an instruction does with counts. `false` if it uses one.
+    fn follow(&mut self, e: &Editor, it: &Instruction) -> bool {
+        let bit = |lanes: u32, lane: u32| lanes.checked_shr(lane).unwrap_or(0) & 1;
+        let (first, pointer) = (self.of(it.id(0)), self.pointers.get(&it.id(0)).copied());
+        let (target, lanes) = match (it.op(), pointer) {
+            _ if is_layered_query(e, it) => (it.result(), 1 << (e.lanes(it.ty()) - 1)),
+            (Op::Variable, _) if e.width(e.pointee(it.ty())) != 0 => {
+                self.pointers.insert(it.result(), (it.result(), None));
+                return true;
+            }
+            (Op::AccessChain, Some((variable, None))) if e.bits(it.id(1)).is_some() => {
+                let lane = e.bits(it.id(1)).map(|lane| lane as u32 & 15);
+                self.pointers.insert(it.result(), (variable, lane));
+                (it.result(), bit(first, lane.unwrap_or(0)))
+            }
+            (Op::Store, Some((variable, lane))) => {
+                (variable, self.of(it.id(1)) << lane.unwrap_or(0) & 0xffff)
+            }
+            (Op::CompositeExtract, _) => (it.result(), bit(first, it.literal(1))),
+            (Op::VectorShuffle, _) => {
+                let both = first | self.of(it.id(1)) << e.lanes(e.type_of(it.id(0)));
+                let picks =
+                    (2..it.operands.len().min(18)).map(|at| bit(both, it.literal(at)) << (at - 2));
+                (it.result(), picks.sum())
+            }
+            (Op::Load | Op::CopyObject | Op::Bitcast | Op::ConvertSToF | Op::ConvertUToF, _) => {
+                (it.result(), first)
+            }
+            (Op::IAdd | Op::ISub | Op::IMul | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv, _) => {
+                (it.result(), first | self.of(it.id(1)))
+            }
+            _ => return it.ids(0).iter().all(|&id| self.of(id) == 0),
+        };
+        if lanes != 0 {
+            *self.lanes.entry(target).or_default() |= lanes;
+        }
+        true
+    }
+}
