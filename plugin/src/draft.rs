@@ -1,0 +1,122 @@
+//! One saved state of a shader: the file with all that it includes and imports.
+
+mod frozen;
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use bevy::shader::{Shader, Source};
+use shader_kiln::{
+    Diagnostic, Language, Module, Request,
+    internal::{Defs, Outline, WgslOutline},
+};
+
+pub(crate) use frozen::Frozen;
+
+use crate::{
+    defs,
+    job::{Part, Workshop},
+};
+
+/// Where a shader's text comes from.
+#[derive(Clone)]
+pub(crate) enum Subject {
+    /// One of the game's files, with the defs that it was loaded with.
+    File { path: String, defs: Defs },
+    /// An asset that did not come through our loader: Bevy's, another crate's, or made in code.
+    Foreign(Arc<Shader>),
+}
+
+/// A shader as it was at one moment. It never changes, and every variant is made from it.
+pub(crate) struct Draft {
+    pub subject: Subject,
+    pub request: Request,
+    pub files: Frozen,
+    /// `None` for a foreign shader that is not WGSL, which only Bevy can read.
+    pub outline: Option<Result<Outline, Diagnostic>>,
+    /// What came of compiling it for no pipeline, if that was tried.
+    pub alone: Option<Part>,
+    /// What was made from it. Holding these keeps refused ones from being made for every pipeline.
+    pub modules: Mutex<Vec<Arc<Module>>>,
+    /// Set if it caused an error at draw time.
+    pub condemned: OnceLock<Diagnostic>,
+}
+
+impl Subject {
+    pub fn path(&self) -> &str {
+        match self {
+            Self::File { path, .. } => path,
+            Self::Foreign(shader) => &shader.path,
+        }
+    }
+
+    /// The defs that win over a pipeline's.
+    pub fn defs(&self) -> Defs {
+        match self {
+            Self::File { defs, .. } => defs.clone(),
+            Self::Foreign(shader) => defs::from_bevy(&shader.shader_defs),
+        }
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        matches!(self, Self::Foreign(_))
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::File { defs, .. }, Self::File { defs: others, .. }) => defs == others,
+            (Self::Foreign(shader), Self::Foreign(other)) => Arc::ptr_eq(shader, other),
+            _ => false,
+        }
+    }
+}
+
+impl Draft {
+    /// Reads a shader without compiling it.
+    pub fn read(subject: Subject, workshop: &Workshop) -> Self {
+        let mut request = defs::add_to(Request::new(subject.path()), &subject.defs());
+        let mut own = None;
+        if let Subject::Foreign(shader) = &subject
+            && let Source::Wgsl(text) = &shader.source
+        {
+            request = request.with_language(Language::Wgsl);
+            own = Some((shader.path.clone(), text.as_ref().into()));
+        }
+        let request = workshop
+            .gpu
+            .iter()
+            .fold(request, |request, gpu| defs::add_to(request, &gpu.global_defs));
+        let gate = workshop.gpu.iter().filter(|_| !subject.is_foreign());
+        let request = gate.fold(request, |request, gpu| request.for_target(&gpu.target));
+        let is_readable = own.is_some() || !subject.is_foreign();
+        let files = Frozen::new(workshop.files.clone(), own);
+        let compiler = workshop.toolchain.compiler_for(&subject);
+        let outline = is_readable.then(|| compiler.outline(&request, &files).0);
+        Self {
+            subject,
+            request,
+            files,
+            outline,
+            alone: None,
+            modules: Mutex::default(),
+            condemned: OnceLock::new(),
+        }
+    }
+
+    pub fn path(&self) -> &str {
+        self.subject.path()
+    }
+
+    /// The outline, if the shader could be read.
+    pub fn outlined(&self) -> Option<&Outline> {
+        self.outline.as_ref()?.as_ref().ok()
+    }
+
+    pub fn wgsl(&self) -> Option<&WgslOutline> {
+        self.outlined()?.wgsl.as_ref()
+    }
+
+    /// Whether it imports a module that is not known, and that the game may yet load.
+    pub fn misses_a_module(&self) -> bool {
+        self.wgsl().is_some_and(|wgsl| !wgsl.unknown_modules.is_empty())
+    }
+}

@@ -1,0 +1,94 @@
+//! Files as they were when first read.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+    sync::{Arc, Mutex},
+};
+
+use shader_kiln::{
+    Files,
+    internal::{Library, SETTINGS_FILE},
+};
+
+use crate::{files::AssetFiles, lock};
+
+type Contents = Result<Vec<u8>, (io::ErrorKind, String)>;
+
+/// Remembers every file that is read through it, so that a variant which is first needed after a
+/// broken save can still be made from the last good one.
+pub(crate) struct Frozen {
+    source: AssetFiles,
+    /// A shader that is in memory, by path. The project's settings do not apply to it.
+    own: Option<(String, Arc<str>)>,
+    files: Mutex<BTreeMap<String, Contents>>,
+    libraries: Mutex<BTreeSet<String>>,
+}
+
+fn contents(files: &AssetFiles, path: &str) -> Contents {
+    files.read(path).map_err(|error| (error.kind(), error.to_string()))
+}
+
+impl Frozen {
+    pub fn new(source: AssetFiles, own: Option<(String, Arc<str>)>) -> Self {
+        Self { source, own, files: Mutex::default(), libraries: Mutex::default() }
+    }
+
+    /// Whether reading it all again would give the same.
+    pub fn is_current(&self, now: &AssetFiles) -> bool {
+        self.has_libraries_of(now) && self.has_files(|_| true)
+    }
+
+    /// Whether the modules that were asked for are still the same.
+    pub fn has_libraries_of(&self, now: &AssetFiles) -> bool {
+        let is_same = |name: &String| self.source.libraries.get(name) == now.libraries.get(name);
+        lock(&self.libraries).iter().all(is_same)
+    }
+
+    /// Whether the files that `chosen` picks are still the same.
+    pub fn has_files(&self, mut chosen: impl FnMut(&str) -> bool) -> bool {
+        let paths = Vec::from_iter(lock(&self.files).keys().cloned());
+        paths.iter().filter(|path| chosen(path)).all(|path| {
+            let now = contents(&self.source, path);
+            lock(&self.files).get(path) == Some(&now)
+        })
+    }
+
+    /// Whether a file, or one in a folder, was looked for.
+    #[cfg(feature = "hot_reload")]
+    pub fn has_read(&self, changed: &str) -> bool {
+        let is_under = |path: &String| {
+            std::path::Path::new(path.trim_start_matches("./")).starts_with(changed)
+        };
+        lock(&self.files).keys().any(is_under)
+    }
+
+    pub fn has_asked_for(&self, library: &str) -> bool {
+        lock(&self.libraries).contains(library)
+    }
+}
+
+impl Files for Frozen {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        match &self.own {
+            Some((own, text)) if path == own => return Ok(text.as_bytes().to_vec()),
+            Some(_) if path == SETTINGS_FILE => return Err(io::ErrorKind::NotFound.into()),
+            _ => {}
+        }
+        let known = lock(&self.files).get(path).cloned();
+        let result = known.unwrap_or_else(|| {
+            let read = contents(&self.source, path);
+            lock(&self.files).entry(path.to_owned()).or_insert(read).clone()
+        });
+        result.map_err(|(kind, message)| io::Error::new(kind, message))
+    }
+
+    fn library(&self, name: &str) -> Option<Library> {
+        lock(&self.libraries).insert(name.to_owned());
+        self.source.library(name)
+    }
+
+    fn library_names(&self) -> Vec<String> {
+        self.source.library_names()
+    }
+}

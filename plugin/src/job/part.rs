@@ -1,0 +1,207 @@
+//! Compiles one draft with one set of defs, and checks it against the GPU.
+
+use std::sync::{Arc, atomic::Ordering};
+
+use bevy::log::warn_once;
+use shader_kiln::{
+    Code, Diagnostic, Module, Origin, Request, Severity,
+    internal::{Defs, Outline},
+};
+
+use super::{Content, WgslSource, Workshop};
+use crate::{
+    draft::{Draft, Subject},
+    lock,
+    render::PipelineStage,
+};
+
+/// What came of one stage of a pipeline.
+#[derive(Clone, Default)]
+pub(crate) struct Part {
+    pub module: Option<Arc<Module>>,
+    /// `None` if Bevy must not be given this stage.
+    pub content: Option<Content>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// It compiles, so Bevy would go on to build the pipeline, and wgpu would raise an error.
+    pub is_misfit: bool,
+}
+
+/// How a pipeline finds a stage's module.
+#[derive(Clone, Copy)]
+pub(super) enum Route<'a> {
+    /// Under an id of its own.
+    Variant,
+    /// Under the shader's id, with every other pipeline that does so. These defs are ours, and
+    /// Bevy must be told of them.
+    InPlace(&'a Defs),
+}
+
+impl Part {
+    pub fn failed(diagnostics: impl Into<Vec<Diagnostic>>) -> Self {
+        let diagnostics: Vec<_> = diagnostics.into();
+        let stops_bevy =
+            |error: &Diagnostic| matches!(error.code, Code::Source | Code::UnknownModule);
+        let is_misfit = !is_good(&diagnostics)
+            && !diagnostics
+                .iter()
+                .any(|found| found.severity == Severity::Error && stops_bevy(found));
+        Self { diagnostics, is_misfit, ..Self::default() }
+    }
+
+    pub fn is_good(&self) -> bool {
+        is_good(&self.diagnostics)
+    }
+}
+
+fn is_good(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().all(|found| found.severity != Severity::Error)
+}
+
+impl Workshop {
+    /// What can be known of a shader before any pipeline uses it.
+    pub(super) fn part_alone(&self, draft: &Draft) -> Part {
+        let is_open = draft.wgsl().is_some_and(|wgsl| wgsl.needs_pipeline);
+        let is_library = draft.outlined().is_some_and(|outline| outline.is_library);
+        if draft.misses_a_module() || is_library && !is_open {
+            let checked = self.toolchain.compiler.check_library(&draft.request, &draft.files);
+            Part::failed(checked.err().unwrap_or_default())
+        } else if is_open {
+            Part::default()
+        } else {
+            self.part(draft, &Defs::new(), Route::Variant, None)
+        }
+    }
+
+    pub(super) fn part(
+        &self,
+        draft: &Draft,
+        defs: &Defs,
+        route: Route<'_>,
+        stage: Option<&PipelineStage>,
+    ) -> Part {
+        let mut part = match (&draft.outline, draft.condemned.get()) {
+            (_, Some(error)) => Part::failed(error.clone()),
+            (Some(Err(error)), _) => Part::failed(error.clone()),
+            (Some(Ok(_)), _) => {
+                self.compile(draft, defs, route, stage).unwrap_or_else(Part::failed)
+            }
+            (None, _) => Part::default(),
+        };
+        // Whatever we make of a foreign shader, it gets the chance that it has in stock Bevy.
+        if let Subject::Foreign(shader) = &draft.subject {
+            part.content.get_or_insert_with(|| Content::Stock(shader.clone()));
+            part.is_misfit = false;
+        }
+        part
+    }
+
+    fn compile(
+        &self,
+        draft: &Draft,
+        defs: &Defs,
+        route: Route<'_>,
+        stage: Option<&PipelineStage>,
+    ) -> Result<Part, Vec<Diagnostic>> {
+        let request = draft.request.clone().with_pipeline_defs(defs.clone());
+        let (request, module, mut diagnostics) = match self
+            .gpu
+            .as_ref()
+            .filter(|_| !draft.subject.is_foreign())
+        {
+            Some(gpu) => {
+                let fit = self.toolchain.compiler.first_fit(
+                    &request,
+                    &gpu.target,
+                    &draft.files,
+                    |request| {
+                        let module = self.counted(draft, request)?;
+                        let refusals = match stage {
+                            Some(stage) => gpu.target.check_entry_point(
+                                &module,
+                                stage.stage,
+                                stage.entry_point.as_deref(),
+                            ),
+                            None => gpu.target.check(&module),
+                        };
+                        if refusals.is_empty() { Ok(module) } else { Err(refusals) }
+                    },
+                )?;
+                let warnings =
+                    fit.warning.into_iter().chain(self.ship_warnings(draft, &request)).collect();
+                (fit.request, fit.value, warnings)
+            }
+            None => (request.clone(), self.counted(draft, &request)?, Vec::new()),
+        };
+        diagnostics.extend_from_slice(module.warnings());
+        let checks = self.toolchain.struct_checks.iter();
+        diagnostics.extend(
+            checks
+                .filter(|check| check.path == draft.path())
+                .filter_map(|check| check.run(&module)),
+        );
+        if !is_good(&diagnostics) {
+            return Err(diagnostics);
+        }
+        let content = self.content(draft, &request, module.clone(), route)?;
+        Ok(Part { module: Some(module), content, diagnostics, is_misfit: false })
+    }
+
+    /// What would go wrong on the targets that the game ships to.
+    fn ship_warnings(&self, draft: &Draft, request: &Request) -> Vec<Diagnostic> {
+        let compiler = &self.toolchain.compiler;
+        match compiler.ship_targets(&draft.files).0 {
+            Ok(targets) => compiler.ship_warnings(request, &targets, &draft.files, |request| {
+                self.counted(draft, request)
+            }),
+            Err(mut error) => {
+                error.severity = Severity::Warning;
+                vec![error]
+            }
+        }
+    }
+
+    fn counted(&self, draft: &Draft, request: &Request) -> Result<Arc<Module>, Vec<Diagnostic>> {
+        let outcome = self.toolchain.compiler_for(&draft.subject).compile(request, &draft.files);
+        if let Some(warning) = outcome.cache_trouble {
+            warn_once!("{warning}");
+        }
+        let module = outcome.result?;
+        let tally = &self.toolchain.tally;
+        let counter = match outcome.origin {
+            Origin::Compiled => &tally.compiled,
+            Origin::Cache => &tally.cache_hits,
+            _ => return Ok(module),
+        };
+        counter.fetch_add(1, Ordering::Relaxed);
+        lock(&draft.modules).push(module.clone());
+        tally.composed_by_bevy.fetch_add(usize::from(module.wgsl().is_some()), Ordering::Relaxed);
+        Ok(module)
+    }
+
+    /// SPIR-V wherever that can serve. `None` for a foreign shader that Bevy must compose.
+    fn content(
+        &self,
+        draft: &Draft,
+        request: &Request,
+        module: Arc<Module>,
+        route: Route<'_>,
+    ) -> Result<Option<Content>, Diagnostic> {
+        let mut extra_defs = Defs::new();
+        if let Route::InPlace(ours) = route {
+            extra_defs.clone_from(ours);
+        } else if module.wgsl().is_none() {
+            return Ok(Some(Content::Spirv(module)));
+        }
+        if draft.subject.is_foreign() {
+            return Ok(None);
+        }
+        let Outline { wgsl, own_defs, mentioned_defs, .. } =
+            self.toolchain.compiler.outline(request, &draft.files).0?;
+        let Some(wgsl) = wgsl.filter(|wgsl| wgsl.needs_pipeline || module.wgsl().is_some()) else {
+            return Ok(Some(Content::Spirv(module)));
+        };
+        extra_defs.extend(own_defs);
+        extra_defs.retain(|name, _| mentioned_defs.contains_key(name));
+        Ok(Some(Content::Source(Arc::new(WgslSource::new(&wgsl, extra_defs, &draft.files)))))
+    }
+}

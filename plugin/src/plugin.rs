@@ -1,0 +1,200 @@
+//! The plugin and its settings.
+
+use std::{path::PathBuf, sync::Arc};
+
+use bevy::{
+    log::tracing::subscriber::{NoSubscriber, with_default},
+    prelude::*,
+    render::{RenderApp, RenderPlugin},
+};
+use shader_kiln::{Compiler, Settings, Target, default_cache_dir};
+
+use crate::{
+    ErrorLook, ShaderChanged, ShaderKiln,
+    files::AssetFiles,
+    frame,
+    job::{Toolchain, Workshop},
+    kiln::Kiln,
+    loader::KilnLoader,
+    render,
+    struct_check::{ShaderStruct, StructCheck},
+};
+
+/// Loads, caches, checks and reloads a game's shaders. Add it after `DefaultPlugins`.
+///
+/// ```
+/// # use bevy_shader_kiln::{CacheLocation, Settings, ShaderKilnPlugin};
+/// let plugin = ShaderKilnPlugin::default()
+///     .with_cache(CacheLocation::Folder("shader_cache".into()))
+///     .with_settings(Settings::default().with_def("QUALITY", 2u32));
+/// ```
+#[derive(Clone, Debug)]
+pub struct ShaderKilnPlugin {
+    /// Where compiled shaders are kept between runs.
+    pub cache: CacheLocation,
+    /// Whether to watch the asset folder. It needs the `hot_reload` cargo feature. On by default.
+    pub hot_reload: bool,
+    /// Whether every 3D material, `StandardMaterial` included, gets its variants from the cache. It
+    /// needs the `pbr` cargo feature. On by default.
+    pub material_variants: bool,
+    /// Laid over the project's `kiln.ron`.
+    pub settings: Settings,
+    /// Treats the GPU as if it had no more than this target, to show what a weaker one would get.
+    pub narrow_to: Option<Target>,
+    /// What a material draws while its shader has no version that works.
+    pub error_look: ErrorLook,
+    struct_checks: Vec<StructCheck>,
+}
+
+/// Where compiled shaders are kept between runs. The folder can be deleted at any time.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CacheLocation {
+    /// `shader-kiln` in the platform's cache folder.
+    #[default]
+    Platform,
+    /// This folder.
+    Folder(PathBuf),
+    /// Nowhere: every start compiles.
+    Off,
+}
+
+impl Default for ShaderKilnPlugin {
+    fn default() -> Self {
+        Self {
+            cache: CacheLocation::default(),
+            hot_reload: true,
+            material_variants: true,
+            settings: Settings::default(),
+            narrow_to: None,
+            error_look: ErrorLook::default(),
+            struct_checks: Vec::new(),
+        }
+    }
+}
+
+impl ShaderKilnPlugin {
+    /// Sets [`cache`](Self::cache).
+    #[must_use]
+    pub fn with_cache(self, cache: CacheLocation) -> Self {
+        Self { cache, ..self }
+    }
+
+    /// Sets [`hot_reload`](Self::hot_reload).
+    #[must_use]
+    pub fn with_hot_reload(self, hot_reload: bool) -> Self {
+        Self { hot_reload, ..self }
+    }
+
+    /// Sets [`material_variants`](Self::material_variants).
+    #[must_use]
+    pub fn with_material_variants(self, material_variants: bool) -> Self {
+        Self { material_variants, ..self }
+    }
+
+    /// Sets [`settings`](Self::settings).
+    #[must_use]
+    pub fn with_settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
+    }
+
+    /// Sets [`narrow_to`](Self::narrow_to).
+    #[must_use]
+    pub fn narrowed_to(self, target: Target) -> Self {
+        Self { narrow_to: Some(target), ..self }
+    }
+
+    /// Sets [`error_look`](Self::error_look).
+    #[must_use]
+    pub fn with_error_look(self, error_look: ErrorLook) -> Self {
+        Self { error_look, ..self }
+    }
+
+    /// Refuses the shader at `path` unless its buffer named `variable` has the fields of `T`, with
+    /// the same names, offsets and sizes. wgpu compares only the whole size.
+    ///
+    /// ```
+    /// # use bevy::{prelude::*, render::render_resource::ShaderType};
+    /// # use bevy_shader_kiln::ShaderKilnPlugin;
+    /// #[derive(ShaderType, Reflect)]
+    /// struct Look {
+    ///     tint: Vec4,
+    ///     rim: Vec4,
+    /// }
+    ///
+    /// let plugin = ShaderKilnPlugin::default().with_struct_check::<Look>("toon.frag", "look");
+    /// ```
+    #[must_use]
+    pub fn with_struct_check<T: ShaderStruct>(mut self, path: &str, variable: &str) -> Self {
+        self.struct_checks.push(StructCheck::new::<T>(path, variable));
+        self
+    }
+
+    fn toolchain(&self) -> Toolchain {
+        let folder = match &self.cache {
+            CacheLocation::Platform => default_cache_dir(),
+            CacheLocation::Folder(folder) => Some(folder.clone()),
+            CacheLocation::Off => None,
+        };
+        let compiler = || folder.iter().fold(Compiler::default(), Compiler::with_cache_dir);
+        Toolchain {
+            compiler: compiler().with_settings(self.settings.clone()),
+            plain_compiler: compiler(),
+            error_look: self.error_look.clone(),
+            struct_checks: self.struct_checks.clone(),
+            tally: default(),
+        }
+    }
+
+    fn install(&self, app: &mut App) {
+        let server = app.world().resource::<AssetServer>().clone();
+        let files = AssetFiles { server: server.clone(), libraries: default() };
+        let workshop = Workshop { toolchain: Arc::new(self.toolchain()), files, gpu: None };
+        let kiln = Kiln::new(workshop, app.get_sub_app(RenderApp).is_some());
+        // Bevy warns that a second loader for an extension must be named in a `.meta` file. That is
+        // not so: the last one wins.
+        with_default(NoSubscriber::default(), || server.register_loader(KilnLoader(kiln.link())));
+        #[cfg(feature = "hot_reload")]
+        if self.hot_reload {
+            crate::watch::install(app, kiln.link());
+        }
+        app.insert_resource(kiln);
+
+        let Some(render_app) = app.get_sub_app_mut(RenderApp) else {
+            app.add_systems(Last, frame::without_renderer);
+            return;
+        };
+        render::install(render_app, self.narrow_to.clone());
+        #[cfg(feature = "pbr")]
+        if self.material_variants {
+            render::materials::install(render_app);
+        }
+        render::take_over_errors(app);
+    }
+}
+
+impl Plugin for ShaderKilnPlugin {
+    fn build(&self, app: &mut App) {
+        app.insert_resource(ShaderKiln::new()).add_message::<ShaderChanged>();
+        if app.is_plugin_added::<RenderPlugin>() {
+            self.install(app);
+        }
+    }
+
+    fn finish(&self, app: &mut App) {
+        if app.world().contains_resource::<Kiln>() {
+            return;
+        }
+        if app.is_plugin_added::<RenderPlugin>() {
+            warn!(
+                "Add ShaderKilnPlugin after DefaultPlugins. Before them, it misses the shaders \
+                 that other plugins load while the app is being built."
+            );
+            self.install(app);
+        } else {
+            warn!(
+                "ShaderKilnPlugin does nothing without Bevy's RenderPlugin. Add DefaultPlugins before it."
+            );
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The device that the game runs on.
+
+use bevy::render::renderer::{RenderAdapter, RenderDevice};
+use shader_kiln::{Target, internal::Defs};
+
+/// The device as wgpu enabled it.
+pub(crate) struct Gpu {
+    pub(super) device: RenderDevice,
+    pub target: Target,
+    /// The defs that every shader gets.
+    pub global_defs: Defs,
+}
+
+impl Gpu {
+    pub(super) fn new(
+        device: &RenderDevice,
+        adapter: &RenderAdapter,
+        narrow_to: Option<&Target>,
+    ) -> Self {
+        let downlevel = adapter.get_downlevel_capabilities().flags;
+        let target = Target::of_device(
+            &adapter.get_info().name,
+            device.features(),
+            downlevel,
+            device.limits(),
+        );
+        let target =
+            target.with_adapter_formats(|format| adapter.get_texture_format_features(format).flags);
+        let target = narrow_to.into_iter().fold(target, Target::narrowed_to);
+        Self { device: device.clone(), target, global_defs: bevy_defs(device, adapter) }
+    }
+}
+
+/// What Bevy's pipeline cache adds to every shader. It keeps them private.
+pub(super) fn bevy_defs(device: &RenderDevice, adapter: &RenderAdapter) -> Defs {
+    let is_webgl = cfg!(target_arch = "wasm32") && adapter.get_info().backend == wgpu::Backend::Gl;
+    let flags = [
+        ("NO_ARRAY_TEXTURES_SUPPORT", is_webgl),
+        ("NO_CUBE_ARRAY_TEXTURES_SUPPORT", is_webgl || cfg!(target_abi = "sim")),
+        ("SIXTEEN_BYTE_ALIGNMENT", is_webgl),
+    ];
+    let buffers = (
+        "AVAILABLE_STORAGE_BUFFER_BINDINGS",
+        device.limits().max_storage_buffers_per_shader_stage.into(),
+    );
+    let set = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| (name, true.into()));
+    set.chain([buffers]).map(|(name, value)| (name.to_owned(), value)).collect()
+}

@@ -1,0 +1,176 @@
+//! A pipeline that the game has asked Bevy for.
+
+use std::sync::Arc;
+
+use bevy::{
+    asset::AssetId,
+    prelude::*,
+    render::render_resource::{
+        BindGroupLayoutDescriptor, ComputePipelineDescriptor, PipelineDescriptor,
+        RenderPipelineDescriptor,
+    },
+    shader::ShaderDefVal,
+};
+use shader_kiln::{
+    DefValue, Module, Stage,
+    internal::{Defs, Misfit, PipelineInterface, StageModule},
+};
+
+use super::variant;
+use crate::defs;
+
+const MATERIAL_BIND_GROUP: &str = "MATERIAL_BIND_GROUP";
+
+/// A pipeline's description, copied out of the render world.
+pub(crate) struct Pipeline {
+    /// Its place in Bevy's pipeline cache.
+    pub index: usize,
+    pub stages: Vec<PipelineStage>,
+    /// `None` if it does not draw a material.
+    pub material: Option<MaterialKind>,
+    pub(super) descriptor: Descriptor,
+}
+
+pub(super) enum Descriptor {
+    Render(Box<RenderPipelineDescriptor>),
+    Compute(Box<ComputePipelineDescriptor>),
+}
+
+/// What a pipeline asks of one shader.
+pub(crate) struct PipelineStage {
+    pub stage: Stage,
+    /// The shader that the game named.
+    pub shader: AssetId<Shader>,
+    /// Where Bevy looks for it: under the same id, or under a variant's.
+    pub slot: AssetId<Shader>,
+    pub entry_point: Option<String>,
+    pub defs: Defs,
+    /// Those of `defs` that Bevy does not know of.
+    pub added_defs: Defs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MaterialKind {
+    Mesh3d,
+    Mesh2d,
+    Ui,
+}
+
+impl PipelineStage {
+    fn new(
+        stage: Stage,
+        shader: &Handle<Shader>,
+        entry_point: Option<&str>,
+        defs: &[ShaderDefVal],
+    ) -> Self {
+        Self {
+            stage,
+            shader: variant::source_of(shader.id()),
+            slot: shader.id(),
+            entry_point: entry_point.map(str::to_owned),
+            defs: defs::from_bevy(defs),
+            added_defs: Defs::new(),
+        }
+    }
+}
+
+impl Pipeline {
+    pub(super) fn new(index: usize, descriptor: &PipelineDescriptor) -> Self {
+        let (mut stages, descriptor) = match descriptor {
+            PipelineDescriptor::RenderPipelineDescriptor(render) => {
+                let vertex = &render.vertex;
+                let mut stages = vec![PipelineStage::new(
+                    Stage::Vertex,
+                    &vertex.shader,
+                    vertex.entry_point.as_deref(),
+                    &vertex.shader_defs,
+                )];
+                stages.extend(render.fragment.iter().map(|fragment| {
+                    PipelineStage::new(
+                        Stage::Fragment,
+                        &fragment.shader,
+                        fragment.entry_point.as_deref(),
+                        &fragment.shader_defs,
+                    )
+                }));
+                (stages, Descriptor::Render(render.clone()))
+            }
+            PipelineDescriptor::ComputePipelineDescriptor(compute) => {
+                let stage = PipelineStage::new(
+                    Stage::Compute,
+                    &compute.shader,
+                    compute.entry_point.as_deref(),
+                    &compute.shader_defs,
+                );
+                (vec![stage], Descriptor::Compute(compute.clone()))
+            }
+        };
+        let material = match stages[0].defs.get(MATERIAL_BIND_GROUP) {
+            Some(DefValue::UInt(2)) => Some(MaterialKind::Mesh2d),
+            Some(_) => Some(MaterialKind::Mesh3d),
+            None => {
+                (descriptor.label() == Some("ui_material_pipeline")).then_some(MaterialKind::Ui)
+            }
+        };
+        // Bevy gives UI materials no such def.
+        if material == Some(MaterialKind::Ui) {
+            for stage in &mut stages {
+                stage.added_defs.insert(MATERIAL_BIND_GROUP.to_owned(), DefValue::UInt(1));
+                stage.defs.extend(stage.added_defs.clone());
+            }
+        }
+        Self { index, stages, material, descriptor }
+    }
+
+    /// Whether it looks for its modules under ids of their own.
+    pub fn has_variants(&self) -> bool {
+        self.stages.iter().all(|stage| stage.slot != stage.shader)
+    }
+
+    /// How these modules, one for each stage, fail to fit it.
+    pub fn misfits(&self, modules: &[Arc<Module>]) -> Vec<Misfit> {
+        let stages = Vec::from_iter(self.stages.iter().zip(modules).map(|(stage, module)| {
+            StageModule { stage: stage.stage, module, entry_point: stage.entry_point.as_deref() }
+        }));
+        let (groups, immediate_size) = self.descriptor.layout();
+        let groups = Vec::from_iter(groups.iter().map(|group| group.entries.as_slice()));
+        let interface =
+            PipelineInterface { stages: &stages, groups: &groups, immediate_size, ..default() };
+        let Descriptor::Render(render) = &self.descriptor else { return interface.check() };
+        let attributes = render.vertex.buffers.iter().flat_map(|buffer| buffer.attributes.clone());
+        PipelineInterface {
+            vertex_attributes: &Vec::from_iter(attributes),
+            color_targets: render.fragment.as_ref().map_or(&[], |fragment| &fragment.targets),
+            has_depth: render
+                .depth_stencil
+                .as_ref()
+                .is_some_and(|state| state.format.has_depth_aspect()),
+            ..interface
+        }
+        .check()
+    }
+
+    /// How a message refers to this pipeline.
+    pub fn name(&self) -> String {
+        self.descriptor
+            .label()
+            .map_or("its pipeline".to_owned(), |label| format!("the pipeline `{label}`"))
+    }
+}
+
+impl Descriptor {
+    pub fn label(&self) -> Option<&str> {
+        match self {
+            Self::Render(render) => render.label.as_deref(),
+            Self::Compute(compute) => compute.label.as_deref(),
+        }
+    }
+
+    /// The bind group layouts, and the size of the immediates.
+    pub fn layout(&self) -> (&[BindGroupLayoutDescriptor], u32) {
+        match self {
+            Self::Render(render) => (&render.layout, render.immediate_size),
+            Self::Compute(compute) => (&compute.layout, compute.immediate_size),
+        }
+    }
+}

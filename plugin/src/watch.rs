@@ -1,0 +1,187 @@
+//! Learns of saves: from the system for the asset folder, and by looking for all other files.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
+};
+
+use bevy::{
+    asset::{AssetMode, io::file::FileAssetReader},
+    prelude::*,
+};
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+use notify::{ErrorKind, Event, RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use crate::{kiln::Link, loader::slashed};
+
+/// A save is often several writes and renames. Files are read once all has been quiet this long.
+const QUIET: Duration = Duration::from_millis(10);
+/// A folder that is never quiet holds up a save no longer than this.
+const LONGEST_WAIT: Duration = Duration::from_millis(250);
+/// How often the files that the system does not report on are looked at.
+const POLL: Duration = Duration::from_millis(250);
+
+type Events = Receiver<notify::Result<Event>>;
+
+struct Watch {
+    link: Link,
+    /// The asset folder as the game names it.
+    folder: PathBuf,
+    /// The same with links resolved, and its watcher, while the system reports on it.
+    watched: Option<(PathBuf, RecommendedWatcher)>,
+    events: Events,
+    /// Watching has failed, so trying again would too.
+    has_given_up: bool,
+    /// Whether the system reports on each path. It does not for a link to a file.
+    is_covered: HashMap<String, bool>,
+}
+
+pub(crate) fn install(app: &App, link: Link) {
+    let Some(assets) = app.get_added_plugins::<AssetPlugin>().pop() else { return };
+    let folder = FileAssetReader::get_base_path().join(match assets.mode {
+        AssetMode::Unprocessed => &assets.file_path,
+        AssetMode::Processed => &assets.processed_file_path,
+    });
+    let events = crossbeam_channel::never();
+    let mut watch = Watch {
+        link,
+        folder,
+        watched: None,
+        events,
+        has_given_up: false,
+        is_covered: HashMap::new(),
+    };
+    watch.start();
+    if let Err(error) =
+        thread::Builder::new().name("shader watcher".to_owned()).spawn(move || watch.run())
+    {
+        warn!("Shaders will not reload: {error}");
+    }
+}
+
+impl Watch {
+    /// Watches the folder, if it exists. A game whose assets are elsewhere has none.
+    fn start(&mut self) {
+        (self.watched, self.events) = (None, crossbeam_channel::never());
+        let Some(root) = self.folder.canonicalize().ok().filter(|_| !self.has_given_up) else {
+            return;
+        };
+        let (sender, events) = crossbeam_channel::unbounded();
+        let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
+            if !event.as_ref().is_ok_and(|event| event.kind.is_access()) {
+                let _ = sender.send(event);
+            }
+        });
+        match watcher.and_then(|mut watcher| {
+            watcher.watch(&root, RecursiveMode::Recursive).map(|()| watcher)
+        }) {
+            Ok(watcher) => (self.watched, self.events) = (Some((root, watcher)), events),
+            Err(error) => self.give_up(&error),
+        }
+    }
+
+    fn give_up(&mut self, error: &notify::Error) {
+        // A folder that goes while it is being walked is no reason to.
+        if matches!(&error.kind, ErrorKind::PathNotFound)
+            || matches!(&error.kind, ErrorKind::Io(error) if error.kind() == std::io::ErrorKind::NotFound)
+        {
+            return;
+        }
+        warn!("{}", trouble(&self.folder, error));
+        (self.watched, self.events, self.has_given_up) = (None, crossbeam_channel::never(), true);
+    }
+
+    /// Returns once the app has ended.
+    fn run(mut self) -> Option<()> {
+        let mut next_poll = Instant::now() + POLL;
+        loop {
+            match self.events.recv_deadline(next_poll) {
+                Ok(first) => {
+                    let paths = self.batch(first);
+                    self.is_covered.clear();
+                    self.link.with(|state| state.files_changed(&paths))?;
+                }
+                Err(RecvTimeoutError::Disconnected) => {
+                    (self.watched, self.events) = (None, crossbeam_channel::never())
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            if Instant::now() >= next_poll {
+                self.poll()?;
+                next_poll = Instant::now() + POLL;
+            }
+        }
+    }
+
+    /// The asset paths of an event and of those that follow hard on it. The root's is empty.
+    fn batch(&mut self, first: notify::Result<Event>) -> Vec<String> {
+        let (start, events) = (Instant::now(), self.events.clone());
+        let rest = std::iter::from_fn(|| events.recv_timeout(QUIET).ok());
+        let mut paths = BTreeSet::new();
+        let mut is_root_lost = false;
+        for event in [first].into_iter().chain(rest) {
+            match (event, &self.watched) {
+                (Err(error), _) => self.give_up(&error),
+                // Events were lost, so anything may have changed.
+                (Ok(event), _) if event.need_rescan() => is_root_lost = true,
+                (Ok(event), Some((root, _))) => {
+                    is_root_lost |= event.paths.contains(root);
+                    paths.extend(
+                        event
+                            .paths
+                            .iter()
+                            .filter_map(|path| slashed(path.strip_prefix(root).ok()?)),
+                    );
+                }
+                (Ok(_), None) => {}
+            }
+            if start.elapsed() > LONGEST_WAIT {
+                break;
+            }
+        }
+        if is_root_lost {
+            self.start();
+            paths.insert(String::new());
+        }
+        paths.into_iter().collect()
+    }
+
+    fn poll(&mut self) -> Option<()> {
+        // The folder may have appeared, or be a link that now leads elsewhere.
+        let root = self.watched.as_ref().map(|(root, _)| root);
+        if !self.has_given_up && self.folder.canonicalize().ok().as_ref() != root {
+            self.start();
+            self.link.with(|state| state.files_changed(&[String::new()]))?;
+        }
+        let mut drafts = self.link.with(|state| state.drafts())?;
+        drafts.retain(|(_, draft)| !draft.files.has_files(|path| self.must_poll(path)));
+        self.link.with(|state| state.read_again(drafts.into_iter().map(|(id, _)| id)))
+    }
+
+    fn must_poll(&mut self, path: &str) -> bool {
+        match (path.split_once("://"), &self.watched) {
+            (Some((source, _)), _) => !["embedded", "http", "https"].contains(&source),
+            (None, None) => self.has_given_up,
+            (None, Some((root, _))) => !*self
+                .is_covered
+                .entry(path.to_owned())
+                .or_insert_with(|| !root.join(path).is_symlink()),
+        }
+    }
+}
+
+fn trouble(folder: &Path, error: &notify::Error) -> String {
+    let cause = match error.kind {
+        ErrorKind::MaxFilesWatch => {
+            "the system's limit on watched folders is reached (on Linux, raise fs.inotify.max_user_watches)".to_owned()
+        }
+        _ => error.to_string(),
+    };
+    let every = POLL.as_millis();
+    format!(
+        "Cannot watch {}: {cause}. Shaders are looked at every {every} ms instead.",
+        folder.display()
+    )
+}

@@ -1,0 +1,15 @@
+//! A real Bevy app with no window, on whatever GPU the machine has, and a project for it to load.
+
+mod compute;
+mod game;
+mod log;
+mod materials;
+mod picture;
+mod project;
+
+pub use compute::{Bound, storage_entry};
+pub use game::{Game, Launch, SIZE};
+pub use log::logged;
+pub use materials::{Effect, Paint, Paint2d, PaintUi, Shaders};
+pub use picture::Picture;
+pub use project::{Project, case};
