@@ -1,14 +1,21 @@
 //! Front ends: each turns one language into SPIR-V as its compiler writes it.
 
+mod bindings;
+pub(crate) mod external;
 #[cfg(feature = "glslang")]
 mod glslang;
+mod hints;
+mod hlsl;
+mod merge;
 mod precompiled;
+mod unread_inputs;
 pub(crate) mod wgsl;
 
 use rspirv::dr;
 
 use crate::{
-    Code, Diagnostic, Stage,
+    Code, DefValue, Diagnostic, Language, Stage,
+    source::declarations,
     unit::{Input, Unit},
 };
 
@@ -22,6 +29,16 @@ pub(crate) struct Translation {
 }
 
 pub(crate) fn translate(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {
+    let explained =
+        |found: Vec<Diagnostic>| found.into_iter().map(|one| hints::add(one, unit)).collect();
+    let translation = run_compiler(unit).map_err(explained)?;
+    Ok(Translation { warnings: explained(translation.warnings), ..translation })
+}
+
+fn run_compiler(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {
+    if let Some(tool) = &unit.options.tool {
+        return external::translate(unit, tool);
+    }
     match &unit.input {
         Input::Wgsl(imports) => Ok(wgsl::translate(unit, imports)?),
         Input::Binary(bytes) => Ok(precompiled::translate(unit, bytes)?),
@@ -44,18 +61,39 @@ pub(crate) fn is_library(unit: &Unit) -> bool {
     !asked_for_entry
         && match &unit.input {
             Input::Wgsl(imports) => !wgsl::has_entry_point(&imports.root.text),
-            #[cfg(feature = "glslang")]
-            Input::Text(includes) => glslang::is_header(unit, includes),
-            _ => false,
+            Input::Text(includes) => {
+                let root = &includes.root().text;
+                let is_hlsl = unit.options.language != Language::Glsl;
+                let has_entry_point = unit.options.is_shadertoy
+                    || declarations::defines(root, "main")
+                    || is_hlsl && hlsl::has_entry_point(includes);
+                unit.stated_stage().is_none() && !has_entry_point
+            }
+            Input::Binary(_) => false,
         }
 }
 
 /// Checks a file that has no entry point. Only WGSL has a meaning outside the file that uses it.
 pub(crate) fn check_library(unit: &Unit) -> Result<(), Vec<Diagnostic>> {
     if let Input::Wgsl(imports) = &unit.input {
-        wgsl::compose(unit, imports)?;
+        wgsl::compose(unit, imports).map_err(|error| hints::add(error, unit))?;
     }
     Ok(())
+}
+
+/// The defs as a C preprocessor takes them.
+fn macros(unit: &Unit) -> impl Iterator<Item = (&str, String)> {
+    unit.options.defs.iter().map(|(name, value)| match value {
+        DefValue::Bool(on) => (name.as_str(), u8::from(*on).to_string()),
+        _ => (name.as_str(), value.to_string()),
+    })
+}
+
+fn unknown_stage(unit: &Unit) -> Diagnostic {
+    Diagnostic::error(Code::Stage, &unit.path, "nothing says which stage this shader is for").with_help(format!(
+        "name it like `a.frag.{}`, add `#pragma shader_stage(fragment)`, or set `stage` for it in kiln.ron",
+        unit.options.language
+    ))
 }
 
 /// Keeps the entry points that were asked for, out of a module that can hold several.

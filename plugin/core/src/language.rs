@@ -16,6 +16,10 @@ pub enum Language {
     Hlsl,
     /// A SPIR-V binary.
     Spirv,
+    /// Slang. It needs `slangc`.
+    Slang,
+    /// Direct3D bytecode of shader model 4 or 5. It needs `vkd3d-compiler`.
+    Dxbc,
 }
 
 /// The pipeline stage that an entry point runs in. wgpu runs the first three.
@@ -48,17 +52,19 @@ const LANGUAGE_NAMES: &[(Language, &[&str])] = &[
     (Language::Glsl, &["glsl"]),
     (Language::Hlsl, &["hlsl"]),
     (Language::Spirv, &["spirv", "spv"]),
+    (Language::Slang, &["slang"]),
+    (Language::Dxbc, &["dxbc"]),
 ];
 
 /// Each stage's names. The first is the one we print.
 const STAGE_NAMES: &[(Stage, &[&str])] = &[
-    (Stage::Vertex, &["vertex", "vert", "vs"]),
-    (Stage::Fragment, &["fragment", "frag", "pixel", "fs", "ps"]),
+    (Stage::Vertex, &["vertex", "vert", "vs", "vsh"]),
+    (Stage::Fragment, &["fragment", "frag", "pixel", "fs", "ps", "fsh"]),
     (Stage::Compute, &["compute", "comp", "cs"]),
-    (Stage::Geometry, &["geometry", "geom"]),
-    (Stage::TessellationControl, &["tesscontrol", "tesc"]),
-    (Stage::TessellationEvaluation, &["tesseval", "tese"]),
-    (Stage::Task, &["task"]),
+    (Stage::Geometry, &["geometry", "geom", "gs"]),
+    (Stage::TessellationControl, &["tesscontrol", "tesc", "hull", "hs"]),
+    (Stage::TessellationEvaluation, &["tesseval", "tese", "domain", "ds"]),
+    (Stage::Task, &["task", "amplification"]),
     (Stage::Mesh, &["mesh"]),
 ];
 
@@ -67,9 +73,18 @@ const EXTENSIONS: &[(&str, Language)] = &[
     ("vert", Language::Glsl),
     ("frag", Language::Glsl),
     ("comp", Language::Glsl),
+    ("vs", Language::Glsl),
+    ("fs", Language::Glsl),
+    ("vsh", Language::Glsl),
+    ("fsh", Language::Glsl),
+    ("geom", Language::Glsl),
+    ("tesc", Language::Glsl),
+    ("tese", Language::Glsl),
     ("glsl", Language::Glsl),
     ("hlsl", Language::Hlsl),
     ("spv", Language::Spirv),
+    ("slang", Language::Slang),
+    ("dxbc", Language::Dxbc),
 ];
 
 /// The dot-separated parts of a file name after its stem, last first.

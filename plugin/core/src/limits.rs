@@ -6,11 +6,23 @@ pub(crate) const FILE_SIZE: usize = 16 << 20;
 pub(crate) const FILE_COUNT: usize = 4096;
 /// Depth of brackets of any kind. The parsers recurse, and a stack overflow cannot be caught.
 pub(crate) const NESTING: usize = 256;
+/// Operators in one expression, or `else` branches in one statement. Each is a level of recursion.
+pub(crate) const CHAIN: usize = 4096;
+/// Tokens that macros may make in one compile.
+#[cfg(feature = "glslang")]
+pub(crate) const MACRO_TOKENS: usize = 2_000_000;
+/// Entry points in one HLSL file. Each is a compile of its own.
+pub(crate) const ENTRY_POINTS: usize = 64;
+/// Seconds that an external compiler may run, unless the settings say otherwise.
+pub(crate) const TOOL_SECONDS: u32 = 60;
 /// Depth of includes or imports.
 pub(crate) const INCLUDE_DEPTH: usize = 64;
 /// `#include` lines carried out in one compile.
 #[cfg(feature = "glslang")]
 pub(crate) const INCLUDE_COUNT: usize = 10_000;
+/// Bytes that those lines bring in, counting a file each time.
+#[cfg(feature = "glslang")]
+pub(crate) const INCLUDED_SIZE: usize = 64 << 20;
 /// The id bound of a SPIR-V module: the specification's universal limit.
 pub(crate) const ID_BOUND: u32 = 4_194_303;
 /// The stack that compilers run on. Only the part they use takes memory.

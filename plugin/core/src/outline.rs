@@ -13,6 +13,8 @@ use crate::{
 pub struct Outline {
     /// It has no entry point: it exists to be included or imported.
     pub is_library: bool,
+    /// It is a Shadertoy image shader: GLSL with `mainImage` and no `main`.
+    pub is_shadertoy: bool,
     /// The defs from the settings and the request, which win over a pipeline's.
     pub own_defs: Defs,
     /// The defs, a pipeline's included, that the source mentions.
@@ -56,8 +58,9 @@ impl Outline {
         };
         Self {
             is_library: front::is_library(&unit),
+            is_shadertoy: unit.options.is_shadertoy,
             own_defs,
-            mentioned_defs: unit.options.defs,
+            mentioned_defs: unit.options.defs.into_iter().chain(unit.options.constants).collect(),
             wgsl,
         }
     }

@@ -9,6 +9,7 @@ use crate::{
     Code, DefValue, Diagnostic, Files, Language, Stage,
     defs::Defs,
     diagnostic::nearest,
+    front::external::ToolSettings,
     legalize::Remap,
     source::{Reader, SourceFile},
 };
@@ -25,6 +26,7 @@ pub struct Settings {
     pub(crate) remap: Vec<Remap>,
     pub(crate) constants: Defs,
     pub(crate) targets: Vec<String>,
+    pub(crate) compilers: BTreeMap<String, ToolSettings>,
     pub(crate) shaders: BTreeMap<String, ShaderSettings>,
 }
 
@@ -35,6 +37,10 @@ pub(crate) struct ShaderSettings {
     pub language: Option<Language>,
     pub stage: Option<Stage>,
     pub entry_point: Option<String>,
+    /// The name of an external compiler, or `glslang`.
+    pub compiler: Option<String>,
+    /// The vertex shader that an OpenGL-style fragment shader is linked with.
+    pub link: Option<String>,
     pub defs: Defs,
     pub remap: Vec<Remap>,
     pub constants: Defs,
@@ -92,6 +98,7 @@ impl Settings {
         self.remap.splice(..0, over.remap);
         self.constants.extend(over.constants);
         self.targets.extend(over.targets);
+        self.compilers.extend(over.compilers);
         self.shaders.extend(over.shaders);
         self
     }

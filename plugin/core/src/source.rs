@@ -1,17 +1,21 @@
 //! Reading shaders: where files come from, and the snapshot that one compile sees.
 
+pub(crate) mod declarations;
+pub(crate) mod depth;
 mod file;
 mod folder;
+pub(crate) mod headers;
 mod includes;
 mod memory;
 pub(crate) mod path;
 mod reader;
+pub(crate) mod tokens;
 
 use std::{io, sync::Arc};
 
 pub(crate) use file::SourceFile;
 pub use folder::Folder;
-pub(crate) use includes::Includes;
+pub(crate) use includes::{INCLUDE, Includes};
 pub use memory::MemoryFiles;
 pub(crate) use reader::Reader;
 

@@ -1,100 +1,226 @@
 //! GLSL and HLSL, through glslang.
 
+mod attributes;
+mod dialect;
+mod expansion;
 mod ffi;
 mod includer;
+mod locations;
 mod log;
+mod resources;
+mod semantics;
 
-use std::{fmt::Write, sync::LazyLock};
+use rspirv::{
+    dr::{self, Operand},
+    spirv::{Decoration, Op},
+};
 
-use regex::Regex;
-use rspirv::{dr, spirv::Op};
-
-use super::Translation;
-use crate::{Code, DefValue, Diagnostic, Language, Stage, source::Includes, spirv, unit::Unit};
+use super::{
+    Translation, bindings::Bindings, hlsl::Program, macros, merge::merge, unknown_stage,
+    unread_inputs,
+};
+use crate::{
+    Code, Diagnostic, Language, Severity, Stage,
+    source::{Includes, declarations, depth},
+    spirv,
+    unit::Unit,
+};
+use ffi::Source;
 use includer::Includer;
 
 /// Lets GLSL use `#include` without asking, and `#line` name a file.
-const INCLUDE_EXTENSION: &str = "#extension GL_GOOGLE_include_directive : enable\n";
+const EXTENSIONS: &str = "#extension GL_GOOGLE_include_directive : enable\n";
+/// Likewise for `[[unroll]]` and its kind.
+const ATTRIBUTES: &str = "#extension GL_EXT_control_flow_attributes : enable\n";
 
-static STAGE_PRAGMA: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^\s*#\s*pragma\s+shader_stage\s*\(\s*(\w+)\s*\)").unwrap());
-static MAIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w\s+main\s*\(").unwrap());
+/// One shader's way through glslang.
+struct Session<'a> {
+    unit: &'a Unit,
+    includes: &'a Includes,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// A preprocessed file.
+struct Prepared {
+    /// Its index among the includes.
+    root: usize,
+    source: Source,
+}
 
 pub(super) fn translate(unit: &Unit, includes: &Includes) -> Result<Translation, Vec<Diagnostic>> {
-    let language = unit.options.language;
-    let extension = if language == Language::Glsl { INCLUDE_EXTENSION } else { "" };
-    let job = ffi::Job {
-        language,
-        stage: stage(unit, includes).ok_or_else(|| unknown_stage(unit))?,
-        entry_point: unit.options.entry_point.as_deref().unwrap_or("main"),
-    };
+    expansion::check(unit, includes)?;
+    let mut session = Session { unit, includes, diagnostics: Vec::new() };
+    let mut module = match unit.options.language {
+        Language::Glsl => session.glsl(),
+        _ => session.hlsl(),
+    }?;
+    // wgpu has no use for it, and logs a warning for each.
+    module.annotations.retain(|annotation| {
+        !annotation.operands.contains(&Operand::Decoration(Decoration::RelaxedPrecision))
+    });
+    Ok(Translation { module, warnings: session.diagnostics, wgsl: None })
+}
 
-    let mut includer = Includer::new(includes);
-    let preamble = extension.to_owned() + &macros(unit);
-    let preprocessed =
-        job.preprocess(&includes.root().text, &preamble, &mut |from, name, depth| {
-            includer.include(from, name, depth)
-        });
-    let mut diagnostics = log::parse(&preprocessed.log, includes, None);
-    let Some(text) = preprocessed.output else {
-        return Err(log::failure(includer.explain(diagnostics), &preprocessed.log, unit));
-    };
-    // The preprocessor echoes the preamble's directive, which would then stand before `#version`.
-    let text = text.strip_prefix(extension).unwrap_or(&text);
+impl Session<'_> {
+    /// Compiles a GLSL shader, after the vertex shader that it is linked with if there is one.
+    fn glsl(&mut self) -> Result<dr::Module, Vec<Diagnostic>> {
+        let unit = self.unit;
+        let stage = unit.options.is_shadertoy.then_some(Stage::Fragment).or(unit.stated_stage());
+        let stage = stage.ok_or_else(|| unknown_stage(unit))?;
+        let vertex = self.includes.vertex_shader();
+        let mut shaders = Vec::new();
+        for (root, stage) in
+            vertex.map(|root| (root, Stage::Vertex)).into_iter().chain([(0, stage)])
+        {
+            let (dialect, text) = dialect::Dialect::of(
+                &self.includes.files[root].text,
+                unit.options.is_shadertoy,
+                self.includes,
+            );
+            let mut shader = self.preprocess(root, stage, text)?;
+            dialect.modernize(&mut shader.source);
+            shaders.push(shader);
+        }
+        let mut modules = self.compile(&shaders)?;
 
-    let compiled = job.compile(text, extension);
-    diagnostics.extend(log::parse(&compiled.log, includes, Some(text)));
-    if let Some(missing) =
-        diagnostics.iter().find(|found| found.message.contains("Entry point not found"))
-    {
-        let message = format!("the shader has no entry point named `{}`", job.entry_point);
-        return Err(Diagnostic::error(Code::EntryPoint, &missing.file, message)
-            .with_help("set `entry_point` for this file in kiln.ron, or pass --entry")
-            .into());
+        let mut bindings = Bindings::default();
+        let mut linker =
+            locations::Linker::new(unit, vertex.map(|root| &*self.includes.files[root].path));
+        for (shader, module) in shaders.iter().zip(&mut modules) {
+            let nodes = declarations::parse(&shader.source.text);
+            resources::place(module, &nodes, unit, &mut bindings);
+            let warnings = linker.place(module, &nodes, shader.source.stage)?;
+            self.diagnostics.extend(warnings);
+        }
+        let mut module = modules.pop().unwrap_or_default();
+        unread_inputs::remove(&mut module);
+        Ok(module)
     }
-    let Some(words) = compiled.output else {
-        return Err(log::failure(diagnostics, &compiled.log, unit));
-    };
-    let mut module = spirv::parse(&unit.path, bytemuck::cast_slice(&words))?;
-    name_files(&mut module, includes);
-    Ok(Translation { module, warnings: diagnostics, wgsl: None })
-}
 
-/// Whether a file is only there to be included.
-pub(super) fn is_header(unit: &Unit, includes: &Includes) -> bool {
-    stage(unit, includes).is_none() && !MAIN.is_match(&includes.root().text)
-}
-
-fn stage(unit: &Unit, includes: &Includes) -> Option<Stage> {
-    let pragma = || STAGE_PRAGMA.captures(&includes.root().text)?[1].parse().ok();
-    unit.options.stage.or_else(pragma).or_else(|| Stage::of_path(&unit.path))
-}
-
-fn unknown_stage(unit: &Unit) -> Diagnostic {
-    Diagnostic::error(Code::Stage, &unit.path, "nothing says which stage this shader is for").with_help(format!(
-        "name it like `a.frag.{}`, add `#pragma shader_stage(fragment)`, or set `stage` for it in kiln.ron",
-        unit.options.language
-    ))
-}
-
-fn macros(unit: &Unit) -> String {
-    let mut lines = String::new();
-    for (name, value) in &unit.options.defs {
-        let _ = match value {
-            DefValue::Bool(on) => writeln!(lines, "#define {name} {}", u8::from(*on)),
-            _ => writeln!(lines, "#define {name} {value}"),
+    /// Compiles each entry point that was asked for, since glslang takes one at a time.
+    fn hlsl(&mut self) -> Result<dr::Module, Vec<Diagnostic>> {
+        let mut shader =
+            self.preprocess(0, Stage::Fragment, self.includes.root().text.to_string())?;
+        let text = std::mem::take(&mut shader.source.text);
+        shader.source.text = attributes::respell(&text);
+        let nodes = declarations::parse(&text);
+        let program = Program::new(&nodes);
+        let entries = match program.choose(self.unit) {
+            Ok(entries) => entries,
+            // A syntax error may be what hides the entry point.
+            Err(error) => {
+                let errors = self.compile(&[shader]).err().into_iter().flatten();
+                let placed = Vec::from_iter(
+                    errors
+                        .filter(|found| found.severity == Severity::Error && found.span.is_some()),
+                );
+                return Err(if placed.is_empty() { error.into() } else { placed });
+            }
         };
+        let mut modules = Vec::new();
+        for entry in entries {
+            (shader.source.stage, shader.source.entry_point) = (entry.stage, entry.name.clone());
+            for mut module in self.compile(std::slice::from_ref(&shader))? {
+                attributes::apply_built_ins(&mut module, &program, &entry, self.unit)?;
+                semantics::place(&mut module, &program, &entry, self.unit);
+                unread_inputs::remove(&mut module);
+                modules.push(module);
+            }
+        }
+        let mut module = merge(modules);
+        resources::place(&mut module, &nodes, self.unit, &mut Bindings::default());
+        Ok(module)
     }
-    lines
+
+    fn preprocess(
+        &mut self,
+        root: usize,
+        stage: Stage,
+        text: String,
+    ) -> Result<Prepared, Vec<Diagnostic>> {
+        let language = self.unit.options.language;
+        let extensions = if language == Language::Glsl { EXTENSIONS } else { "" };
+        let defines: String =
+            macros(self.unit).map(|(name, value)| format!("#define {name} {value}\n")).collect();
+        let entry_point =
+            self.unit.options.entry_point.clone().unwrap_or_else(|| "main".to_owned());
+        let mut source = Source {
+            language,
+            stage,
+            entry_point,
+            preamble: format!("{extensions}{defines}"),
+            text,
+        };
+
+        let mut includer = Includer::new(self.includes, root);
+        let step = source.preprocess(&mut |from, name, depth| includer.include(from, name, depth));
+        let found = includer.explain(log::parse(&step.log, self.includes, root, None));
+        self.note(found);
+        let text = step.output.ok_or_else(|| self.failure(&step.log))?;
+        // The preprocessor echoes the preamble's directive, which would then stand before `#version`.
+        source.text = text.strip_prefix(extensions).unwrap_or(&text).to_owned();
+        source.preamble = if language == Language::Glsl {
+            format!("{EXTENSIONS}{ATTRIBUTES}")
+        } else {
+            String::new()
+        };
+
+        // Macros can build what no file holds.
+        depth::check(&source.text).map_err(|(offset, message)| {
+            let (file, line) = log::origin(&source.text, offset, root);
+            let file = self.includes.files.get(file).unwrap_or(self.includes.root());
+            Diagnostic::error(Code::Limit, &file.path, message)
+                .at(file.span_at(line, 1))
+                .with_help(depth::HELP)
+        })?;
+        Ok(Prepared { root, source })
+    }
+
+    /// Compiles shaders as one program, and gives a module for each.
+    fn compile(&mut self, shaders: &[Prepared]) -> Result<Vec<dr::Module>, Vec<Diagnostic>> {
+        let (logs, step) =
+            ffi::compile(&Vec::from_iter(shaders.iter().map(|shader| &shader.source)));
+        for (shader, log) in shaders.iter().zip(&logs) {
+            let mut found = log::parse(log, self.includes, shader.root, Some(&shader.source.text));
+            // The vertex shader gives its own warnings.
+            found.retain(|found| shader.root == 0 || found.severity == Severity::Error);
+            self.note(found);
+        }
+        self.note(log::parse(&step.log, self.includes, 0, None));
+        let binaries = step.output.ok_or_else(|| self.failure(&(logs.concat() + &step.log)))?;
+        let parse = |(words, shader): (Vec<u32>, &Prepared)| {
+            let mut module = spirv::parse(&self.unit.path, bytemuck::cast_slice(&words))?;
+            name_files(&mut module, self.includes, shader.root);
+            Ok(module)
+        };
+        binaries.into_iter().zip(shaders).map(parse).collect()
+    }
+
+    fn note(&mut self, found: Vec<Diagnostic>) {
+        for diagnostic in found {
+            if !self.diagnostics.contains(&diagnostic) {
+                self.diagnostics.push(diagnostic);
+            }
+        }
+    }
+
+    /// The diagnostics of a failed step, sure to hold an error even if the log had no known form.
+    fn failure(&mut self, log: &str) -> Vec<Diagnostic> {
+        let mut diagnostics = std::mem::take(&mut self.diagnostics);
+        if !diagnostics.iter().any(|found| found.severity == Severity::Error) {
+            diagnostics.push(Diagnostic::error(Code::Source, &self.unit.path, log.trim()));
+        }
+        diagnostics
+    }
 }
 
 /// glslang knows files by their numbers; the rest of the compiler knows them by their paths.
-fn name_files(module: &mut dr::Module, includes: &Includes) {
+fn name_files(module: &mut dr::Module, includes: &Includes, root: usize) {
     let strings =
         module.debug_string_source.iter_mut().filter(|line| line.class.opcode == Op::String);
     for string in strings {
-        if let Some(dr::Operand::LiteralString(name)) = string.operands.first_mut()
-            && let Some(file) = includes.files.get(includer::file_index(name))
+        if let Some(Operand::LiteralString(name)) = string.operands.first_mut()
+            && let Some(file) = includes.files.get(includer::file_index(name, root))
         {
             name.clone_from(&file.path);
         }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::{Code, Diagnostic, Span, limits};
+use super::depth;
+use crate::{Code, Diagnostic, Span};
 
 /// The longest line that a diagnostic quotes, in characters.
 const EXCERPT_LENGTH: usize = 400;
@@ -30,28 +31,12 @@ impl SourceFile {
             );
         }
         let file = Self::new(path, text.replace("\r\n", "\n").replace('\r', "\n"));
-        file.check_nesting()?;
-        Ok(file)
-    }
-
-    fn check_nesting(&self) -> Result<(), Diagnostic> {
-        let mut depth = 0usize;
-        for (number, line) in self.text.lines().enumerate() {
-            let code = line.split("//").next().unwrap_or(line);
-            for (column, character) in code.chars().enumerate() {
-                match character {
-                    '(' | '[' | '{' => depth += 1,
-                    ')' | ']' | '}' => depth = depth.saturating_sub(1),
-                    _ => {}
-                }
-                if depth > limits::NESTING {
-                    let message = format!("brackets nest more than {} deep", limits::NESTING);
-                    return Err(Diagnostic::error(Code::Limit, &self.path, message)
-                        .at(self.span_at(number + 1, column + 1)));
-                }
-            }
+        match depth::check(&file.text) {
+            Ok(()) => Ok(file),
+            Err((offset, message)) => Err(Diagnostic::error(Code::Limit, path, message)
+                .at(file.span_of_offset(offset))
+                .with_help(depth::HELP)),
         }
-        Ok(())
     }
 
     /// The text of a line, counted from 1.

@@ -1,8 +1,8 @@
 //! Calls into glslang.
 //!
 //! The `glslang` crate starts the library and supplies its limits. The compile itself goes through
-//! that crate's raw bindings, because its safe `Program` can neither emit `OpLine`, which gives a
-//! refusal its line, nor assign locations between linking and code generation.
+//! that crate's raw bindings, because its safe `Program` cannot emit `OpLine`, which gives a
+//! refusal its line.
 #![expect(unsafe_code, reason = "glslang has a C interface")]
 
 use std::{
@@ -20,11 +20,14 @@ use crate::{Language, Stage};
 /// Given the including file's name, the name as written and the depth: the included file's name and text.
 pub(super) type Include<'a> = dyn FnMut(&str, &str, usize) -> Option<(String, String)> + 'a;
 
-/// What to compile a text as.
-pub(super) struct Job<'a> {
+/// A text, and what to compile it as.
+pub(super) struct Source {
     pub language: Language,
     pub stage: Stage,
-    pub entry_point: &'a str,
+    pub entry_point: String,
+    /// Read after `#version` and before the rest.
+    pub preamble: String,
+    pub text: String,
 }
 
 /// The output of a step, unless it failed, and its log either way.
@@ -65,16 +68,61 @@ unsafe fn copy_string(text: *const c_char) -> String {
     unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }
 
-impl Job<'_> {
-    /// Runs the preprocessor over `preamble` and `source`.
-    pub fn preprocess(
-        &self,
-        source: &str,
-        preamble: &str,
-        include: &mut Include<'_>,
-    ) -> Step<String> {
+/// Compiles preprocessed sources, each of another stage, as one program. Gives the log of each that
+/// was reached, then their SPIR-V with line information, and the linker's log.
+pub(super) fn compile(sources: &[&Source]) -> (Vec<String>, Step<Vec<Vec<u32>>>) {
+    let limits = ResourceLimits::default();
+    let strings = Vec::from_iter(
+        sources.iter().map(|source| (c_string(&source.text), c_string(&source.preamble))),
+    );
+    let inputs = Vec::from_iter(
+        sources.iter().zip(&strings).map(|(source, (text, _))| source.input(text, &limits)),
+    );
+    let (mut shaders, mut logs) = (Vec::new(), Vec::new());
+    // SAFETY: the inputs and strings are declared before the shaders, and those before the program
+    // that borrows them, so each outlives its users. Code is only generated for stages that linked.
+    // Zeroes are valid options: they are booleans and optional pointers.
+    unsafe {
+        for ((source, (text, preamble)), input) in sources.iter().zip(&strings).zip(&inputs) {
+            let shader = source.shader(input, preamble);
+            sys::glslang_shader_set_preprocessed_code(shader.0, text.as_ptr());
+            let parsed = sys::glslang_shader_parse(shader.0, input) != 0;
+            logs.push(copy_string(sys::glslang_shader_get_info_log(shader.0)));
+            if !parsed {
+                return (logs, Step { output: None, log: String::new() });
+            }
+            shaders.push(shader);
+        }
+
+        let program = Program(sys::glslang_program_create());
+        for shader in &shaders {
+            sys::glslang_program_add_shader(program.0, shader.0);
+        }
+        let linked = inputs
+            .first()
+            .is_some_and(|input| sys::glslang_program_link(program.0, input.messages.0) != 0);
+        let log = copy_string(sys::glslang_program_get_info_log(program.0));
+        let generate = |input: &sys::glslang_input_t| {
+            let mut options = sys::glslang_spv_options_t {
+                generate_debug_info: true,
+                disable_optimizer: true,
+                ..std::mem::zeroed()
+            };
+            sys::glslang_program_set_source_file(program.0, input.stage, c"0".as_ptr());
+            sys::glslang_program_SPIRV_generate_with_options(program.0, input.stage, &mut options);
+            let mut words = vec![0; sys::glslang_program_SPIRV_get_size(program.0)];
+            sys::glslang_program_SPIRV_get(program.0, words.as_mut_ptr());
+            words
+        };
+        (logs, Step { output: linked.then(|| inputs.iter().map(generate).collect()), log })
+    }
+}
+
+impl Source {
+    /// Runs the preprocessor.
+    pub fn preprocess(&self, include: &mut Include<'_>) -> Step<String> {
         let (source, preamble, limits) =
-            (c_string(source), c_string(preamble), ResourceLimits::default());
+            (c_string(&self.text), c_string(&self.preamble), ResourceLimits::default());
         let mut include = include;
         let mut input = self.input(&source, &limits);
         input.callbacks_ctx = (&raw mut include).cast();
@@ -91,56 +139,22 @@ impl Job<'_> {
         }
     }
 
-    /// Compiles preprocessed text to SPIR-V with line information.
-    pub fn compile(&self, preprocessed: &str, preamble: &str) -> Step<Vec<u32>> {
-        let (source, preamble, limits) =
-            (c_string(preprocessed), c_string(preamble), ResourceLimits::default());
-        let input = self.input(&source, &limits);
-        // SAFETY: as in `preprocess`. The program is declared after the shader that it borrows, so
-        // it is dropped first, and code is only generated for a stage that linked. Zeroes are
-        // valid options: they are booleans and optional pointers.
-        unsafe {
-            let shader = self.shader(&input, &preamble);
-            sys::glslang_shader_set_preprocessed_code(shader.0, source.as_ptr());
-            let parsed = sys::glslang_shader_parse(shader.0, &input) != 0;
-            let mut log = copy_string(sys::glslang_shader_get_info_log(shader.0));
-            if !parsed {
-                return Step { output: None, log };
-            }
-
-            let program = Program(sys::glslang_program_create());
-            sys::glslang_program_add_shader(program.0, shader.0);
-            let linked = sys::glslang_program_link(program.0, input.messages.0) != 0
-                && sys::glslang_program_map_io(program.0) != 0;
-            log += &copy_string(sys::glslang_program_get_info_log(program.0));
-            if !linked {
-                return Step { output: None, log };
-            }
-
-            let mut options = sys::glslang_spv_options_t {
-                generate_debug_info: true,
-                disable_optimizer: true,
-                ..std::mem::zeroed()
-            };
-            sys::glslang_program_set_source_file(program.0, input.stage, c"0".as_ptr());
-            sys::glslang_program_SPIRV_generate_with_options(program.0, input.stage, &mut options);
-            let mut words = vec![0; sys::glslang_program_SPIRV_get_size(program.0)];
-            sys::glslang_program_SPIRV_get(program.0, words.as_mut_ptr());
-            Step { output: Some(words), log }
-        }
-    }
-
     /// # Safety
     /// `input`, all that it points to, and `preamble` outlive the shader.
     unsafe fn shader(&self, input: &sys::glslang_input_t, preamble: &CStr) -> Shader {
         glslang::Compiler::acquire().expect("glslang's start-up cannot fail");
-        let options = ShaderOptions::AUTO_MAP_BINDINGS | ShaderOptions::AUTO_MAP_LOCATIONS;
+        // These only let the parser accept what has no place. glslang's mapper is never run.
+        let mut options = ShaderOptions::AUTO_MAP_BINDINGS | ShaderOptions::AUTO_MAP_LOCATIONS;
+        if self.language == Language::Glsl {
+            // Loose uniforms, `atomic_uint` and `gl_VertexID`.
+            options = options | ShaderOptions::VULKAN_RULES_RELAXED;
+        }
         // SAFETY: promised by the caller. glslang copies the entry point's name.
         unsafe {
             let shader = Shader(sys::glslang_shader_create(input));
             sys::glslang_shader_set_preamble(shader.0, preamble.as_ptr());
             sys::glslang_shader_set_options(shader.0, options.0);
-            sys::glslang_shader_set_entry_point(shader.0, c_string(self.entry_point).as_ptr());
+            sys::glslang_shader_set_entry_point(shader.0, c_string(&self.entry_point).as_ptr());
             if self.language == Language::Glsl {
                 sys::glslang_shader_set_source_entry_point(shader.0, c"main".as_ptr());
             }

@@ -10,22 +10,24 @@ static PRAGMA_ONCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^[ \t]*#[ \t]*pragma[ \t]+once\b").unwrap());
 
 /// The index of the file that glslang calls `name`. Files go by number, so that no path has to
-/// survive a `#line` directive or glslang's log; the shader itself has no name, or `0`.
-pub(super) fn file_index(name: &str) -> usize {
-    name.parse().unwrap_or(0)
+/// survive a `#line` directive or glslang's log; `root`, the file being compiled, has no name, or `0`.
+pub(super) fn file_index(name: &str, root: usize) -> usize {
+    name.parse().ok().filter(|index| *index != 0).unwrap_or(root)
 }
 
 pub(super) struct Includer<'a> {
     includes: &'a Includes,
     served: HashSet<usize>,
+    root: usize,
     count: usize,
+    size: usize,
     /// Why the first refused include was refused.
     refusal: Option<(Code, String)>,
 }
 
 impl<'a> Includer<'a> {
-    pub fn new(includes: &'a Includes) -> Self {
-        Self { includes, served: HashSet::from([0]), count: 0, refusal: None }
+    pub fn new(includes: &'a Includes, root: usize) -> Self {
+        Self { includes, served: HashSet::from([root]), root, count: 0, size: 0, refusal: None }
     }
 
     /// The name and text of the file that `written`, with its quotes or brackets, means in `from`.
@@ -54,7 +56,7 @@ impl<'a> Includer<'a> {
         if self.count > limits::INCLUDE_COUNT {
             return Err((Code::Limit, format!("more than {} includes", limits::INCLUDE_COUNT)));
         }
-        let found = self.includes.resolved.get(&(file_index(from), written.to_owned()));
+        let found = self.includes.resolved.get(&(file_index(from, self.root), written.to_owned()));
         let &index = found
             .ok_or_else(|| (Code::Include, format!("cannot find the included file {written}")))?;
         let text = &self.includes.files[index].text;
@@ -63,6 +65,13 @@ impl<'a> Includer<'a> {
             true => String::new(),
             false => PRAGMA_ONCE.replace_all(text, "").into_owned(),
         };
+        self.size += text.len();
+        if self.size > limits::INCLUDED_SIZE {
+            return Err((
+                Code::Limit,
+                format!("includes bring in more than {} MiB", limits::INCLUDED_SIZE >> 20),
+            ));
+        }
         Ok((index.to_string(), text + "\n"))
     }
 
@@ -77,12 +86,6 @@ impl<'a> Includer<'a> {
             span.column =
                 span.excerpt.chars().position(|c| c == '"' || c == '<').unwrap_or(0) as u32 + 1;
         }
-        let error = Diagnostic::error(code, &place.file, message).at(span);
-        vec![match code {
-            Code::Include => error.with_help(
-                "it is looked for beside this file, in `include_paths` and at the asset root, never outside them",
-            ),
-            _ => error,
-        }]
+        vec![Diagnostic::error(code, &place.file, message).at(span)]
     }
 }

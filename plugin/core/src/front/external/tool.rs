@@ -1,0 +1,206 @@
+//! Which program compiles a shader, and how it is called.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    env, fmt, fs,
+    path::{self, Path, PathBuf},
+    sync::{LazyLock, Mutex, PoisonError},
+    time::{Duration, SystemTime},
+};
+
+use serde::Deserialize;
+
+use super::process;
+use crate::{Code, Diagnostic, Language, diagnostic::nearest, limits};
+
+/// The name that asks for the built-in compiler.
+const BUILT_IN: &str = "glslang";
+
+struct Preset {
+    name: &'static str,
+    /// What it compiles unless the settings choose another.
+    language: Option<Language>,
+    args: &'static str,
+    version_args: &'static str,
+    finds_entry_points: bool,
+    source: &'static str,
+}
+
+/// No optimiser runs, because wgpu writes the module anew and the driver optimises that.
+const PRESETS: &[Preset] = &[
+    Preset {
+        name: "slangc",
+        language: Some(Language::Slang),
+        // The two warnings are about registers that share a number, which the legalizer moves apart.
+        args: "{input} -target spirv -profile spirv_1_3 -O0 -g1 -fvk-use-entrypoint-name -matrix-layout-column-major \
+               -warnings-disable 39001,39029 {defs} {includes} -entry {entry} -stage {stage} -o {output}",
+        version_args: "-v",
+        finds_entry_points: true,
+        source: "it comes with the Vulkan SDK and with Slang's releases",
+    },
+    Preset {
+        name: "dxc",
+        language: None,
+        args: "-spirv -fspv-target-env=vulkan1.1 -fspv-debug=line -T {profile}_6_0 -E {entry} {defs} {includes} -Fo {output} {input}",
+        version_args: "--version",
+        finds_entry_points: false,
+        source: "it comes with the Vulkan SDK; the one in the Windows SDK cannot write SPIR-V",
+    },
+    Preset {
+        name: "vkd3d-compiler",
+        language: Some(Language::Dxbc),
+        args: "-x dxbc-tpf -b spirv-binary --buffer-uav=storage-buffer -o {output} {input}",
+        version_args: "--version",
+        finds_entry_points: false,
+        source: "on Debian and Ubuntu, run `apt install vkd3d-compiler`; elsewhere, build Wine's vkd3d",
+    },
+];
+
+/// One entry of `compilers` in the settings. Under a preset's name, it changes that preset.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ToolSettings {
+    program: Option<String>,
+    languages: Vec<Language>,
+    args: Option<Vec<String>>,
+    extra_args: Vec<String>,
+    version_args: Option<Vec<String>>,
+    timeout_seconds: Option<u32>,
+}
+
+/// An external compiler, ready to run.
+pub(crate) struct Tool {
+    pub(super) name: String,
+    pub(super) args: Vec<String>,
+    pub(super) finds_entry_points: bool,
+    timeout_seconds: u32,
+    /// As the settings give it.
+    program: String,
+    /// Where it is and which version, unless it is missing.
+    found: Option<(PathBuf, blake3::Hash)>,
+}
+
+/// This goes into the cache key, so it leaves out where the program is.
+impl fmt::Debug for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (&self.name, &self.args, self.found.as_ref().map(|(_, version)| version)).fmt(f)
+    }
+}
+
+fn preset(name: &str) -> Option<&'static Preset> {
+    PRESETS.iter().find(|preset| preset.name == name)
+}
+
+impl Tool {
+    /// The tool for a shader, or `None` if it is compiled in this process.
+    pub fn choose(
+        path: &str,
+        language: Language,
+        asked: Option<&str>,
+        all: &BTreeMap<String, ToolSettings>,
+    ) -> Result<Option<Self>, Diagnostic> {
+        let fault = |message: String| Diagnostic::error(Code::Settings, path, message);
+        let claimants =
+            Vec::from_iter(all.keys().filter(|name| all[*name].languages.contains(&language)));
+        let by_default = PRESETS
+            .iter()
+            .find(|preset| preset.language == Some(language))
+            .map(|preset| preset.name);
+        let name = match (asked, &claimants[..], by_default) {
+            (Some(BUILT_IN), _, None) | (None, [], None) => return Ok(None),
+            (Some(name), ..) | (None, [], Some(name)) => name,
+            (None, [name], _) => name,
+            (None, [one, other, ..], _) => {
+                return Err(fault(format!(
+                    "both `{one}` and `{other}` list {language} in kiln.ron"
+                )));
+            }
+        };
+        if name == BUILT_IN || matches!(language, Language::Wgsl | Language::Spirv) {
+            return Err(fault(format!("`{name}` cannot be the compiler for {language}")));
+        }
+        let (settings, preset) = (all.get(name).cloned().unwrap_or_default(), preset(name));
+        let words = |text: &str| Vec::from_iter(text.split_whitespace().map(str::to_owned));
+        let mut args =
+            settings.args.or(preset.map(|preset| words(preset.args))).ok_or_else(|| {
+                let known =
+                    PRESETS.iter().map(|preset| preset.name).chain(all.keys().map(String::as_str));
+                fault(format!(
+                    "the compiler `{name}` is not a preset, and kiln.ron gives it no `args`"
+                ))
+                .with_help("the presets are `slangc`, `dxc` and `vkd3d-compiler`")
+                .suggesting(nearest(name, known.filter(|known| *known != name)))
+            })?;
+        args.extend(settings.extra_args);
+        let program = settings.program.unwrap_or_else(|| name.to_owned());
+        let version_args =
+            settings.version_args.or(preset.map(|preset| words(preset.version_args)));
+        let mut tool = Self {
+            name: name.to_owned(),
+            args,
+            finds_entry_points: preset.is_some_and(|preset| preset.finds_entry_points),
+            timeout_seconds: settings.timeout_seconds.unwrap_or(limits::TOOL_SECONDS),
+            found: None,
+            program,
+        };
+        tool.found = locate(&tool.program).and_then(|file| {
+            let version = version(&file, version_args, tool.timeout())?;
+            Some((file, version))
+        });
+        Ok(Some(tool))
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds.into())
+    }
+
+    /// The program's file, or an error for `shader` that says how to get it.
+    pub(super) fn program(&self, shader: &str) -> Result<&Path, Diagnostic> {
+        self.found.as_ref().map(|(file, _)| file.as_path()).ok_or_else(|| {
+            let source = preset(&self.name).map_or("install it", |preset| preset.source);
+            Diagnostic::error(Code::Tool, shader, format!("this shader needs `{}`, which was not found", self.program)).with_help(format!(
+                "{source}. Put it on PATH, or say where it is in kiln.ron: `compilers: {{\"{}\": (program: \"...\")}}`",
+                self.name
+            ))
+        })
+    }
+}
+
+/// Finds a program as a shell would. The answer is absolute, since it runs in another folder.
+fn locate(program: &str) -> Option<PathBuf> {
+    let folders = match program.contains(path::is_separator) {
+        true => vec![PathBuf::new()],
+        false => {
+            env::split_paths(&env::var_os("PATH")?).filter(|folder| folder.is_absolute()).collect()
+        }
+    };
+    let names = [format!("{program}{}", env::consts::EXE_SUFFIX), program.to_owned()];
+    let mut candidates =
+        folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+    path::absolute(candidates.find(|file| file.is_file())?).ok()
+}
+
+/// A hash of what a program says its version is or, with no way to ask, of the program.
+///
+/// It is asked once, and again when its file changes, so a start from the cache runs it only once.
+fn version(file: &Path, args: Option<Vec<String>>, timeout: Duration) -> Option<blake3::Hash> {
+    type Stamp = (PathBuf, Option<Vec<String>>, u64, Option<SystemTime>);
+    static KNOWN: LazyLock<Mutex<HashMap<Stamp, blake3::Hash>>> = LazyLock::new(Mutex::default);
+
+    let metadata = fs::metadata(file).ok()?;
+    let stamp = (file.to_owned(), args, metadata.len(), metadata.modified().ok());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(version) = known.get(&stamp) {
+        return Some(*version);
+    }
+    let ran =
+        stamp.1.as_ref().and_then(|args| process::run(file, args, &env::temp_dir(), timeout).ok());
+    let version = match ran
+        .filter(|ran| ran.status.is_some_and(|status| status.success()) && !ran.log.is_empty())
+    {
+        Some(ran) => blake3::hash(ran.log.as_bytes()),
+        None => blake3::hash(&fs::read(file).ok()?),
+    };
+    known.insert(stamp, version);
+    Some(version)
+}

@@ -1,0 +1,82 @@
+//! The HLSL attributes that DXC knows and glslang does not.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use rspirv::{
+    dr::{Instruction, Module, Operand},
+    spirv::{BuiltIn, Capability, Decoration, Op, StorageClass},
+};
+
+use super::locations::ports;
+use crate::{
+    Code, Diagnostic,
+    front::hlsl::{Entry, Program},
+    spirv::{Operands, Place},
+    unit::Unit,
+};
+
+static SHADER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?i-u)\[ *shader *\( *"\w*" *\) *\]"#).unwrap());
+static IMAGE_FORMAT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?-u)vk *:: *image_format *\( *"(\w*)" *\)"#).unwrap());
+
+/// What `[[vk::builtin]]` may name. glslang takes all but `PointSize` for ordinary inputs.
+const BUILT_INS: &[(&str, BuiltIn, Capability)] = &[
+    ("PointSize", BuiltIn::PointSize, Capability::Shader),
+    ("HelperInvocation", BuiltIn::HelperInvocation, Capability::Shader),
+    ("BaseVertex", BuiltIn::BaseVertex, Capability::DrawParameters),
+    ("BaseInstance", BuiltIn::BaseInstance, Capability::DrawParameters),
+    ("DrawIndex", BuiltIn::DrawIndex, Capability::DrawParameters),
+    ("DeviceIndex", BuiltIn::DeviceIndex, Capability::DeviceGroup),
+];
+
+/// Preprocessed text without `[shader]`, which has done its work, and with formats as glslang spells them.
+pub(super) fn respell(text: &str) -> String {
+    let text = SHADER.replace_all(text, "");
+    let format = |found: &Captures<'_>| {
+        format!("spv::format_{}", found[1].replace("r11g11b10f", "r11fg11fb10f"))
+    };
+    IMAGE_FORMAT.replace_all(&text, format).into_owned()
+}
+
+pub(super) fn apply_built_ins(
+    module: &mut Module,
+    program: &Program<'_>,
+    entry: &Entry,
+    unit: &Unit,
+) -> Result<(), Diagnostic> {
+    for (class, signals) in
+        [StorageClass::Input, StorageClass::Output].into_iter().zip(program.signals(&entry.name))
+    {
+        for port in ports(module, class) {
+            let signal = signals.iter().find(|signal| signal.path == port.name);
+            let Some([name]) = signal.and_then(|signal| signal.declaration.attribute("builtin"))
+            else {
+                continue;
+            };
+            let name = name.text.trim_matches('"');
+            let Some(&(_, built_in, capability)) =
+                BUILT_INS.iter().find(|(known, ..)| *known == name)
+            else {
+                let known = Vec::from_iter(BUILT_INS.iter().map(|(known, ..)| *known)).join(", ");
+                let place = Place::of_word(unit, name).unwrap_or_else(|| Place::of_unit(unit));
+                return Err(place
+                    .error(Code::Source, format!("`{name}` is not a built-in"))
+                    .with_help(format!("use one of {known}")));
+            };
+            module.annotations.retain(|annotation| {
+                annotation.id(0) != port.id
+                    || annotation.operands.contains(&Decoration::Flat.into())
+            });
+            let operands =
+                vec![Operand::IdRef(port.id), Decoration::BuiltIn.into(), built_in.into()];
+            module.annotations.push(Instruction::new(Op::Decorate, None, None, operands));
+            let declaration = Instruction::new(Op::Capability, None, None, vec![capability.into()]);
+            if !module.capabilities.contains(&declaration) {
+                module.capabilities.push(declaration);
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,160 @@
+//! Adds advice to what the compilers say.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    Code, Diagnostic, Language,
+    diagnostic::nearest,
+    source::{
+        headers,
+        tokens::{is_word, tokens},
+    },
+    unit::Unit,
+};
+
+/// Words in a message that mean that a name is unknown.
+const UNKNOWN_NAME: &[&str] = &[
+    "undeclared identifier",
+    "undefined identifier",
+    "unknown variable",
+    "unknown name",
+    "no definition in scope",
+    "no matching overloaded function",
+    "no such field",
+    "invalid field accessor",
+    "unknown type",
+    "not a member of",
+];
+
+/// Names that a shader may have meant without ever spelling them right.
+const GLSL_NAMES: &str = "vec2 vec3 vec4 mat3 mat4 texture textureLod texelFetch fract inversesqrt gl_Position gl_FragCoord \
+    gl_VertexIndex gl_InstanceIndex gl_GlobalInvocationID sampler2D";
+const HLSL_NAMES: &str =
+    "float2 float3 float4 float3x3 float4x4 saturate lerp frac Texture2D SamplerState";
+const WGSL_NAMES: &str =
+    "vec2f vec3f vec4f mat4x4f saturate fract textureSample textureLoad textureStore";
+const COMMON_NAMES: &str =
+    "normalize smoothstep length distance clamp reflect refract transpose floor cross step sqrt";
+
+/// One thing by its names in GLSL, HLSL and WGSL.
+const COUNTERPARTS: &[[&str; 3]] = &[
+    ["mix", "lerp", "mix"],
+    ["fract", "frac", "fract"],
+    ["mod", "fmod", "%"],
+    ["atan", "atan2", "atan2"],
+    ["inversesqrt", "rsqrt", "inverseSqrt"],
+    ["dFdx", "ddx", "dpdx"],
+    ["dFdy", "ddy", "dpdy"],
+    ["clamp(x, 0.0, 1.0)", "saturate", "saturate"],
+    ["float", "float", "f32"],
+    ["vec2", "float2", "vec2f"],
+    ["vec3", "float3", "vec3f"],
+    ["vec4", "float4", "vec4f"],
+    ["mat4", "float4x4", "mat4x4f"],
+];
+
+/// Advice by the words in a message. The first row that matches is used.
+const ADVICE: &[(&str, &str)] = &[
+    (
+        "no matching overloaded function",
+        "check the arguments' types, and that the function is declared above this line",
+    ),
+    (
+        "cannot convert",
+        "the types differ: convert with a constructor, or pick components with a swizzle",
+    ),
+    ("wrong operand types", "convert one side with a constructor, so that the types agree"),
+    ("not enough data provided", "give a value for every component, or a single scalar"),
+    ("swizzle", "the vector has no such component"),
+    (
+        "l-value required",
+        "inputs, uniforms and constants cannot be changed: copy it to a local variable",
+    ),
+    (
+        "redefinition",
+        "rename one of the two; if both come from one header, put `#pragma once` in it",
+    ),
+    (
+        "already has a body",
+        "rename one of the two; if both come from one header, put `#pragma once` in it",
+    ),
+    ("required extension not requested", "add `#extension NAME : require` below `#version`"),
+    ("not supported for this version", "raise the `#version`, or ask for the extension"),
+    ("default precision", "add `precision highp float;` below `#version`"),
+    ("Missing entry point", "a GLSL shader needs `void main()`"),
+    (
+        "Ignoring initializer for uniform",
+        "the value comes from the material's buffer: set it there",
+    ),
+    ("missing #endif", "close each `#if` with `#endif`"),
+    ("unexpected end of file", "a bracket above is still open"),
+    ("must be qualified as flat", "add `flat` to it, here and in the vertex shader"),
+    ("syntax error", "look just before this place for a missing `;`, comma or bracket"),
+    ("expected", "look just before this place for a missing `;`, comma or bracket"),
+];
+
+pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
+    let help = match diagnostic.code {
+        _ if diagnostic.help.is_some() => None,
+        Code::Include => Some(for_include(&diagnostic.message)),
+        Code::Source => for_name(&diagnostic, unit).or_else(|| {
+            let (_, advice) =
+                ADVICE.iter().find(|(words, _)| diagnostic.message.contains(words))?;
+            Some((*advice).to_owned())
+        }),
+        _ => None,
+    };
+    help.into_iter().fold(diagnostic, Diagnostic::with_help)
+}
+
+fn for_include(message: &str) -> String {
+    let name = message.split(['"', '<', '>']).nth(1).unwrap_or_default();
+    match nearest(name, headers::names()) {
+        Some(near) => format!("did you mean `<{near}>`?"),
+        None => "it is looked for beside this file, in `include_paths` and at the asset root, never outside them".to_owned(),
+    }
+}
+
+fn for_name(diagnostic: &Diagnostic, unit: &Unit) -> Option<String> {
+    let (message, span) = (&diagnostic.message, diagnostic.span.as_ref()?);
+    let (column, built_in) = match unit.options.language {
+        Language::Glsl => (0, GLSL_NAMES),
+        Language::Wgsl => (2, WGSL_NAMES),
+        _ => (1, HLSL_NAMES),
+    };
+    let (start, _) = span.excerpt.char_indices().nth(span.column as usize - 1)?;
+    let typed = tokens(&span.excerpt[start..])
+        .next()
+        .map(|token| token.text)
+        .filter(|word| is_word(word))?;
+    if !UNKNOWN_NAME.iter().any(|words| message.contains(words)) {
+        return None;
+    }
+    if let Some(row) = COUNTERPARTS.iter().find(|row| row.contains(&typed) && row[column] != typed)
+    {
+        return Some(format!("in this language it is `{}`", row[column]));
+    }
+    let files = unit.input.files();
+    let words = Vec::from_iter(
+        files
+            .iter()
+            .flat_map(|file| tokens(&file.text))
+            .map(|token| token.text)
+            .filter(|word| is_word(word)),
+    );
+    let built_in = || built_in.split(' ').chain(COMMON_NAMES.split(' '));
+    // A function that exists was called with the wrong arguments.
+    if message.contains("overloaded")
+        && (built_in().any(|name| name == typed)
+            || words.iter().filter(|word| **word == typed).count() > 1)
+    {
+        return None;
+    }
+    let known =
+        BTreeSet::from_iter(words.iter().copied().chain(built_in()).filter(|word| *word != typed));
+    match nearest(typed, known.into_iter()).filter(|_| typed.len() > 2) {
+        Some(near) => Some(format!("did you mean `{near}`?")),
+        None if message.contains("overloaded") => None,
+        None => Some("check the spelling, and that its declaration is not in a file or an `#if` branch that is left out".to_owned()),
+    }
+}

@@ -1,0 +1,22 @@
+// mesh2d.hlsl, with Bevy's vertex attributes and vertex outputs.
+// An input that the shader does not read is left out, so a mesh need not have it.
+#pragma once
+#include <bevy/mesh2d.hlsl>
+
+struct Vertex {
+    uint instance_index : BEVY_INSTANCE_INDEX;
+    [[vk::location(0)]] float3 position : POSITION;
+    [[vk::location(1)]] float3 normal : NORMAL;
+    [[vk::location(2)]] float2 uv : TEXCOORD0;
+    [[vk::location(3)]] float4 tangent : TANGENT;
+    [[vk::location(4)]] float4 color : COLOR;
+};
+
+struct VertexOutput {
+    float4 position : SV_Position;
+    [[vk::location(0)]] float4 world_position : POSITION;
+    [[vk::location(1)]] float3 world_normal : NORMAL;
+    [[vk::location(2)]] float2 uv : TEXCOORD0;
+    [[vk::location(3)]] float4 world_tangent : TANGENT;
+    [[vk::location(4)]] float4 color : COLOR;
+};
