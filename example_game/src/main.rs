@@ -1,2 +1,107 @@
-//! x
-fn main() {}
+//! A small scene that uses every shader language, and a live viewer for one shader.
+
+mod cracks;
+mod materials;
+mod preview;
+mod scene;
+mod screenshot;
+
+use std::{
+    path::{self, Path, PathBuf},
+    process::ExitCode,
+    time::Duration,
+};
+
+use bevy::{app::ScheduleRunnerPlugin, prelude::*, window::ExitCondition, winit::WinitPlugin};
+use bevy_shader_kiln::{CacheLocation, ShaderKilnPlugin, Target};
+use clap::Parser;
+use shader_kiln::Folder;
+
+/// A small scene that uses every shader language. Edit its shaders while it runs.
+#[derive(Parser)]
+struct Args {
+    /// The asset folder
+    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../assets"), hide_default_value = true)]
+    assets: PathBuf,
+    /// Where compiled shaders are kept, in place of the platform's cache folder
+    #[arg(long, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
+    /// Treat the GPU as if it had no more than this: max, desktop, mobile, webgpu, webgl2, adapter or a RON file
+    #[arg(long, value_name = "T")]
+    target: Option<String>,
+    /// Fill the frame with one fragment or Shadertoy shader, given by its path under the asset folder
+    #[arg(long, value_name = "SHADER")]
+    preview: Option<String>,
+    /// Draw with no window at a fixed time, save the picture, print the counters and exit
+    #[arg(long, value_name = "OUT.png")]
+    screenshot: Option<PathBuf>,
+    /// Keep running, and replace the screenshot after each reload
+    #[arg(long, requires = "screenshot")]
+    follow: bool,
+}
+
+fn main() -> ExitCode {
+    match app(Args::parse()).map(|mut app| app.run()) {
+        Ok(AppExit::Success) => ExitCode::SUCCESS,
+        Ok(AppExit::Error(code)) => code.get().into(),
+        Err(reason) => {
+            eprintln!("{reason}");
+            2.into()
+        }
+    }
+}
+
+fn app(args: Args) -> Result<App, String> {
+    let assets = path::absolute(&args.assets).ok().filter(|folder| folder.is_dir());
+    let assets =
+        assets.ok_or_else(|| format!("error: {} is not a folder", args.assets.display()))?;
+    let screenshot = args.screenshot.or_else(|| {
+        (cfg!(target_os = "linux")
+            && std::env::var_os("DISPLAY").is_none_or(|name| name.is_empty()))
+        .then(|| {
+            println!("There is no display, so the scene is saved to screenshot.png.");
+            "screenshot.png".into()
+        })
+    });
+
+    let mut kiln = ShaderKilnPlugin::default().with_overlay(screenshot.is_none());
+    kiln.cache = args.cache_dir.map_or(CacheLocation::Platform, CacheLocation::Folder);
+    kiln.narrow_to =
+        args.target.filter(|name| name != "adapter").as_deref().map(target).transpose()?;
+
+    let plugins = DefaultPlugins
+        .set(AssetPlugin { file_path: assets.to_string_lossy().into_owned(), ..default() });
+    let mut app = App::new();
+    if let Some(path) = screenshot {
+        let no_window = WindowPlugin {
+            primary_window: None,
+            exit_condition: ExitCondition::DontExit,
+            ..default()
+        };
+        app.add_plugins(plugins.set(no_window).disable::<WinitPlugin>())
+            .add_plugins(ScheduleRunnerPlugin::run_loop(Duration::from_millis(16)))
+            .add_plugins(screenshot::ScreenshotPlugin { path, follow: args.follow });
+    } else {
+        let title = args.preview.clone().unwrap_or("Shader kiln".to_owned());
+        app.add_plugins(plugins.set(WindowPlugin {
+            primary_window: Some(Window { title, ..default() }),
+            ..default()
+        }));
+    }
+    app.add_plugins(kiln);
+    match args.preview {
+        Some(shader) => app.add_plugins(preview::PreviewPlugin::new(&assets, &shader)?),
+        None => app.add_plugins(scene::plugin),
+    };
+    Ok(app)
+}
+
+fn target(name: &str) -> Result<Target, String> {
+    if let Some(target) = Target::built_in(name) {
+        return Ok(target);
+    }
+    let file = Path::new(name);
+    let folder = Folder::new(file.parent().unwrap_or(file));
+    Target::resolve(&file.file_name().unwrap_or_default().to_string_lossy(), &folder)
+        .map_err(|error| error.to_string())
+}

@@ -20,6 +20,9 @@ mod job;
 mod kiln;
 mod libraries;
 mod loader;
+mod measurements;
+#[cfg(feature = "overlay")]
+mod overlay;
 mod plugin;
 mod render;
 #[cfg(feature = "shadertoy")]

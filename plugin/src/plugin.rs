@@ -16,7 +16,7 @@ use crate::{
     job::{Toolchain, Workshop},
     kiln::Kiln,
     loader::KilnLoader,
-    render,
+    measurements, render,
     struct_check::{ShaderStruct, StructCheck},
 };
 
@@ -43,6 +43,8 @@ pub struct ShaderKilnPlugin {
     pub narrow_to: Option<Target>,
     /// What a material draws while its shader has no version that works.
     pub error_look: ErrorLook,
+    /// Whether errors are shown over the game. It needs the `overlay` cargo feature. On by default.
+    pub overlay: bool,
     struct_checks: Vec<StructCheck>,
 }
 
@@ -68,6 +70,7 @@ impl Default for ShaderKilnPlugin {
             settings: Settings::default(),
             narrow_to: None,
             error_look: ErrorLook::default(),
+            overlay: true,
             struct_checks: Vec::new(),
         }
     }
@@ -108,6 +111,12 @@ impl ShaderKilnPlugin {
     #[must_use]
     pub fn with_error_look(self, error_look: ErrorLook) -> Self {
         Self { error_look, ..self }
+    }
+
+    /// Sets [`overlay`](Self::overlay).
+    #[must_use]
+    pub fn with_overlay(self, overlay: bool) -> Self {
+        Self { overlay, ..self }
     }
 
     /// Refuses the shader at `path` unless its buffer named `variable` has the fields of `T`, with
@@ -170,12 +179,17 @@ impl ShaderKilnPlugin {
             render::materials::install(render_app);
         }
         render::take_over_errors(app);
+        #[cfg(feature = "overlay")]
+        if self.overlay {
+            crate::overlay::plugin(app);
+        }
     }
 }
 
 impl Plugin for ShaderKilnPlugin {
     fn build(&self, app: &mut App) {
         app.insert_resource(ShaderKiln::new()).add_message::<ShaderChanged>();
+        measurements::plugin(app);
         if app.is_plugin_added::<RenderPlugin>() {
             self.install(app);
         }

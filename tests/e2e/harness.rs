@@ -6,6 +6,7 @@ mod log;
 mod materials;
 mod picture;
 mod project;
+mod shaders;
 
 pub use compute::{Bound, storage_entry};
 pub use game::{Game, Launch, SIZE};
@@ -13,3 +14,4 @@ pub use log::logged;
 pub use materials::{Effect, Paint, Paint2d, PaintUi, Shaders};
 pub use picture::Picture;
 pub use project::{Project, case};
+pub use shaders::{BLUE, GREEN, RED, flat_glsl, flat_wgsl, rgb};

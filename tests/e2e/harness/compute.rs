@@ -39,6 +39,12 @@ impl Game {
     #[track_caller]
     pub fn compute<T: Pod>(&mut self, path: &str, buffer: &[T]) -> Vec<T> {
         let pipeline = self.queue_compute(self.compute_descriptor(path, &[storage_entry(0)]));
+        self.run(pipeline, buffer)
+    }
+
+    /// The same with a pipeline that is built already.
+    #[track_caller]
+    pub fn run<T: Pod>(&self, pipeline: CachedComputePipelineId, buffer: &[T]) -> Vec<T> {
         let mut buffer = buffer.to_vec();
         self.dispatch(
             pipeline,

@@ -28,7 +28,7 @@ use super::{Picture, Project, log, materials};
 /// The width and height of every picture.
 pub const SIZE: u32 = 64;
 /// Only a test that has hung waits this long.
-const TIMEOUT: Duration = Duration::from_secs(240);
+const TIMEOUT: Duration = Duration::from_secs(120);
 /// A material that is spawned asks for its pipelines within this many frames.
 const CALM_FRAMES: usize = 4;
 
@@ -64,7 +64,9 @@ impl Launch {
             },
             wgpu: WgpuSettings::default(),
             plugin: Some(
-                ShaderKilnPlugin::default().with_cache(CacheLocation::Folder(project.cache())),
+                ShaderKilnPlugin::default()
+                    .with_overlay(false)
+                    .with_cache(CacheLocation::Folder(project.cache())),
             ),
         }
     }

@@ -1,0 +1,149 @@
+//! Draws to a PNG in place of a window.
+
+use std::{
+    error::Error,
+    io::{Cursor, Write},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use bevy::{
+    camera::RenderTarget,
+    diagnostic::{FrameCount, update_frame_count},
+    prelude::*,
+    render::{
+        gpu_readback::{Readback, ReadbackComplete},
+        render_resource::{TextureFormat, TextureUsages},
+    },
+    time::TimeUpdateStrategy,
+};
+use bevy_shader_kiln::{Counters, ShaderChanged, ShaderKiln};
+use image::{ExtendedColorType, ImageFormat};
+
+/// A row is a multiple of 256 bytes, so the GPU's copy has no padding.
+const SIZE: UVec2 = UVec2::new(960, 540);
+const TIME: Duration = Duration::from_secs(2);
+/// A camera asks for its pipelines within this many frames of being switched on.
+const CALM_FRAMES: u32 = 5;
+
+#[derive(Resource, Clone)]
+pub struct ScreenshotPlugin {
+    pub path: PathBuf,
+    pub follow: bool,
+}
+
+#[derive(Resource)]
+struct Canvas {
+    image: Handle<Image>,
+    step: Step,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    /// All has been settled for this many frames.
+    Settling(u32),
+    Reading(Entity),
+    Saved,
+}
+
+impl Plugin for ScreenshotPlugin {
+    fn build(&self, app: &mut App) {
+        let mut image =
+            Image::new_target_texture(SIZE.x, SIZE.y, TextureFormat::Rgba8UnormSrgb, None);
+        image.texture_descriptor.usage |= TextureUsages::COPY_SRC;
+        let image = app.world_mut().resource_mut::<Assets<Image>>().add(image);
+        app.world_mut().resource_mut::<Time<Virtual>>().advance_to(TIME);
+        app.insert_resource(self.clone())
+            .insert_resource(Canvas { image, step: Step::Settling(0) })
+            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO))
+            .add_systems(PostStartup, aim_cameras)
+            .add_systems(Update, advance)
+            .add_systems(
+                Last,
+                (|mut frames: ResMut<FrameCount>| frames.0 = 120).after(update_frame_count),
+            );
+    }
+}
+
+fn aim_cameras(mut commands: Commands, canvas: Res<Canvas>, cameras: Query<Entity, With<Camera>>) {
+    for camera in cameras {
+        commands
+            .entity(camera)
+            .insert((RenderTarget::Image(canvas.image.clone().into()), IsDefaultUiCamera));
+    }
+}
+
+fn advance(
+    mut commands: Commands,
+    mut canvas: ResMut<Canvas>,
+    kiln: Res<ShaderKiln>,
+    mut changes: MessageReader<ShaderChanged>,
+    mut cameras: Query<&mut Camera>,
+) {
+    let has_changed = changes.read().count() > 0;
+    canvas.step = match canvas.step {
+        Step::Reading(reader) if has_changed => {
+            commands.entity(reader).despawn();
+            Step::Settling(0)
+        }
+        _ if has_changed => Step::Settling(0),
+        Step::Settling(_) if !kiln.is_settled() => Step::Settling(0),
+        Step::Settling(CALM_FRAMES) => Step::Reading(
+            commands.spawn(Readback::texture(canvas.image.clone())).observe(save).id(),
+        ),
+        Step::Settling(frames) => Step::Settling(frames + 1),
+        step => step,
+    };
+    // Between reloads there is nothing to draw.
+    for mut camera in &mut cameras {
+        camera.is_active = canvas.step != Step::Saved;
+    }
+}
+
+fn save(
+    read: On<ReadbackComplete>,
+    mut commands: Commands,
+    mut canvas: ResMut<Canvas>,
+    settings: Res<ScreenshotPlugin>,
+    kiln: Res<ShaderKiln>,
+) {
+    if canvas.step != Step::Reading(read.entity) {
+        return;
+    }
+    canvas.step = Step::Saved;
+    commands.entity(read.entity).despawn();
+    if let Err(error) = write_png(&settings.path, &read.data) {
+        eprintln!("error: cannot write {}: {error}", settings.path.display());
+        commands.write_message(AppExit::from_code(2));
+        return;
+    }
+    let Counters { compiled, cache_hits, rejected, failed, .. } = kiln.counters();
+    let counters = serde_json::json!({
+        "compiled": compiled, "cache_hits": cache_hits, "pack_hits": 0, "rejected": rejected, "failed": failed,
+    });
+    println!("{counters}");
+    if !settings.follow {
+        commands.write_message(AppExit::Success);
+    }
+}
+
+/// A program that watches the file sees a whole picture or the one before.
+fn write_png(path: &Path, rgba: &[u8]) -> Result<(), Box<dyn Error>> {
+    // A window ignores alpha too.
+    let rgb = Vec::from_iter(rgba.chunks(4).flat_map(|pixel| &pixel[..3]).copied());
+    let mut png = Cursor::new(Vec::new());
+    image::write_buffer_with_format(
+        &mut png,
+        &rgb,
+        SIZE.x,
+        SIZE.y,
+        ExtendedColorType::Rgb8,
+        ImageFormat::Png,
+    )?;
+    let folder = std::path::absolute(path)?.with_file_name("");
+    let mut file =
+        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    file.write_all(png.get_ref())?;
+    file.persist(path)?;
+    Ok(())
+}
