@@ -2,7 +2,9 @@
 //!
 //! A pass is one function in one file. It keeps the meaning, or it refuses.
 
+mod array_fetches;
 mod atomic_counters;
+mod atomics;
 mod buffer_layout;
 mod collisions;
 mod combined_samplers;
@@ -32,6 +34,7 @@ mod switches;
 mod texture_sizes;
 mod unsupported;
 mod unused;
+mod value_forms;
 mod vertex_indices;
 mod wide_arithmetic;
 
@@ -71,12 +74,15 @@ const PASSES: &[(Pass, For)] = &[
     (integer_textures::run, For::Foreign),
     (image_operands::run, For::Foreign),
     (texture_sizes::run, For::Foreign),
+    (array_fetches::run, For::All),
     (buffer_layout::run, For::Foreign),
+    (atomics::run, For::Foreign),
     (stage_io::run, For::Foreign),
     (subgroups::run, For::All),
     (switches::run, For::All),
     (infinite_constants::run, For::Foreign),
     (nans::run, For::All),
+    (value_forms::run, For::All),
     (matrix_functions::run, For::Foreign),
     (wide_arithmetic::run, For::All),
     (packing::run, For::All),

@@ -10,7 +10,10 @@ use std::collections::{HashMap, HashSet};
 
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
-use super::editor::{Edit, Editor, Outcome, Type, Variable};
+use super::{
+    atomics::atomic_components,
+    editor::{Edit, Editor, Outcome, Type, Variable},
+};
 use crate::{Code, spirv::Operands};
 use plan::{Plan, Shape};
 
@@ -31,8 +34,9 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     let mut buffers = e.variables();
     buffers.retain(|it| matches!(it.class, Uniform | StorageBuffer | PushConstant));
     let (mut plans, mut changed) = (HashMap::new(), Vec::new());
+    let with_atomic_vectors: HashSet<Word> = atomic_components(e).into_values().collect();
     for &buffer in &buffers {
-        let plan = Plan::of_buffer(e, buffer.holds)?;
+        let plan = Plan::of_buffer(e, buffer.holds, with_atomic_vectors.contains(&buffer.id))?;
         if plan.stored != buffer.holds {
             changed.push(Variable { holds: plan.stored, ..buffer });
             plans.insert(buffer.id, plan);

@@ -1,26 +1,46 @@
-//! Refuses an entry point that uses two resources at one binding.
+//! Refuses an entry point that uses two resources at one binding, or two variables at one location.
 
 use std::collections::HashMap;
 
+use rspirv::spirv::{Decoration, StorageClass};
+
 use super::{
     dead_functions::ids_used_by,
-    editor::{Editor, Outcome},
+    editor::{Editor, Outcome, Variable},
 };
 use crate::{Code, spirv::Operands};
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
+    let variables = e.variables();
     for entry in &e.module.entry_points {
         let used = ids_used_by(e, vec![entry.id(1)]);
         let mut taken = HashMap::new();
-        for variable in e.variables().into_iter().filter(|it| used.contains(&it.id)) {
-            let Some((group, binding)) = e.slot(variable.id) else { continue };
-            let Some(other) = taken.insert((group, binding), variable) else { continue };
+        for &variable in variables.iter().filter(|it| used.contains(&it.id)) {
+            let Some((place, help)) = place(e, variable) else { continue };
+            let Some(other) = taken.insert(place.clone(), variable) else { continue };
             let (first, second) = (e.variable_name(other), e.variable_name(variable));
-            let message =
-                format!("`{first}` and `{second}` are both at group {group}, binding {binding}");
-            let help = "give one another binding, in the source or with `remap` in kiln.ron";
-            return Err(e.declaration(&second).error(Code::Binding, message).with_help(help));
+            let message = format!("`{first}` and `{second}` are both at {place}");
+            // A flattened member is named after its path.
+            let word = second.rsplit('.').next().unwrap_or_default();
+            return Err(e.declaration(word).error(Code::Binding, message).with_help(help));
         }
     }
     Ok(())
+}
+
+/// Where a variable is, and how to move it.
+fn place(e: &Editor, variable: Variable) -> Option<(String, &'static str)> {
+    if let Some((group, binding)) = e.slot(variable.id) {
+        let help = "give one another binding, in the source or with `remap` in kiln.ron";
+        return Some((format!("group {group}, binding {binding}"), help));
+    }
+    let location = e.number(variable.id, None, Decoration::Location)?;
+    let direction = match (variable.class, e.number(variable.id, None, Decoration::Index)) {
+        (StorageClass::Input, _) => "input",
+        (_, Some(1)) => "second-source output",
+        _ => "output",
+    };
+    let help =
+        "give every one a location, or none; an HLSL system value that wgpu lacks takes one too";
+    Some((format!("{direction} location {location}"), help))
 }

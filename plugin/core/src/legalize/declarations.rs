@@ -107,6 +107,10 @@ fn check_modes(e: &mut Editor) -> Outcome {
 /// What a dropped declaration brought with it, or the author's compiler left out.
 fn declare_what_was_implied(e: &mut Editor) {
     e.require(Capability::Shader);
+    let barycentric = Capability::FragmentBarycentricKHR.into();
+    if e.module.capabilities.iter().any(|it| it.operands.contains(&barycentric)) {
+        e.require_extension("SPV_KHR_fragment_shader_barycentric");
+    }
     if e.instructions().any(|it| it.class.opname.starts_with("GroupNonUniform")) {
         e.require(Capability::GroupNonUniform);
     }

@@ -16,7 +16,7 @@ use rspirv::{
     spirv::{Capability, Op, SourceLanguage, StorageClass, Word},
 };
 
-pub(super) use code::{Edit, function};
+pub(super) use code::Edit;
 pub(super) use types::{Image, Type};
 
 use crate::{Diagnostic, spirv::Operands, unit::Unit};

@@ -5,19 +5,18 @@ use rspirv::{
     spirv::{MemoryAccess, Op, Word},
 };
 
-use super::editor::{Edit, Editor, Outcome, Type, function};
+use super::editor::{Edit, Editor, Outcome, Type};
 use crate::spirv::Operands;
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     // Demotion does not end its block, as `OpKill` must, so it becomes a call.
     let demotes = e.instructions().any(|it| it.op() == Op::DemoteToHelperInvocation);
-    let discard = if demotes { function(e, Op::Kill) } else { 0 };
+    let discard = if demotes { e.add_procedure(Op::Kill) } else { 0 };
     e.rewrite(|e, it| {
         match it.op() {
             Op::TerminateInvocation => *it = Instruction::new(Op::Kill, None, None, vec![]),
             Op::DemoteToHelperInvocation => {
-                let void = e.intern(Op::TypeVoid, None, vec![]);
-                e.op(Op::FunctionCall, void, &[discard]);
+                e.call_procedure(discard);
                 return Ok(Edit::Remove);
             }
             Op::CopyLogical => return Ok(Edit::Value(copy(e, it.id(0), it.ty())?)),

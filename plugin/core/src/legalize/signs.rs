@@ -9,7 +9,7 @@ use rspirv::{
 };
 
 use super::editor::{Edit, Editor, Outcome, Type};
-use crate::{Code, spirv::Operands};
+use crate::spirv::Operands;
 
 /// Whether an instruction is signed, and the positions of the operands that this applies to.
 fn rule(e: &Editor, it: &Instruction) -> Option<(bool, &'static [usize])> {
@@ -47,7 +47,6 @@ fn rule(e: &Editor, it: &Instruction) -> Option<(bool, &'static [usize])> {
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     e.rewrite(|e, it| {
-        check_atomic(e, it)?;
         let Some((signed, positions)) = rule(e, it) else { return Ok(Edit::Keep) };
         for &position in
             positions.iter().filter(|&&position| it.id(position) != 0).collect::<Vec<_>>()
@@ -92,20 +91,4 @@ fn modulo(e: &mut Editor, left: Word, right: Word) -> Word {
     let moved = e.binary(Op::IAdd, rest, right);
     let inexact = e.select(differ, moved, rest);
     e.select(exact, zero, inexact)
-}
-
-/// The memory of an atomic has one sign in wgpu, so there is nothing to cast.
-fn check_atomic(e: &Editor, it: &Instruction) -> Outcome {
-    let signed = match it.op() {
-        Op::AtomicSMin | Op::AtomicSMax => true,
-        Op::AtomicUMin | Op::AtomicUMax => false,
-        _ => return Ok(()),
-    };
-    if is_signed(e, it.ty()) == Some(signed) {
-        return Ok(());
-    }
-    let message = format!("wgpu has no {:?} on memory of the other sign", it.op());
-    Err(e
-        .refuse(Code::WgpuLacks, message)
-        .with_help("give the buffer's element the sign of the value"))
 }

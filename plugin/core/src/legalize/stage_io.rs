@@ -12,7 +12,7 @@ use rspirv::{
     spirv::{BuiltIn, Decoration, Op, StorageClass, Word},
 };
 
-use super::editor::{Editor, Outcome, Type, Variable, function};
+use super::editor::{Editor, Outcome, Type, Variable};
 use crate::{
     Stage,
     spirv::{Operands, describe_entry_point},
@@ -120,11 +120,10 @@ fn wrap(
             }
         }
         if direction == StorageClass::Input {
-            let void = e.intern(Op::TypeVoid, None, vec![]);
-            e.op(Op::FunctionCall, void, &[old]);
+            e.call_procedure(old);
         }
     }
-    let new = function(e, Op::Return);
+    let new = e.add_procedure(Op::Return);
     entry.set_id(1, new);
     for mode in e.module.execution_modes.iter_mut().filter(|mode| mode.id(0) == old) {
         mode.set_id(0, new);
@@ -137,7 +136,7 @@ fn slot_type(e: &mut Editor, leaves: &[&Leaf], is_colour: bool) -> Word {
     let Some(first) = leaves.first() else { return 0 };
     let scalar = match (first.slot, e.ty(e.scalar(first.ty))) {
         (Slot::BuiltIn(_), Type::Int { .. }) => Type::UINT,
-        (Slot::BuiltIn(_), _) | (_, Type::Other) => return first.ty,
+        (Slot::BuiltIn(_), _) | (_, Type::Array(..) | Type::Other) => return first.ty,
         // naga does not read the capability for 16-bit inputs and outputs.
         (_, Type::Float { bits: 16 }) => Type::FLOAT,
         (_, scalar) => scalar,

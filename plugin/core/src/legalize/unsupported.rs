@@ -124,6 +124,7 @@ pub(super) fn fault_of_variable(e: &Editor, variable: Variable) -> Option<Fault>
         StorageClass::UniformConstant => match e.global(element)?.op() {
             Op::TypeSampler => None,
             Op::TypeAccelerationStructureKHR => naga("ray queries", USE_WGSL),
+            Op::TypeTensorARM => wgpu("tensors", "use a storage buffer"),
             _ => wgpu("uniforms outside a block", "put it in a uniform block"),
         },
         StorageClass::Input | StorageClass::Output => {
@@ -199,6 +200,9 @@ fn fault_of_instruction(e: &Editor, it: &Instruction) -> Option<Fault> {
             }
             _ => None,
         },
+        _ if it.class.opname.starts_with("Untyped") => {
+            wgpu("descriptor heaps or untyped pointers", "give each resource a group and a binding")
+        }
         _ if it.class.opname.starts_with("ImageSparse") => {
             wgpu("sparse textures (sparse residency)", "use an ordinary texture")
         }

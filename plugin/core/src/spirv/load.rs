@@ -37,6 +37,7 @@ pub(super) fn load(words: &[Word]) -> Result<Module, ParseState> {
     parse_words(&plain, &mut consumer)?;
     let mut module = consumer.loader.module();
     module.execution_modes.extend(consumer.modes_with_ids);
+    module.types_global_values.extend(consumer.untyped_variables);
     module.debug_names.retain(|name| !consumer.left_out.contains(&name.id(0)));
     Ok(module)
 }
@@ -47,6 +48,8 @@ struct Tolerant {
     position: usize,
     spec_operations: HashSet<usize>,
     modes_with_ids: Vec<Instruction>,
+    untyped_variables: Vec<Instruction>,
+    in_functions: bool,
     left_out: HashSet<Word>,
 }
 
@@ -69,7 +72,9 @@ impl Consumer for Tolerant {
             it = Instruction::new(Op::SpecConstantOp, it.result_type, it.result_id, it.operands);
         }
         self.position += 1;
+        self.in_functions |= it.op() == Op::Function;
         match it.op() {
+            Op::UntypedVariableKHR if !self.in_functions => self.untyped_variables.push(it),
             Op::ExecutionModeId => self.modes_with_ids.push(it),
             Op::ExtInstImport if DEBUG_SETS.iter().any(|set| it.text(0).starts_with(set)) => {
                 self.left_out.insert(it.result());

@@ -1,15 +1,19 @@
 //! Reads a module as wgpu will, to find out now what it would refuse later.
 
-use std::{cell::Cell, panic::AssertUnwindSafe};
+use std::{cell::Cell, collections::HashSet, panic::AssertUnwindSafe};
 
 use naga::{
     front::spv,
     valid::{Capabilities, ValidationFlags, Validator},
 };
-use rspirv::{binary::Assemble, dr, spirv::Op};
+use rspirv::{
+    binary::Assemble,
+    dr,
+    spirv::{Op, Word},
+};
 
 use super::{Operands, Place, with_lines};
-use crate::{Code, Diagnostic, diagnostic::with_causes, unit::Unit};
+use crate::{Code, Diagnostic, Language, diagnostic::with_causes, unit::Unit};
 
 /// The options in wgpu's `create_shader_module`.
 const WGPU_OPTIONS: spv::Options = spv::Options {
@@ -34,18 +38,41 @@ pub(crate) fn read_back(module: &dr::Module, unit: &Unit) -> Result<naga::Module
             .parse()
             .map_err(|error| with_causes(&error))?;
         let validated = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&read);
-        validated.map(|_| read).map_err(|error| {
+        let info = validated.map_err(|error| {
             let innermost = error.spans().filter_map(|(span, _)| span.to_range()).last();
             position.set(innermost.map_or(0, |bytes| bytes.end.saturating_sub(1) / 4));
             with_causes(&error)
-        })
+        })?;
+        position.set(0);
+        if !used_compare_exchanges(module).is_empty() {
+            return Err("it loses the result of an atomic compare-exchange".to_owned());
+        }
+        // wgpu writes the module out again for each pipeline. WGSL has been through that once.
+        if unit.options.language != Language::Wgsl {
+            let options = naga::back::spv::Options { lang_version: (1, 3), ..Default::default() };
+            naga::back::spv::write_vec(&read, &info, &options, None)
+                .map_err(|error| with_causes(&error))?;
+        }
+        Ok(read)
     };
     // naga's reader panics on some modules. Inside Bevy, that would poison the pipeline cache.
     let read = std::panic::catch_unwind(AssertUnwindSafe(read));
-    read.unwrap_or_else(|_| Err("its SPIR-V reader panicked".to_owned())).map_err(|reason| {
+    read.unwrap_or_else(|_| Err("it panicked".to_owned())).map_err(|reason| {
         let message = format!("naga, which reads shaders for wgpu, cannot take this one: {reason}");
         place(module, unit, words.len() - position.get()).error(Code::NagaLacks, message)
     })
+}
+
+/// The compare-exchanges whose results are used. naga's reader never evaluates such a result; its
+/// validator may not notice, and then its writer panics.
+pub(crate) fn used_compare_exchanges(module: &dr::Module) -> HashSet<Word> {
+    let code = || module.functions.iter().flat_map(dr::Function::all_inst_iter);
+    let exchanges = code().filter(|it| it.op() == Op::AtomicCompareExchange);
+    let exchanges: HashSet<Word> = exchanges.map(Operands::result).collect();
+    if exchanges.is_empty() {
+        return exchanges;
+    }
+    code().flat_map(|it| it.ids(0)).filter(|id| exchanges.contains(id)).collect()
 }
 
 /// The place of a word, counted from the end so that the stripped debug section does not matter.
@@ -56,7 +83,7 @@ fn place(module: &dr::Module, unit: &Unit, from_end: usize) -> Place {
         passed += it.assemble().len();
         passed >= from_end
     });
-    let place = found.filter(|_| passed > 1).and_then(|(it, line)| {
+    let place = found.and_then(|(it, line)| {
         let name = module.debug_names.iter().find(|name| name.id(0) == it.result());
         let declared =
             || Place::of_word(unit, name.map(|it| it.text(1)).filter(|it| !it.is_empty())?);

@@ -53,8 +53,10 @@ impl Context {
 }
 
 impl Plan {
-    pub fn of_buffer(e: &mut Editor, ty: Word) -> Outcome<Self> {
-        Self::of(e, ty, Context { alignment: 32, matrix_stride: None, row_major: false })
+    /// With `as_scalars`, every vector is taken apart, since only a scalar can be atomic in wgpu.
+    pub fn of_buffer(e: &mut Editor, ty: Word, as_scalars: bool) -> Outcome<Self> {
+        let alignment = if as_scalars { 4 } else { 32 };
+        Self::of(e, ty, Context { alignment, matrix_stride: None, row_major: false })
     }
 
     fn of(e: &mut Editor, ty: Word, at: Context) -> Outcome<Self> {

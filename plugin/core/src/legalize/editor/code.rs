@@ -27,25 +27,6 @@ pub(in crate::legalize) struct Source {
     pub sampler: Option<Word>,
 }
 
-/// Adds a function of one block that takes and returns nothing. Its body is the pending code.
-pub(in crate::legalize) fn function(e: &mut Editor, terminator: Op) -> Word {
-    let void = e.intern(Op::TypeVoid, None, vec![]);
-    let signature = e.intern(Op::TypeFunction, None, vec![Operand::IdRef(void)]);
-    let (id, label) = (e.new_id(), e.new_id());
-    e.statement(terminator, &[]);
-    let operands = vec![FunctionControl::NONE.into(), Operand::IdRef(signature)];
-    e.module.functions.push(Function {
-        def: Some(Instruction::new(Op::Function, Some(void), Some(id), operands)),
-        parameters: Vec::new(),
-        blocks: vec![Block {
-            label: Some(Instruction::new(Op::Label, None, Some(label), vec![])),
-            instructions: take(&mut e.code),
-        }],
-        end: Some(Instruction::new(Op::FunctionEnd, None, None, vec![])),
-    });
-    id
-}
-
 fn id_operands(ids: &[Word]) -> Vec<Operand> {
     ids.iter().copied().map(Operand::IdRef).collect()
 }
@@ -84,6 +65,7 @@ impl Editor<'_> {
             }
         }
         self.line = None;
+        functions.append(&mut self.module.functions);
         self.module.functions = functions;
         outcome
     }
@@ -97,6 +79,36 @@ impl Editor<'_> {
             last.result_id = replaced.result_id;
         }
         self.set_type_of(replaced.result(), self.type_of(value));
+    }
+
+    /// Adds a function whose one block is the pending code.
+    pub fn add_function(&mut self, returns: Word, parameters: Vec<Instruction>) -> Word {
+        let types = [returns].into_iter().chain(parameters.iter().map(Operands::ty));
+        let signature = self.intern(Op::TypeFunction, None, types.map(Operand::IdRef).collect());
+        let (id, label) = (self.new_id(), self.new_id());
+        let operands = vec![FunctionControl::NONE.into(), Operand::IdRef(signature)];
+        self.module.functions.push(Function {
+            def: Some(Instruction::new(Op::Function, Some(returns), Some(id), operands)),
+            parameters,
+            blocks: vec![Block {
+                label: Some(Instruction::new(Op::Label, None, Some(label), vec![])),
+                instructions: take(&mut self.code),
+            }],
+            end: Some(Instruction::new(Op::FunctionEnd, None, None, vec![])),
+        });
+        id
+    }
+
+    /// The same for a function that takes and returns nothing, and ends as `terminator` says.
+    pub fn add_procedure(&mut self, terminator: Op) -> Word {
+        self.statement(terminator, &[]);
+        let void = self.intern(Op::TypeVoid, None, vec![]);
+        self.add_function(void, Vec::new())
+    }
+
+    pub fn call_procedure(&mut self, function: Word) {
+        let void = self.intern(Op::TypeVoid, None, vec![]);
+        self.op(Op::FunctionCall, void, &[function]);
     }
 
     pub fn emit(&mut self, op: Op, ty: Word, operands: Vec<Operand>) -> Word {
@@ -184,8 +196,7 @@ impl Editor<'_> {
 
     fn access_type(&mut self, base: Word, indices: &[Word]) -> Word {
         let Type::Pointer(class, whole) = self.ty(self.type_of(base)) else { return 0 };
-        let step = |ty, index: &Word| self.part(ty, self.bits(*index).unwrap_or(0) as u32);
-        let part = indices.iter().fold(whole, step);
+        let part = self.part_at(whole, indices);
         self.declare(Type::Pointer(class, part))
     }
 

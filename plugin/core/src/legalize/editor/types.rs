@@ -134,6 +134,11 @@ impl Editor<'_> {
         }
     }
 
+    /// The type that the indices of an access chain lead to.
+    pub fn part_at(&self, ty: Word, indices: &[Word]) -> Word {
+        indices.iter().fold(ty, |ty, &index| self.part(ty, self.bits(index).unwrap_or(0) as u32))
+    }
+
     /// How many parts a composite type has.
     pub fn part_count(&self, ty: Word) -> Option<u32> {
         match self.ty(ty) {

@@ -1,0 +1,57 @@
+//! Moves each fetch from a binding array into a function that takes the texture.
+//!
+//! naga's reader mistakes the element for the array in a fetch, but not if it is a parameter. That
+//! does not help a storage image, whose access a parameter cannot state.
+
+use std::{collections::HashMap, mem::take};
+
+use rspirv::{
+    dr::{Instruction, Operand},
+    spirv::{Op, Word},
+};
+
+use super::editor::{Edit, Editor, Outcome};
+use crate::{Code, spirv::Operands};
+
+pub(super) fn run(e: &mut Editor) -> Outcome {
+    let mut arrays = e.variables();
+    arrays.retain(|it| e.is_opaque(it.holds) && e.element(it.holds) != it.holds);
+    if arrays.is_empty() {
+        return Ok(());
+    }
+    let sources = e.sources();
+    let arrays: HashMap<_, _> = arrays.into_iter().map(|array| (array.id, array)).collect();
+    e.rewrite(|e, it| {
+        let array = sources.get(&it.id(0)).and_then(|source| arrays.get(&source.variable));
+        match (it.op(), array) {
+            (Op::ImageFetch, Some(_)) => {
+                let call = [vec![fetcher(e, it)], it.ids(0)].concat();
+                Ok(Edit::Value(e.op(Op::FunctionCall, it.ty(), &call)))
+            }
+            (Op::ImageRead | Op::ImageWrite, Some(&array)) => {
+                let name = e.variable_name(array);
+                let message = format!(
+                    "`{name}`: naga, which reads SPIR-V for wgpu, cannot read binding arrays of storage images"
+                );
+                let help = "bind each image on its own, or write this shader in WGSL";
+                Err(e.refuse(Code::NagaLacks, message).with_help(help))
+            }
+            _ => Ok(Edit::Keep),
+        }
+    })
+}
+
+/// Adds a function that does the fetch, with a parameter for each of its ids.
+fn fetcher(e: &mut Editor, fetch: &Instruction) -> Word {
+    let (mut operands, mut parameters) = (fetch.operands.clone(), Vec::new());
+    for id in operands.iter_mut().filter_map(Operand::id_ref_any_mut) {
+        *id = e.op(Op::FunctionParameter, e.type_of(*id), &[]);
+        parameters.extend(e.code.pop());
+    }
+    let caller = take(&mut e.code);
+    let texel = e.emit(Op::ImageFetch, fetch.ty(), operands);
+    e.statement(Op::ReturnValue, &[texel]);
+    let function = e.add_function(fetch.ty(), parameters);
+    e.code = caller;
+    function
+}

@@ -1,0 +1,68 @@
+//! Refuses the atomic operations that naga would misread or panic on.
+
+use std::collections::HashMap;
+
+use rspirv::{
+    dr::Instruction,
+    spirv::{Op, Word},
+};
+
+use super::editor::{Edit, Editor, Outcome, Type};
+use crate::{
+    Code,
+    spirv::{Operands, used_compare_exchanges},
+};
+
+pub(super) fn run(e: &mut Editor) -> Outcome {
+    if !e.instructions().any(is_atomic) {
+        return Ok(());
+    }
+    let (exchanges, components) = (used_compare_exchanges(e.module), atomic_components(e));
+    e.rewrite(|e, it| {
+        let is_signed = matches!(e.ty(it.ty()), Type::Int { signed: true, .. });
+        let (code, message, help) = match it.op() {
+            _ if exchanges.contains(&it.result()) => (
+                Code::NagaLacks,
+                "naga, which reads SPIR-V for wgpu, cannot read the result of an atomic compare-exchange",
+                "use another atomic operation, or write this shader in WGSL",
+            ),
+            _ if is_atomic(it) && components.contains_key(&it.id(0)) => (
+                Code::WgpuLacks,
+                "wgpu has no atomic operations on the components of a shared vector",
+                "make it an array or separate variables",
+            ),
+            // Memory has one sign in wgpu, so there is nothing to cast.
+            op @ (Op::AtomicSMin | Op::AtomicSMax | Op::AtomicUMin | Op::AtomicUMax)
+                if is_signed != matches!(op, Op::AtomicSMin | Op::AtomicSMax) =>
+            {
+                (
+                    Code::WgpuLacks,
+                    "wgpu has no atomic minimum or maximum on memory of the other sign",
+                    "give the buffer's element the sign of the value",
+                )
+            }
+            _ => return Ok(Edit::Keep),
+        };
+        Err(e.refuse(code, message).with_help(help))
+    })
+}
+
+fn is_atomic(it: &Instruction) -> bool {
+    it.class.opname.starts_with("Atomic")
+}
+
+/// The pointers to one component of a vector that atomics use, each with its variable.
+pub(super) fn atomic_components(e: &Editor) -> HashMap<Word, Word> {
+    let (mut found, mut previous) = (HashMap::new(), None::<&Instruction>);
+    for it in e.instructions() {
+        if is_atomic(it)
+            && let Some(chain) = previous.filter(|chain| chain.result() == it.id(0))
+            && let [variable, ref path @ .., _] = chain.ids(0)[..]
+            && e.lanes(e.part_at(e.pointee(e.type_of(variable)), path)) > 1
+        {
+            found.insert(chain.result(), variable);
+        }
+        previous = Some(it).filter(|it| it.op() == Op::AccessChain);
+    }
+    found
+}
