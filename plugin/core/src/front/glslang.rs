@@ -104,6 +104,7 @@ impl Session<'_> {
         let text = std::mem::take(&mut shader.source.text);
         shader.source.text = attributes::respell(&text);
         let nodes = declarations::parse(&text);
+        attributes::check_thread_counts(&nodes, self.unit)?;
         let program = Program::new(&nodes);
         let entries = match program.choose(self.unit) {
             Ok(entries) => entries,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    Code, Diagnostic, Language,
+    Code, Diagnostic, Language, Severity,
     diagnostic::nearest,
     source::{
         headers,
@@ -29,8 +29,7 @@ const UNKNOWN_NAME: &[&str] = &[
 /// Names that a shader may have meant without ever spelling them right.
 const GLSL_NAMES: &str = "vec2 vec3 vec4 mat3 mat4 texture textureLod texelFetch fract inversesqrt gl_Position gl_FragCoord \
     gl_VertexIndex gl_InstanceIndex gl_GlobalInvocationID sampler2D";
-const HLSL_NAMES: &str =
-    "float2 float3 float4 float3x3 float4x4 saturate lerp frac Texture2D SamplerState";
+const HLSL_NAMES: &str = "float2 float3 float4 float3x3 float4x4 saturate lerp frac Sample SampleLevel Load Texture2D SamplerState";
 const WGSL_NAMES: &str =
     "vec2f vec3f vec4f mat4x4f saturate fract textureSample textureLoad textureStore";
 const COMMON_NAMES: &str =
@@ -55,6 +54,12 @@ const COUNTERPARTS: &[[&str; 3]] = &[
 
 /// Advice by the words in a message. The first row that matches is used.
 const ADVICE: &[(&str, &str)] = &[
+    ("`mainImage`", "it must be `void mainImage(out vec4 fragColor, in vec2 fragCoord)`"),
+    ("Recursion detected", "a shader cannot call itself: use a loop"),
+    ("No function definition", "it is declared and never defined; is an `#include` missing?"),
+    ("return type", "convert the value with a constructor, or change the function's type"),
+    ("array stride", "in a uniform, use an array of `vec4`, or make it a storage buffer"),
+    ("expected a declaration", "look for a stray word here, or a bracket above that is still open"),
     (
         "no matching overloaded function",
         "check the arguments' types, and that the function is declared above this line",
@@ -94,6 +99,12 @@ const ADVICE: &[(&str, &str)] = &[
 ];
 
 pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
+    if diagnostic.message.contains("_bindless_texture") && diagnostic.severity == Severity::Error {
+        let message = "wgpu has no bindless sampler or image handles".to_owned();
+        return Diagnostic { code: Code::WgpuLacks, message, ..diagnostic }.with_help(
+            "use a binding array, such as `uniform texture2D images[16]`, and pass an index",
+        );
+    }
     let help = match diagnostic.code {
         _ if diagnostic.help.is_some() => None,
         Code::Include => Some(for_include(&diagnostic.message)),

@@ -1,6 +1,6 @@
-//! The HLSL attributes that DXC knows and glslang does not.
+//! The HLSL attributes that glslang needs help with.
 
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
 use regex::{Captures, Regex};
 use rspirv::{
@@ -12,6 +12,10 @@ use super::locations::ports;
 use crate::{
     Code, Diagnostic,
     front::hlsl::{Entry, Program},
+    source::{
+        declarations::{self, Declaration, Node},
+        tokens::is_word,
+    },
     spirv::{Operands, Place},
     unit::Unit,
 };
@@ -79,4 +83,46 @@ pub(super) fn apply_built_ins(
         }
     }
     Ok(())
+}
+
+/// Refuses a `[numthreads]` that is not made of constants, on which glslang would crash.
+pub(super) fn check_thread_counts(nodes: &[Node<'_>], unit: &Unit) -> Result<(), Diagnostic> {
+    let mut constants = HashSet::from([
+        "int", "uint", "float", "int2", "int3", "uint2", "uint3", "min", "max", "true", "false",
+    ]);
+    for declaration in declarations::split(nodes) {
+        if let Some(counts) = declaration.attribute("numthreads") {
+            let (word, message) = match variable(counts, &constants) {
+                Some(name) => (name, format!("`{name}` in `numthreads` is not a constant")),
+                None if counts.is_empty() => {
+                    ("numthreads", "`numthreads` has no numbers".to_owned())
+                }
+                None => continue,
+            };
+            let place = Place::of_word(unit, word).unwrap_or_else(|| Place::of_unit(unit));
+            return Err(place
+                .error(Code::Source, message)
+                .with_help("use numbers, shader defs or `static const` values"));
+        }
+        if declaration.has("const") && declaration.attribute("constant_id").is_none() {
+            for part in declaration.0.split(|node| node.text == ",").map(Declaration) {
+                if part
+                    .position("=")
+                    .is_some_and(|at| variable(&part.0[at..], &constants).is_none())
+                {
+                    constants.extend(part.names().next());
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The first name in an expression that is not among the constants.
+fn variable<'a>(expression: &[Node<'a>], constants: &HashSet<&str>) -> Option<&'a str> {
+    expression.iter().enumerate().find_map(|(at, node)| {
+        let is_member = at > 0 && expression[at - 1].text == ".";
+        let is_variable = is_word(node.text) && !is_member && !constants.contains(node.text);
+        is_variable.then_some(node.text).or_else(|| variable(&node.inner, constants))
+    })
 }

@@ -15,6 +15,10 @@ const OFFSET_BITS: u32 = 21;
 static MANGLED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(\w+?)X_naga_oil_mod_X[A-Z0-9]*X").unwrap());
 
+/// naga's number for an item, which means nothing to the author.
+static HANDLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?: by)? (?:Some\(\[[0-9]+\]\)|\[[0-9]+\])").unwrap());
+
 /// Takes naga_oil's suffix off every imported name in a text.
 pub(crate) fn unmangle(text: &str) -> String {
     MANGLED.replace_all(text, |found: &Captures<'_>| found[1].to_owned()).into_owned()
@@ -41,7 +45,11 @@ pub(super) fn explain(error: &ComposerError, composer: &Composer, imports: &Impo
         }
         Inner::ShaderValidationError(invalid) | Inner::HeaderValidationError(invalid) => {
             let span = invalid.spans().last().map(|(span, _)| *span);
-            (Code::Source, with_causes(invalid), in_processed(span))
+            (
+                Code::Source,
+                HANDLE.replace_all(&with_causes(invalid), "").into_owned(),
+                in_processed(span),
+            )
         }
         Inner::InvalidIdentifier { at, .. } => plain(in_processed(Some(*at))),
         Inner::ImportParseError(_, pos)

@@ -1,0 +1,90 @@
+use shader_kiln::Code;
+
+use crate::support::*;
+
+/// A shader in each language around some statements, which may use `x`.
+fn shaders(before: &str, statements: &str) -> [(&'static str, String); 3] {
+    [
+        (
+            "a.frag",
+            format!(
+                "#version 450\n{before}\nvoid main() {{ float x = gl_FragCoord.x; {statements} }}"
+            ),
+        ),
+        (
+            "a.hlsl",
+            format!("{before}\nfloat4 ps(float x : X) : SV_Target {{ {statements} return x; }}"),
+        ),
+        (
+            "a.wgsl",
+            format!("{before}\n@compute @workgroup_size(1) fn f() {{ var x = 1.0; {statements} }}"),
+        ),
+    ]
+}
+
+#[track_caller]
+fn assert_refused(list: &[(&str, &str)]) {
+    let found = error(list);
+    assert!(found.code == Code::Limit && found.span.is_some(), "{}: {}", list[0].0, found.message);
+}
+
+#[test]
+fn deep_code_is_refused_in_every_language() {
+    for statements in [
+        format!("x = {}x{};", "(".repeat(20_000), ")".repeat(20_000)),
+        format!("x = x{};", " + x".repeat(200_000)),
+        format!("x = x{};", " + max(x, x)".repeat(50_000)),
+        format!("x = {}x;", "- ".repeat(200_000)),
+        "if (x > 0.0) { x = 1.0; } else ".repeat(50_000) + "{}",
+    ] {
+        shaders("", &statements).iter().for_each(|(path, text)| assert_refused(&[(path, text)]));
+    }
+}
+
+#[test]
+fn long_code_within_the_limits_compiles() {
+    let art = format!("/* {} {} */", "(".repeat(1000), "-".repeat(10_000));
+    let statements = format!("x = x{}; {}", " + x".repeat(4000), "x = x + x * x - x;".repeat(1500));
+    for (path, text) in shaders(&art, &statements) {
+        assert_eq!(compile(&[(path, &text)]).reflection().entry_points.len(), 1);
+    }
+}
+
+#[test]
+fn macros_that_double_are_refused() {
+    let ladder = |first: &str, step: fn(usize) -> String| {
+        (1..=40).map(step).fold(first.to_owned(), |all, line| all + &line)
+    };
+    let plain = ladder("#define M0 x = x;\n", |n| format!("#define M{n} M{0} M{0}\n", n - 1));
+    for (before, statements) in [
+        (plain.clone(), "M40".to_owned()),
+        (plain + "#if M40\n#endif", String::new()),
+        (
+            ladder("#define M0(a) a a\n", |n| format!("#define M{n}(a) M{0}(M{0}(a))\n", n - 1)),
+            "M40(;)".to_owned(),
+        ),
+        ("#define TWICE(a) a a".to_owned(), format!("{};{}", "TWICE(".repeat(40), ")".repeat(40))),
+        (
+            ladder("#define M0 + x\n", |n| format!("#define M{n} M{0} M{0}\n", n - 1)),
+            "x = x M14;".to_owned(),
+        ),
+    ] {
+        shaders(&before, &statements)[..2]
+            .iter()
+            .for_each(|(path, text)| assert_refused(&[(path, text)]));
+    }
+}
+
+#[test]
+fn a_header_that_includes_itself_twice_is_refused() {
+    for (path, text) in &shaders("#include \"h\"", "")[..2] {
+        assert_refused(&[(path, text), ("h", "#include \"h\"\n#include \"h\"\n")]);
+    }
+}
+
+#[test]
+fn too_many_entry_points_are_refused() {
+    let text: String =
+        (0..1000).map(|n| format!("float4 ps{n}() : SV_Target {{ return 1; }}\n")).collect();
+    assert_eq!(error(&[("a.hlsl", &text)]).code, Code::Limit);
+}

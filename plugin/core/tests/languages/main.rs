@@ -1,0 +1,9 @@
+//! The front ends, through the public API. What they draw is tested in the end-to-end tests.
+#![cfg(feature = "glslang")]
+
+mod diagnostics;
+mod external;
+mod glsl;
+mod hlsl;
+mod limits;
+mod support;
