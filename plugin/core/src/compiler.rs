@@ -3,6 +3,7 @@
 use std::{path::PathBuf, sync::Arc, thread};
 
 use naga::back::pipeline_constants::process_overrides;
+use rspirv::binary::Assemble;
 
 use crate::{
     Code, Diagnostic, Files, Module, Request, Settings,
@@ -11,10 +12,10 @@ use crate::{
     gate::{self, Analysis},
     legalize, limits,
     outline::Outline,
-    reflect::{Locator, Reflection},
+    reflect::{self, Locator, Reflection},
     source::Reader,
     spirv,
-    unit::Unit,
+    unit::{Input, Unit},
 };
 
 /// Compiles shaders. One compiler serves any number of threads and projects.
@@ -109,6 +110,17 @@ impl Compiler {
         contained(&self.gather(request, &mut Reader::new(files))?, front::check_library)
     }
 
+    /// A shader's SPIR-V as its own compiler writes it, before it is legalized.
+    #[doc(hidden)]
+    pub fn spirv_as_written(
+        &self,
+        request: &Request,
+        files: &dyn Files,
+    ) -> Result<Vec<u32>, Vec<Diagnostic>> {
+        let unit = self.gather(request, &mut Reader::new(files))?;
+        contained(&unit, |unit| Ok(translate(unit)?.module.assemble()))
+    }
+
     pub(crate) fn settings(&self) -> &Settings {
         &self.settings
     }
@@ -137,11 +149,29 @@ fn contained<T: Send>(
     })
 }
 
+/// Runs the front end. A binary too new to load still gives its declarations.
+fn translate(unit: &Unit) -> Result<front::Translation, Vec<Diagnostic>> {
+    front::translate(unit).or_else(|errors| {
+        let Input::Binary(bytes) = &unit.input else { return Err(errors) };
+        let words = Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+        let is_unloadable = errors.iter().all(|error| error.code == Code::Spirv);
+        let module = is_unloadable.then(|| reflect::salvage(&words)).flatten().ok_or(errors)?;
+        Ok(front::Translation { module, warnings: Vec::new(), wgsl: None })
+    })
+}
+
 fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
-    let front::Translation { mut module, warnings, wgsl } = front::translate(unit)?;
+    let front::Translation { mut module, warnings, wgsl } = translate(unit)?;
     let mut reflection = Reflection::as_written(&module);
 
-    let mut obstacles = legalize::run(&mut module, unit);
+    let mut obstacles = if reflect::newer_capabilities(&module).is_some() {
+        let extensions = reflection.extensions.join(", ");
+        let message =
+            format!("naga, which reads shaders for wgpu, cannot take one of {extensions}");
+        vec![Diagnostic::error(Code::NagaLacks, &unit.path, message)]
+    } else {
+        legalize::run(&mut module, unit)
+    };
     let locator = Locator::new(unit, &module);
     let (mut analysis, mut fallback) = (Analysis::default(), None);
     match &wgsl {

@@ -4,6 +4,7 @@ mod capabilities;
 mod interface;
 mod layout;
 mod locator;
+mod salvage;
 mod scalars;
 mod texture;
 mod words;
@@ -16,10 +17,11 @@ use rspirv::{
 };
 use serde::{Deserialize, Serialize};
 
-pub(crate) use capabilities::{declared, inferred};
+pub(crate) use capabilities::{declared, inferred, name as capability_name};
 pub(crate) use interface::{Entry, Interface, Numeric, Resource, Varying};
 pub use layout::{BufferLayout, Field, RustField, StructLayout};
 pub(crate) use locator::{Locator, Site};
+pub(crate) use salvage::{newer_capabilities, salvage};
 pub use texture::{SampleType, Texture, TextureDimension};
 
 use crate::{Stage, front::wgsl::unmangle, spirv};

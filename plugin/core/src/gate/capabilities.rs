@@ -39,11 +39,14 @@ pub(crate) fn never_enabled(module: &dr::Module, locator: &Locator<'_>) -> Vec<D
         // Not every use can be told from the grammar, so here the declaration is believed.
         never.extend(reflect::declared(module).filter(is_never));
     }
-    let errors = never.into_iter().map(|capability| {
-        let site = locator.capability(capability).unwrap_or_else(|| locator.whole().into());
+    let known =
+        never.into_iter().map(|one| (reflect::capability_name(one), locator.capability(one)));
+    let newer = reflect::newer_capabilities(module).into_iter().flatten();
+    let errors = known.chain(newer.map(|name| (name.to_owned(), None))).map(|(name, site)| {
+        let site = site.unwrap_or_else(|| locator.whole().into());
         let subject = if site.name.is_empty() { "the shader".to_owned() } else { site.label() };
         let message =
-            format!("{subject} needs the capability {capability:?}, which wgpu enables on no GPU");
+            format!("{subject} needs the capability {name}, which wgpu enables on no GPU");
         let error = site.place.error(Code::WgpuLacks, message);
         error.with_help("a better GPU will not help: rewrite the shader without it")
     });

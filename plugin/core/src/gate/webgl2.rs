@@ -11,7 +11,7 @@ use super::{
     Analysis,
     requirement::{Need, Requirement},
 };
-use crate::reflect::Locator;
+use crate::{Stage, reflect::Locator};
 
 pub(super) fn apply(
     module: &naga::Module,
@@ -33,6 +33,12 @@ pub(super) fn apply(
             if entry.samplings.iter().filter(|(sampled, _)| sampled == index).count() > 1 {
                 need(format!("{name} is used with more than one sampler"), place.clone());
             }
+        }
+
+        let varyings = if entry.stage == Stage::Vertex { &entry.outputs } else { &entry.inputs };
+        for varying in varyings.iter().filter(|it| it.interpolation.starts_with("linear")) {
+            let what = format!("{} is interpolated without perspective", varying.site.label());
+            need(what, varying.site.place.clone());
         }
 
         // Like naga's GLSL writer, take every function whose globals the entry point uses.

@@ -7,7 +7,7 @@ use rspirv::{
     spirv::{Capability, Decoration, Dim, GroupOperation, ImageFormat, Op},
 };
 
-use super::scalars;
+use super::{newer_capabilities, scalars};
 use crate::spirv::Index;
 
 /// A capability, and the first instruction that needs it.
@@ -83,7 +83,16 @@ pub(crate) fn names(module: &Module, uses: &[Use<'_>]) -> Vec<String> {
     let is_telling =
         |one: &_| *one != Capability::Matrix || !all_used.contains(&Capability::Shader);
     let all = declared(module).chain(undeclared.filter(is_telling));
-    Vec::from_iter(BTreeSet::from_iter(all.map(|capability| format!("{capability:?}"))))
+    let newer = newer_capabilities(module).into_iter().flatten().map(str::to_owned);
+    Vec::from_iter(BTreeSet::from_iter(all.map(name).chain(newer)))
+}
+
+/// A capability's name in the specification, which has renamed one since rspirv's grammar.
+pub(crate) fn name(capability: Capability) -> String {
+    match capability {
+        Capability::SplitBarrierINTEL => "SplitBarrierEXT".to_owned(),
+        _ => format!("{capability:?}"),
+    }
 }
 
 /// The extensions that a module declares, and those that its capabilities need at its version.
