@@ -161,6 +161,8 @@ impl Rules<'_> {
             BindingType::StorageTexture { access, format, .. } => {
                 is_writable = access != StorageTextureAccess::ReadOnly;
                 let mut features = format.required_features();
+                // naga's validator has asked for this one already.
+                features.remove(Features::TEXTURE_FORMAT_16BIT_NORM);
                 if access == StorageTextureAccess::Atomic {
                     features |= Features::TEXTURE_ATOMIC;
                 }

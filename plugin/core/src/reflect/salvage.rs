@@ -56,7 +56,7 @@ pub(crate) fn newer_capabilities(module: &Module) -> Option<impl Iterator<Item =
 pub(crate) fn salvage(words: &[Word]) -> Option<Module> {
     let (header, mut rest) = words.split_at_checked(HEADER_WORDS)?;
     if rest.last() != Some(&(1 << 16 | Op::FunctionEnd as Word))
-        || header[3] > crate::limits::ID_BOUND - 16
+        || header[3] > crate::limits::ID_BOUND
     {
         return None;
     }
@@ -104,13 +104,20 @@ pub(crate) fn salvage(words: &[Word]) -> Option<Module> {
         section.retain(|instruction| is_closed(instruction, &defined));
     }
 
+    // The dropped code leaves ids free, so the bound stays.
+    let taken = HashSet::<Word>::from_iter(module.all_inst_iter().filter_map(|it| it.result_id));
+    let mut free = (1..header[3]).filter(|id| !taken.contains(id) && !defined.contains(id));
     let mut builder = Builder::new_from_module(module);
     builder.source_extension(mark);
-    let void = builder.type_void();
-    let signature = builder.type_function(void, []);
+    let declared = builder.module_ref().types_global_values.iter();
+    let void = declared.clone().find(|it| it.class.opcode == Op::TypeVoid)?.result_id?;
+    let takes_nothing = |it: &&Instruction| {
+        it.class.opcode == Op::TypeFunction && it.operands == [Operand::IdRef(void)]
+    };
+    let signature = declared.clone().find(takes_nothing)?.result_id?;
     for function in functions {
         builder.begin_function(void, Some(function), FunctionControl::NONE, signature).ok()?;
-        builder.begin_block(None).ok()?;
+        builder.begin_block(Some(free.next()?)).ok()?;
         builder.ret().ok()?;
         builder.end_function().ok()?;
     }
