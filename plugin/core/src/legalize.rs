@@ -31,6 +31,8 @@ mod specialization;
 mod stage_io;
 mod subgroups;
 mod switches;
+#[cfg(all(test, feature = "glslang"))]
+mod tests;
 mod texture_sizes;
 mod unsupported;
 mod unused;

@@ -14,17 +14,25 @@ fn spirv_tool(name: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(input).unwrap();
     let mut command = Command::new(name);
-    command.args(["--target-env", "vulkan1.2"]).args(args).arg(file.path()).stdin(Stdio::null());
+    command.args(args).arg(file.path()).stdin(Stdio::null());
     let output =
         command.output().unwrap_or_else(|error| panic!("{name} (from spirv-tools): {error}"));
     assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
     output.stdout
 }
 
-/// Assembles SPIR-V from text.
+/// Assembles SPIR-V 1.5 from text, or 1.6 if it starts with `; Version: 1.6`.
 #[track_caller]
 pub fn assemble(assembly: &str) -> Vec<u8> {
-    spirv_tool("spirv-as", &["-o", "-"], assembly.as_bytes())
+    let environment = if assembly.starts_with("; Version: 1.6") { "vulkan1.3" } else { "vulkan1.2" };
+    spirv_tool("spirv-as", &["--target-env", environment, "-o", "-"], assembly.as_bytes())
+}
+
+/// A module as text, with the names that it gives its ids.
+#[cfg(feature = "glslang")]
+#[track_caller]
+pub fn disassemble(spirv: &[u8]) -> String {
+    String::from_utf8(spirv_tool("spirv-dis", &["--no-indent"], spirv)).unwrap()
 }
 
 /// Compiles a request. Whatever it emits for wgpu must pass `spirv-val`.
@@ -35,7 +43,7 @@ pub fn compile_request(
 ) -> Result<Arc<Module>, Vec<Diagnostic>> {
     let module = Compiler::default().compile(request, files).result?;
     if module.obstacles.is_empty() {
-        spirv_tool("spirv-val", &[], module.spirv());
+        spirv_tool("spirv-val", &["--target-env", "vulkan1.3"], module.spirv());
     }
     Ok(module)
 }

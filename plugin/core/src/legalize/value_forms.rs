@@ -54,9 +54,7 @@ fn fill_empty_structs(e: &mut Editor) {
     for mut global in globals {
         if is_empty(&global) {
             global.operands.push(Operand::IdRef(uint));
-            if e.has(global.result(), None, Decoration::Block) {
-                e.set_number(global.result(), Some(0), Decoration::Offset, 0);
-            }
+            e.set_number(global.result(), Some(0), Decoration::Offset, 0);
         } else if global.op() == Op::ConstantComposite && global.operands.is_empty() {
             global =
                 Instruction::new(Op::ConstantNull, global.result_type, global.result_id, vec![]);

@@ -1,0 +1,110 @@
+use super::{fragment, shader};
+use crate::{Code, legalize::*};
+
+#[test]
+fn blocks_matrices_and_arrays_get_a_variable_at_each_location() {
+    let shader = shader(
+        "a.vert",
+        "#version 450
+         layout(location = 4) in mat2 turn;
+         layout(location = 1) out Out { vec2 a; flat int b[2]; layout(location = 9) mat2 m; } o;
+         void main() { o.a = turn[0]; o.b = int[](1, 2); o.m = turn; gl_Position = vec4(1); }",
+    );
+    let placed = ["%turn_1_ Location 5", "%o_b_1_ Location 3", "%o_b_1_ Flat", "%o_m_1_ Location 10"];
+    shader.changes(stage_io::run, &["%turn Location", "BuiltIn CullDistance"], &placed);
+}
+
+#[test]
+fn components_of_one_location_are_merged() {
+    let shader = fragment(
+        "layout(location = 1) in float a; layout(location = 1, component = 1) in vec2 b;
+         void main() { c = vec4(a, b, 1); }",
+    );
+    shader.changes(stage_io::run, &["Component"], &["OpVariable %_ptr_Input_v3float"]);
+}
+
+#[test]
+fn a_colour_has_four_channels_and_a_vertex_has_a_position() {
+    let colour = shader("a.frag", "#version 450\nlayout(location = 0) out vec3 c; void main() { c = vec3(1); }");
+    colour.changes(stage_io::run, &[], &["OpVariable %_ptr_Output_v4float"]);
+    shader("a.vert", "#version 450\nvoid main() {}").changes(stage_io::run, &[], &["BuiltIn Position"]);
+}
+
+#[test]
+fn an_unused_input_is_not_asked_of_the_stage_before() {
+    fragment("void main() { c = vec4(1); }").changes(stage_io::run, &["%v Location"], &[]);
+}
+
+#[test]
+fn a_huge_varying_is_refused_at_once() {
+    fragment("layout(location = 1) in float many[2000]; void main() { c = vec4(many[3]); }")
+        .refused(Code::Limit, "`many` fills over 1024 locations");
+}
+
+#[test]
+fn a_base_vertex_in_glsl_is_refused_by_name() {
+    let source = include_bytes!("../../../../../tests/cases/spirv_draw_parameters.spv");
+    shader("a.spv", source).refused(Code::NagaLacks, "gl_BaseVertex");
+}
+
+#[test]
+fn slangs_vertex_id_is_the_vertex_index() {
+    let text = r#"OpCapability Shader OpCapability DrawParameters OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main "main" %index %base
+        OpDecorate %index BuiltIn VertexIndex OpDecorate %base BuiltIn BaseVertex
+        %void = OpTypeVoid %procedure = OpTypeFunction %void %int = OpTypeInt 32 1
+        %input = OpTypePointer Input %int %index = OpVariable %input Input %base = OpVariable %input Input
+        %main = OpFunction %void None %procedure %start = OpLabel
+        %b = OpLoad %int %base %i = OpLoad %int %index %id = OpISub %int %i %b OpReturn OpFunctionEnd"#;
+    let shader = shader("a.spv", crate::testing::assemble(text));
+    shader.changes(vertex_indices::run, &["OpISub", "OpLoad %int %gl_BaseVertex"], &[]);
+    shader.changes(unused::run, &["BuiltIn BaseVertex"], &[]);
+}
+
+#[test]
+fn a_std140_mat2_becomes_its_columns() {
+    let shader = fragment(
+        "layout(binding = 0) uniform U { mat2 m; mat2 list[2]; };
+         void main() { c = vec4(m * list[int(v.x)][1], m[0]); }",
+    );
+    shader.changes(buffer_layout::run, &["MatrixStride"], &["%_arr_v2float_uint_2 ArrayStride 16"]);
+}
+
+#[test]
+fn a_row_major_matrix_is_stored_as_its_transpose() {
+    let shader = fragment(
+        "layout(binding = 0, row_major) buffer B { mat3x4 m; float rest[]; };
+         void main() { m[1] = v * rest.length(); c = m * v.xyz; }",
+    );
+    shader.changes(buffer_layout::run, &["RowMajor"], &["OpTranspose", "OpTypeStruct %mat4v3float"]);
+}
+
+#[test]
+fn a_packed_vector_becomes_scalars() {
+    let source = "cbuffer U { float a; float3 b; }; float4 main() : SV_Target { return float4(a, b); }";
+    shader("a.frag.hlsl", source).changes(buffer_layout::run, &[], &[r#"3 "b.z""#, "3 Offset 12"]);
+}
+
+#[test]
+fn atomics_on_a_vector_in_a_buffer_work_and_others_are_named() {
+    let with = |code| fragment(&format!("layout(binding = 0) buffer B {{ uvec2 n; }}; void main() {{ {code}; }}"));
+    with("atomicAdd(n.y, 1u)").changes(buffer_layout::run, &[], &[r#""n.y""#]);
+    with("atomicCompSwap(n.y, 1u, 2u)").accepted();
+    with("n.x = atomicCompSwap(n.y, 1u, 2u)").refused_in_code(Code::NagaLacks, "compare-exchange");
+    shader("a.comp", "#version 450\nshared uvec2 n; void main() { atomicAdd(n.x, 1u); }")
+        .refused(Code::WgpuLacks, "components of a shared vector");
+}
+
+#[test]
+fn stages_and_built_ins_that_wgpu_lacks_are_named() {
+    shader("a.geom", "#version 450\nlayout(points) in; layout(points, max_vertices = 1) out; void main() {}")
+        .refused(Code::WgpuLacks, "geometry stage");
+    fragment("void main() { c = vec4(gl_Layer); }").refused_in_code(Code::WgpuLacks, "Layer");
+    fragment("void main() { c = interpolateAtSample(v, 1); }").refused_in_code(Code::WgpuLacks, "InterpolateAtSample");
+}
+
+#[test]
+fn what_only_naga_finds_has_a_line_too() {
+    fragment("layout(binding = 0) uniform sampler1D t; void main() { c = texture(t, v.x, 1.0); }")
+        .refused_in_code(Code::NagaLacks, "Bias");
+}
