@@ -1,0 +1,55 @@
+# What the other scripts share. It is sourced, and leaves the shell in the repository's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+have() { command -v "$1" >/dev/null; }
+
+fail() {
+    echo "$(basename "$0"): $*" >&2
+    exit 1
+}
+
+# Fails where there is no apt, or no way to become root.
+apt_install() {
+    local root=()
+    have apt-get || return 1
+    if [ "$(id -u)" != 0 ]; then
+        have sudo || return 1
+        root=(sudo)
+    fi
+    echo "Installing $*" >&2
+    local install=("${root[@]}" env DEBIAN_FRONTEND=noninteractive
+        apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=120 "$@")
+    # A fresh machine has no package lists, and an old one has stale ones.
+    "${install[@]}" >/dev/null 2>&1 || { "${root[@]}" apt-get update -qq && "${install[@]}" >/dev/null; }
+}
+
+# need PROGRAM PACKAGE
+need() {
+    have "$1" || apt_install "$2" || fail "$1 is missing. On Debian it is in the package $2"
+}
+
+# need_library FILE PACKAGE. Only Linux loads these.
+need_library() {
+    [ "$(uname)" = Linux ] || return 0
+    [[ "$(PATH="$PATH:/sbin:/usr/sbin" ldconfig -p)" == *"$1"* ]] || apt_install "$2" ||
+        fail "$1 is missing. On Debian it is in the package $2"
+}
+
+need_toolchain() {
+    have cargo || fail "cargo is missing. Install Rust 1.95 or later"
+    have "${CXX:-c++}" || need g++ g++
+}
+
+need_vulkan() {
+    [ "$(uname)" = Linux ] || return 0
+    need_library libvulkan.so.1 libvulkan1
+    [ -z "${VK_ICD_FILENAMES:-}${VK_DRIVER_FILES:-}" ] || return 0
+    # A driver's manifest is no use without its GPU, except for lavapipe's.
+    local wanted='lvp_*'
+    if compgen -G '/dev/dri/renderD*' >/dev/null; then wanted='*'; fi
+    compgen -G "/usr/share/vulkan/icd.d/$wanted.json" >/dev/null ||
+        compgen -G "/etc/vulkan/icd.d/$wanted.json" >/dev/null ||
+        apt_install mesa-vulkan-drivers ||
+        fail "there is no Vulkan driver. Install your GPU's, or Mesa's lavapipe (mesa-vulkan-drivers)"
+}
