@@ -6,8 +6,8 @@ cbuffer Lustre : register(b0, space3) { float4 metal; };
 VertexOutput vertex(Vertex input) {
     float swell = 0.02 * sin(input.uv.x * 6.2831853 * 9.0 + globals.time * 2.0);
     VertexOutput output = (VertexOutput)0;
-    output.world_position = mesh_position_local_to_world(input.instance_index, input.position + swell * input.normal);
-    output.world_normal = mesh_normal_local_to_world(input.instance_index, input.normal);
+    output.world_position = mesh_position_local_to_world(input.position + swell * input.normal, input.instance_index);
+    output.world_normal = mesh_normal_local_to_world(input.normal, input.instance_index);
     output.position = mul(view.clip_from_world, output.world_position);
     return output;
 }

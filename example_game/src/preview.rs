@@ -12,6 +12,8 @@ use bevy::{
         AsBindGroup, RenderPipelineDescriptor, SpecializedMeshPipelineError,
     },
 };
+use bevy_shader_kiln::shadertoy::{ShadertoyMaterial, ShadertoyPlugin};
+use shader_kiln::{Compiler, Folder, Request};
 
 #[derive(Resource, Clone)]
 pub struct PreviewPlugin {
@@ -82,11 +84,9 @@ impl PreviewPlugin {
             // It is shown as soon as it is made.
             path => path.to_owned(),
         };
-        let text = fs::read(assets.join(&path)).unwrap_or_default();
-        Ok(Self {
-            path: path.to_string_lossy().into_owned(),
-            is_shadertoy: String::from_utf8_lossy(&text).contains("mainImage"),
-        })
+        let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let outline = Compiler::default().outline(&Request::new(&path), &Folder::new(assets)).0;
+        Ok(Self { path, is_shadertoy: outline.is_ok_and(|outline| outline.is_shadertoy) })
     }
 }
 
@@ -94,7 +94,7 @@ impl Plugin for PreviewPlugin {
     fn build(&self, app: &mut App) {
         app.insert_resource(self.clone())
             .insert_resource(ClearColor(Color::BLACK))
-            .add_plugins(MaterialPlugin::<Canvas>::default())
+            .add_plugins((MaterialPlugin::<Canvas>::default(), ShadertoyPlugin::default()))
             .add_systems(Startup, spawn);
     }
 }
@@ -112,10 +112,13 @@ fn spawn(mut commands: Commands, preview: Res<PreviewPlugin>, server: Res<AssetS
     ));
     let fragment = server.load(Path::new(&preview.path).to_owned());
     let mut square = commands.spawn(Mesh3d(server.add(Rectangle::new(2.0, 2.0).into())));
-    let _ = preview.is_shadertoy;
-    square.insert(MeshMaterial3d(server.add(Canvas {
-        colour: Vec4::ONE,
-        texture: None,
-        fragment,
-    })));
+    if preview.is_shadertoy {
+        square.insert(MeshMaterial3d(server.add(ShadertoyMaterial::new(fragment))));
+    } else {
+        square.insert(MeshMaterial3d(server.add(Canvas {
+            colour: Vec4::ONE,
+            texture: None,
+            fragment,
+        })));
+    }
 }

@@ -50,8 +50,7 @@ fn warn_if_missed(world: &World, id: AssetId<Shader>, shader: &Shader) {
         && let Some(path) = world.resource::<AssetServer>().get_path(id)
     {
         warn!(
-            "Bevy's own loader took {path}. Add ShaderKilnPlugin before the plugin that loads it, \
-             and name no loader in its .meta file."
+            "Bevy's own loader took {path}. Add ShaderKilnPlugin before the plugin that loads it."
         );
     }
 }

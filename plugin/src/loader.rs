@@ -14,8 +14,19 @@ use shader_kiln::Language;
 
 use crate::{defs, kiln::Link};
 
-#[derive(TypePath)]
 pub(crate) struct KilnLoader(pub Link);
+
+/// A `.meta` file names its loader by type path. Under the path of Bevy's own, this one takes the
+/// files that a game already has, and writes none that would need the plugin.
+impl TypePath for KilnLoader {
+    fn type_path() -> &'static str {
+        ShaderLoader::type_path()
+    }
+
+    fn short_type_path() -> &'static str {
+        ShaderLoader::short_type_path()
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LoadError {

@@ -277,8 +277,12 @@ fn shaders_are_checked_again_when_the_renderer_recovers_on_a_weaker_device() {
     let ships = Settings::default().with_target("webgpu");
     let mut game = project.launch().plugin(|plugin| plugin.with_settings(ships)).start();
     game.world().insert_resource(RenderErrorHandler(|_, _, _| {
-        let weaker =
-            WgpuSettings { disabled_features: Some(wgpu::Features::SHADER_F64), ..default() };
+        let weaker = WgpuSettings {
+            disabled_features: Some(
+                wgpu::Features::SHADER_F64 | wgpu::Features::PASSTHROUGH_SHADERS,
+            ),
+            ..default()
+        };
         RenderErrorPolicy::Recover(weaker.into())
     }));
     let paths = ["by_def.frag", "asks.wgsl", "none.frag"];

@@ -24,7 +24,8 @@ fn spirv_tool(name: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
 /// Assembles SPIR-V 1.5 from text, or 1.6 if it starts with `; Version: 1.6`.
 #[track_caller]
 pub fn assemble(assembly: &str) -> Vec<u8> {
-    let environment = if assembly.starts_with("; Version: 1.6") { "vulkan1.3" } else { "vulkan1.2" };
+    let environment =
+        if assembly.starts_with("; Version: 1.6") { "vulkan1.3" } else { "vulkan1.2" };
     spirv_tool("spirv-as", &["--target-env", environment, "-o", "-"], assembly.as_bytes())
 }
 

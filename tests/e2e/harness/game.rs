@@ -62,7 +62,11 @@ impl Launch {
                 watch_for_changes_override: Some(false),
                 ..default()
             },
-            wgpu: WgpuSettings::default(),
+            // The build has Bevy's passthrough feature. Most games do not, so a test must ask for it.
+            wgpu: WgpuSettings {
+                disabled_features: Some(wgpu::Features::PASSTHROUGH_SHADERS),
+                ..default()
+            },
             plugin: Some(
                 ShaderKilnPlugin::default()
                     .with_overlay(false)
@@ -83,6 +87,15 @@ impl Launch {
     /// Switches features off on the device.
     pub fn without(mut self, features: wgpu::Features) -> Self {
         *self.wgpu.disabled_features.get_or_insert_default() |= features;
+        self
+    }
+
+    /// Lets Bevy hand SPIR-V to the driver as it is.
+    pub fn with_passthrough(mut self) -> Self {
+        self.wgpu
+            .disabled_features
+            .get_or_insert_default()
+            .remove(wgpu::Features::PASSTHROUGH_SHADERS);
         self
     }
 

@@ -36,12 +36,20 @@ fn layouts_are_those_of_the_language() {
 
     // In floats: `m` at 0, `list` at 8, `lights` at 24 with 16 each, and the rows of `wide` from 56.
     let (mut found, mut uniform) = ([1f32; 7], counting(68));
-    dispatch(&mut game, "std140.comp", &mut [(0, 0, buffer(&mut found)), (0, 1, buffer(&mut uniform))]);
+    dispatch(
+        &mut game,
+        "std140.comp",
+        &mut [(0, 0, buffer(&mut found)), (0, 1, buffer(&mut uniform))],
+    );
     assert_eq!(found, [5.0, 20.0, 44.0, 52.0, 65.0, 57.0, 60.0 + 2.0 * 61.0]);
 
     // `b0` keeps binding 0, and `u0` follows it. An `Item` is 20 floats.
     let (mut packed, mut items) = (counting(20), counting(40));
-    dispatch(&mut game, "packed.comp.hlsl", &mut [(0, 0, buffer(&mut packed)), (0, 1, buffer(&mut items))]);
+    dispatch(
+        &mut game,
+        "packed.comp.hlsl",
+        &mut [(0, 0, buffer(&mut packed)), (0, 1, buffer(&mut items))],
+    );
     let place = Mat4::from_cols_slice(&counting(16));
     let mut rows = place.transpose();
     rows.w_axis = place * vec4(1.0, 2.0, 3.0, 0.0);
@@ -86,10 +94,12 @@ fn qualifiers_counters_and_remaps() {
 
     let mut layout = [0, 1, 2].map(storage_entry);
     let ty = wgpu::BufferBindingType::Storage { read_only: true };
-    layout[1].ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+    layout[1].ty =
+        wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
     let pipeline = game.queue_compute(game.compute_descriptor("qualified.comp", &layout));
     let (mut results, mut inputs, mut both) = ([0u32; 4], [1u32, 2, 3, 4], [0u32; 6]);
-    let mut bound = [(0, 0, buffer(&mut results)), (0, 1, buffer(&mut inputs)), (0, 2, buffer(&mut both))];
+    let mut bound =
+        [(0, 0, buffer(&mut results)), (0, 1, buffer(&mut inputs)), (0, 2, buffer(&mut both))];
     game.dispatch(pipeline, &mut bound);
     assert_eq!((results, both), ([8, 6, 4, 2], [2, 4, 6, 8, 0, 10]));
 }

@@ -110,11 +110,14 @@ fn floats() {
     assert_eq!(game.compute("precise.comp", &[0.25, 1.0]), [0.25 * 3.0 + 1e-12, 1f64.next_up()]);
 
     let odd = [f32::NAN, f32::INFINITY, 2.0];
-    let tests = odd.map(|x| [x.is_nan(), x.is_infinite(), x != 2.0, x < f32::INFINITY].map(f32::from));
+    let tests =
+        odd.map(|x| [x.is_nan(), x.is_infinite(), x != 2.0, x < f32::INFINITY].map(f32::from));
     assert_eq!(game.compute("nan.comp", &odd.map(|x| [x, 2.0, 0.0, 0.0])), tests);
 
-    let matrix = Mat4::from_cols_array(&[2., 1., 0., 3., -1., 4., 2., 0., 5., 0., 1., 1., 0., 2., -3., 6.]);
-    let outer = Mat4::from_cols_array_2d(&matrix.y_axis.to_array().map(|y| (matrix.x_axis * y).into()));
+    let matrix =
+        Mat4::from_cols_array(&[2., 1., 0., 3., -1., 4., 2., 0., 5., 0., 1., 1., 0., 2., -3., 6.]);
+    let outer =
+        Mat4::from_cols_array_2d(&matrix.y_axis.to_array().map(|y| (matrix.x_axis * y).into()));
     let expected = [matrix.inverse(), Mat4::from_mat3(Mat3::from_mat4(matrix).inverse()), outer];
     for (found, expected) in game.compute("matrix.comp", &[matrix; 3]).into_iter().zip(expected) {
         assert!(found.abs_diff_eq(expected, 1e-5), "{found} is not {expected}");
@@ -165,7 +168,10 @@ fn specialization_constants() {
         layout(binding = 0) buffer Out { float values[]; };
         void main() { values[gl_LocalInvocationID.x] = cells.length() * GAIN + gl_WorkGroupSize.x; }";
     let settings = r#"(shaders: {"set.comp": (constants: {"7": 3, "GAIN": 0.5, "2": true}, defs: {"COUNT": 4})})"#;
-    let project = Project::new().with("default.comp", source).with("set.comp", source).with("kiln.ron", settings);
+    let project = Project::new()
+        .with("default.comp", source)
+        .with("set.comp", source)
+        .with("kiln.ron", settings);
     let mut game = start(&project);
     assert_eq!(game.compute("default.comp", &[0f32; 4]), [2.0, 0.0, 0.0, 0.0]);
     let value = (4.0 * 3.0 - 1.0) * 0.5 + 3.0;

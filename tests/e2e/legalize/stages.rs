@@ -50,24 +50,45 @@ impl Draw<'_> {
         game.settle();
         let (world, device) = (game.render_world(), game.device());
         let pipeline = world.resource::<PipelineCache>().get_render_pipeline(id);
-        let pipeline = pipeline.unwrap_or_else(|| panic!("{}\n{}", game.diagnostics(vertex), game.diagnostics(fragment)));
+        let pipeline = pipeline.unwrap_or_else(|| {
+            panic!("{}\n{}", game.diagnostics(vertex), game.diagnostics(fragment))
+        });
         let buffer = |values: &[f32]| {
-            let (contents, usage) = (bytemuck::cast_slice(values), BufferUsages::VERTEX | BufferUsages::UNIFORM);
-            device.wgpu_device().create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+            let (contents, usage) =
+                (bytemuck::cast_slice(values), BufferUsages::VERTEX | BufferUsages::UNIFORM);
+            device.wgpu_device().create_buffer_init(&wgpu::util::BufferInitDescriptor {
+                label: None,
+                contents,
+                usage,
+            })
         };
 
-        let view = &world.resource::<RenderAssets<GpuImage>>().get(&game.target).unwrap().texture_view;
-        let target = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: default() };
+        let view =
+            &world.resource::<RenderAssets<GpuImage>>().get(&game.target).unwrap().texture_view;
+        let target = wgpu::RenderPassColorAttachment {
+            view,
+            depth_slice: None,
+            resolve_target: None,
+            ops: default(),
+        };
         let mut encoder = device.create_command_encoder(&default());
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments: &[Some(target)], ..default() });
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(target)],
+            ..default()
+        });
         pass.set_pipeline(pipeline);
         for (slot, (_, values)) in (0..).zip(&self.vertex_buffers) {
             pass.set_vertex_buffer(slot, buffer(values).slice(..));
         }
         if !self.uniform.is_empty() {
             let (uniform, layout) = (buffer(self.uniform), &pipeline.get_bind_group_layout(0));
-            let entries = &[wgpu::BindGroupEntry { binding: 0, resource: uniform.as_entire_binding() }];
-            let group = device.wgpu_device().create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries });
+            let entries =
+                &[wgpu::BindGroupEntry { binding: 0, resource: uniform.as_entire_binding() }];
+            let group = device.wgpu_device().create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout,
+                entries,
+            });
             pass.set_bind_group(0, &group, &[]);
         }
         pass.draw(self.first..self.first + 3, self.first..self.first + 1);
@@ -79,7 +100,9 @@ impl Draw<'_> {
 
 #[test]
 fn varyings_and_attributes_are_where_glsl_puts_them() {
-    let vertex = |ty: &str, value: &str| cover(&format!("layout(location = 0) out {ty} o; void vary() {{ o = {value}; }}"));
+    let vertex = |ty: &str, value: &str| {
+        cover(&format!("layout(location = 0) out {ty} o; void vary() {{ o = {value}; }}"))
+    };
     let project = Project::new()
         .with_cases(&["glsl_io_block.frag", "glsl_isnan.frag", "glsl_modf.frag", "glsl_mat2_in_uniform.frag"])
         .with_cases(&["glsl_mat4_attribute.vert", "glsl_version_460.frag", "glsl_spec_constant_op.frag"])
@@ -113,14 +136,23 @@ fn varyings_and_attributes_are_where_glsl_puts_them() {
     late.run(&mut game, "indices.vert", "glsl_isnan.frag").assert_centre([0.2, 0.6, 0.0]);
 
     let std140 = Draw { uniform: &[0.2, 0.4, 9.0, 9.0, 0.6, 1.0, 9.0, 9.0], ..default() };
-    std140.run(&mut game, "scalar.vert", "glsl_mat2_in_uniform.frag").assert_centre([0.2, 0.4, 0.6]);
+    std140
+        .run(&mut game, "scalar.vert", "glsl_mat2_in_uniform.frag")
+        .assert_centre([0.2, 0.4, 0.6]);
 
     // The matrix moves a triangle's corner from the middle of the frame to the middle of its top right.
-    let corners = VertexBufferLayout::from_vertex_formats(VertexStepMode::Vertex, [VertexFormat::Float32x3]);
-    let columns = VertexBufferLayout::from_vertex_formats(VertexStepMode::Instance, [VertexFormat::Float32x4; 4]);
+    let corners =
+        VertexBufferLayout::from_vertex_formats(VertexStepMode::Vertex, [VertexFormat::Float32x3]);
+    let columns = VertexBufferLayout::from_vertex_formats(
+        VertexStepMode::Instance,
+        [VertexFormat::Float32x4; 4],
+    );
     let placement = Mat4::from_translation(vec3(0.5, 0.5, 0.0)).to_cols_array();
     let triangle = [0.0, 0.0, 0.0, 3.0, 0.0, 0.0, 0.0, 3.0, 0.0];
-    let draw = Draw { vertex_buffers: vec![(corners, &triangle), (columns.offset_locations_by(4), &placement)], ..default() };
+    let draw = Draw {
+        vertex_buffers: vec![(corners, &triangle), (columns.offset_locations_by(4), &placement)],
+        ..default()
+    };
     let picture = draw.run(&mut game, "glsl_mat4_attribute.vert", "glsl_version_460.frag");
     let (x, y) = (SIZE * 3 / 4, SIZE / 4);
     picture.assert_at(x + 1, y - 2, [0.2, 0.4, 0.6]);
@@ -154,8 +186,16 @@ fn materials_get_split_samplers_and_shifted_registers() {
         .with("demoting.spv", assemble(DEMOTING));
     let mut game = start(&project);
     let texture = Some(game.quadrants());
-    for (path, level) in [("glsl_combined_sampler.frag", 1.0), ("spirv_combined_sampler.spv", 1.0), ("registers.frag.hlsl", 0.5)] {
-        let picture = game.paint(Paint { tint: Vec4::splat(0.5), texture: texture.clone(), shaders: game.fragment(path) });
+    for (path, level) in [
+        ("glsl_combined_sampler.frag", 1.0),
+        ("spirv_combined_sampler.spv", 1.0),
+        ("registers.frag.hlsl", 0.5),
+    ] {
+        let picture = game.paint(Paint {
+            tint: Vec4::splat(0.5),
+            texture: texture.clone(),
+            shaders: game.fragment(path),
+        });
         picture.assert_at(8, 8, [level, 0.0, 0.0]);
         picture.assert_at(56, 8, [0.0, level, 0.0]);
         picture.assert_at(8, 56, [0.0, 0.0, level]);

@@ -10,7 +10,12 @@ use super::{buffer, dispatch, start};
 use crate::harness::{Bound, Game, Project, storage_entry};
 
 /// Two by two texels in each layer. With more than one layer, the view is an array.
-fn texture<T: bytemuck::Pod>(game: &Game, format: Format, layers: u32, texels: &[T]) -> wgpu::TextureView {
+fn texture<T: bytemuck::Pod>(
+    game: &Game,
+    format: Format,
+    layers: u32,
+    texels: &[T],
+) -> wgpu::TextureView {
     let descriptor = wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width: 2, height: 2, depth_or_array_layers: layers },
@@ -19,18 +24,29 @@ fn texture<T: bytemuck::Pod>(game: &Game, format: Format, layers: u32, texels: &
         dimension: wgpu::TextureDimension::D2,
         format,
         usage: TextureUsages::TEXTURE_BINDING
-            | if format.is_depth_stencil_format() { TextureUsages::empty() } else { TextureUsages::STORAGE_BINDING },
+            | if format.is_depth_stencil_format() {
+                TextureUsages::empty()
+            } else {
+                TextureUsages::STORAGE_BINDING
+            },
         view_formats: &[],
     };
     let (device, queue) = (game.device(), game.render_world().resource::<RenderQueue>());
     let data = bytemuck::cast_slice(texels);
-    device.wgpu_device().create_texture_with_data(queue, &descriptor, default(), data).create_view(&default())
+    device
+        .wgpu_device()
+        .create_texture_with_data(queue, &descriptor, default(), data)
+        .create_view(&default())
 }
 
 /// Unfiltered and repeating.
 fn sampler(game: &Game, compare: Option<wgpu::CompareFunction>) -> wgpu::Sampler {
     let address_mode_u = wgpu::AddressMode::Repeat;
-    game.device().wgpu_device().create_sampler(&wgpu::SamplerDescriptor { address_mode_u, compare, ..default() })
+    game.device().wgpu_device().create_sampler(&wgpu::SamplerDescriptor {
+        address_mode_u,
+        compare,
+        ..default()
+    })
 }
 
 fn view(view: &wgpu::TextureView) -> Bound<'_> {
@@ -49,7 +65,8 @@ fn texture_type(sample_type: wgpu::TextureSampleType) -> wgpu::BindingType {
     wgpu::BindingType::Texture { sample_type, view_dimension: default(), multisampled: false }
 }
 
-const UNFILTERED: wgpu::BindingType = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::NonFiltering);
+const UNFILTERED: wgpu::BindingType =
+    wgpu::BindingType::Sampler(wgpu::SamplerBindingType::NonFiltering);
 
 const TYPED: &str = "#version 450
     layout(binding = 0) buffer Out { vec4 f; ivec4 i[2]; uvec4 u[2]; };
@@ -66,9 +83,11 @@ const TYPED: &str = "#version 450
 fn a_result_has_the_type_of_its_texture() {
     let project = Project::new().with("typed.comp", TYPED);
     let mut game = start(&project);
-    let module = Compiler::default().compile(&Request::new("typed.comp"), &Folder::new(project.assets()));
+    let module =
+        Compiler::default().compile(&Request::new("typed.comp"), &Folder::new(project.assets()));
     let bindings = module.result.unwrap().reflection().bindings.clone();
-    let types = Vec::from_iter(bindings.iter().filter_map(|it| Some(it.texture.as_ref()?.sample_type)));
+    let types =
+        Vec::from_iter(bindings.iter().filter_map(|it| Some(it.texture.as_ref()?.sample_type)));
     assert_eq!(types, [SampleType::Float, SampleType::Sint, SampleType::Uint]);
 
     let floats: [f32; 16] = std::array::from_fn(|at| at as f32 + 0.5);
@@ -89,8 +108,18 @@ fn a_result_has_the_type_of_its_texture() {
     ];
     let pipeline = game.queue_compute(game.compute_descriptor("typed.comp", &layout));
     let (mut found, sampler) = ([0u32; 20], sampler(&game, None));
-    let bound = [buffer(&mut found), view(&views[0]), view(&views[1]), tap(&sampler), view(&views[2]), tap(&sampler)];
-    game.dispatch(pipeline, &mut Vec::from_iter(layout.iter().zip(bound).map(|(at, it)| (0, at.binding, it))));
+    let bound = [
+        buffer(&mut found),
+        view(&views[0]),
+        view(&views[1]),
+        tap(&sampler),
+        view(&views[2]),
+        tap(&sampler),
+    ];
+    game.dispatch(
+        pipeline,
+        &mut Vec::from_iter(layout.iter().zip(bound).map(|(at, it)| (0, at.binding, it))),
+    );
     let (floats, ints) = (floats.map(f32::to_bits), ints.map(i32::cast_unsigned));
     assert_eq!(found[..], [&floats[12..], &ints[4..12], &uints[12..], &uints[4..8]].concat());
 }
@@ -142,23 +171,40 @@ fn layers_comparisons_and_storage_formats() {
     let bytes: [[u8; 4]; 12] = std::array::from_fn(|texel| [texel as u8, 20, 30, 40]);
     let (layers, plain) = (texture(&game, Format::Rgba8Unorm, 3, &bytes), sampler(&game, None));
     let mut found = [0f32; 12];
-    dispatch(&mut game, "layers.comp", &mut [(0, 0, buffer(&mut found)), (0, 1, view(&layers)), (0, 2, tap(&plain))]);
+    dispatch(
+        &mut game,
+        "layers.comp",
+        &mut [(0, 0, buffer(&mut found)), (0, 1, view(&layers)), (0, 2, tap(&plain))],
+    );
     assert_eq!(found.map(f32::round)[..8], [2.0, 2.0, 1.0, 9.0, 7.0, 4.0, 5.0, 6.0]);
 
     let depths = texture(&game, Format::Depth16Unorm, 1, &[10_000u16, 60_000, 0, 0]);
     let (mut lit, less) = ([9f32; 2], sampler(&game, Some(wgpu::CompareFunction::Less)));
-    dispatch(&mut game, "shadow.comp.hlsl", &mut [(0, 0, buffer(&mut lit)), (0, 1, view(&depths)), (0, 2, tap(&less))]);
+    dispatch(
+        &mut game,
+        "shadow.comp.hlsl",
+        &mut [(0, 0, buffer(&mut lit)), (0, 1, view(&depths)), (0, 2, tap(&less))],
+    );
     assert_eq!(lit, [0.0, 1.0]);
 
     let bytes = texture(&game, Format::Rgba8Unorm, 1, &bytes[..4]);
     let ints = texture(&game, Format::R32Sint, 1, &[0, 0, 0, 21]);
     let shorts = texture(&game, Format::Rgba16Uint, 1, &[0u16; 16]);
-    let mut bound = [(0, 0, buffer(&mut found)), (0, 1, view(&bytes)), (0, 2, view(&ints)), (0, 3, view(&shorts))];
+    let mut bound = [
+        (0, 0, buffer(&mut found)),
+        (0, 1, view(&bytes)),
+        (0, 2, view(&ints)),
+        (0, 3, view(&shorts)),
+    ];
     dispatch(&mut game, "images.comp", &mut bound);
     assert_eq!(found.map(f32::round)[..4], [1.0, 20.0, 30.0, 40.0]);
     assert_eq!(found[4].to_bits().cast_signed(), -42);
     let mut written = [0u32; 8];
-    dispatch(&mut game, "reader.comp.hlsl", &mut [(0, 0, buffer(&mut written)), (0, 1, view(&shorts)), (0, 2, view(&ints))]);
+    dispatch(
+        &mut game,
+        "reader.comp.hlsl",
+        &mut [(0, 0, buffer(&mut written)), (0, 1, view(&shorts)), (0, 2, view(&ints))],
+    );
     assert_eq!(written, [1, 2, 3, 60_000, 42, 42, 42, 42]);
 }
 
@@ -174,18 +220,24 @@ const PAGES: &str = "#version 450
 fn an_array_of_combined_samplers_runs_or_is_refused_by_name() {
     let project = Project::new().with("pages.comp", PAGES);
     let mut game = start(&project);
-    if !game.device().features().contains(Features::SAMPLED_TEXTURE_AND_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING) {
+    if !game
+        .device()
+        .features()
+        .contains(Features::SAMPLED_TEXTURE_AND_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING)
+    {
         let _shader: Handle<Shader> = game.load("pages.comp");
         game.settle();
         return assert!(game.diagnostics("pages.comp").contains("NON_UNIFORM_INDEXING"));
     }
-    let pages = [10f32, 20.0, 30.0].map(|n| texture(&game, Format::R32Float, 1, &[n, n + 1.0, n + 2.0, n + 3.0]));
+    let pages = [10f32, 20.0, 30.0]
+        .map(|n| texture(&game, Format::R32Float, 1, &[n, n + 1.0, n + 2.0, n + 3.0]));
     let floats = texture_type(wgpu::TextureSampleType::Float { filterable: false });
     let layout = [storage_entry(0), entry(1, floats, 3), entry(2, UNFILTERED, 3)];
     let pipeline = game.queue_compute(game.compute_descriptor("pages.comp", &layout));
     let (mut found, sampler) = ([0f32; 6], sampler(&game, None));
     let (views, samplers) = (pages.each_ref(), [&sampler; 3]);
-    let arrays = [BindingResource::TextureViewArray(&views), BindingResource::SamplerArray(&samplers)];
+    let arrays =
+        [BindingResource::TextureViewArray(&views), BindingResource::SamplerArray(&samplers)];
     let [views, samplers] = arrays.map(Bound::Other);
     game.dispatch(pipeline, &mut [(0, 0, buffer(&mut found)), (0, 1, views), (0, 2, samplers)]);
     assert_eq!(found, [33.0, 31.0, 23.0, 21.0, 13.0, 11.0]);
@@ -197,7 +249,10 @@ fn bevys_pbr_shader_survives_the_trip_through_spirv() {
     let picture = |game: &mut Game| {
         game.camera_3d();
         let material = StandardMaterial { base_color_texture: Some(game.quadrants()), ..default() };
-        let parts = (Mesh3d(game.add(Sphere::new(0.9))), MeshMaterial3d::<StandardMaterial>(game.add(material)));
+        let parts = (
+            Mesh3d(game.add(Sphere::new(0.9))),
+            MeshMaterial3d::<StandardMaterial>(game.add(material)),
+        );
         game.world().spawn(parts);
         game.world().spawn(DirectionalLight::default());
         game.picture()

@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use super::{Editor, PASSES, Pass};
 use crate::{
-    Code, Diagnostic, MemoryFiles, Module, Request, Settings, front, source::Reader, spirv, testing,
-    unit::Unit,
+    Code, Diagnostic, MemoryFiles, Module, Request, Settings, front, source::Reader, spirv,
+    testing, unit::Unit,
 };
 
 /// A shader, with its project.

@@ -17,7 +17,11 @@ fn a_combined_sampler_is_split_through_arrays_and_parameters() {
          vec4 pick(sampler2D s[4]) { return tap(s[int(v.z)]) + tap(s[1]); }
          void main() { c = tap(one) + pick(many) + texelFetch(multi, ivec2(0), 1); }",
     );
-    shader.changes(direct_access::run, &["OpFunctionParameter %_ptr_UniformConstant"], &["OpFunctionParameter %uint"]);
+    shader.changes(
+        direct_access::run,
+        &["OpFunctionParameter %_ptr_UniformConstant"],
+        &["OpFunctionParameter %uint"],
+    );
     shader.changes(combined_samplers::run, &[], &["OpSampledImage", "%many_sampler = OpVariable"]);
     assert_eq!(
         shader.bindings(),
@@ -27,7 +31,8 @@ fn a_combined_sampler_is_split_through_arrays_and_parameters() {
 
 #[test]
 fn hlsl_passes_resources_through_locals_and_statics() {
-    let source = "Texture2D a : register(t0); Texture2D b : register(t1); SamplerState s : register(s2);
+    let source =
+        "Texture2D a : register(t0); Texture2D b : register(t1); SamplerState s : register(s2);
         static SamplerState shared_tap = s;
         float4 tap(Texture2D t) { Texture2D copy = t; return copy.Sample(shared_tap, 0); }
         float4 main() : SV_Target { return tap(a) + tap(b); }";
@@ -84,7 +89,10 @@ fn a_split_sampler_follows_its_texture_unless_a_remap_names_it() {
 fn remaps_leave_wgsl_alone() {
     let source = "@group(0) @binding(0) var<storage, read_write> n: u32;
         @compute @workgroup_size(1) fn main() { n = 1; }";
-    assert_eq!(shader("a.wgsl", source).with_settings("(remap: [(to_group: 3)])").bindings(), ["0.0 n"]);
+    assert_eq!(
+        shader("a.wgsl", source).with_settings("(remap: [(to_group: 3)])").bindings(),
+        ["0.0 n"]
+    );
 }
 
 #[test]
@@ -140,11 +148,28 @@ fn resources_that_wgpu_cannot_bind_are_refused_where_they_are_used() {
     for (declaration, value, code, words) in [
         ("uniform U { vec4 a; } r[2]", "r[1].a", Code::NagaLacks, "binding arrays of buffers"),
         ("uniform samplerBuffer r", "texelFetch(r, 0)", Code::WgpuLacks, "texel buffers"),
-        ("layout(input_attachment_index = 0) uniform subpassInput r", "subpassLoad(r)", Code::WgpuLacks, "input attachments"),
-        ("layout(rgba8) uniform image2D r[2]", "imageLoad(r[1], ivec2(0))", Code::NagaLacks, "arrays of storage images"),
-        ("writeonly uniform image2D r", "vec4(imageSize(r), 0, 0)", Code::WgpuLacks, "without a format"),
+        (
+            "layout(input_attachment_index = 0) uniform subpassInput r",
+            "subpassLoad(r)",
+            Code::WgpuLacks,
+            "input attachments",
+        ),
+        (
+            "layout(rgba8) uniform image2D r[2]",
+            "imageLoad(r[1], ivec2(0))",
+            Code::NagaLacks,
+            "arrays of storage images",
+        ),
+        (
+            "writeonly uniform image2D r",
+            "vec4(imageSize(r), 0, 0)",
+            Code::WgpuLacks,
+            "without a format",
+        ),
     ] {
-        let with = |value| fragment(&format!("layout(binding = 0) {declaration}; void main() {{ c = {value}; }}"));
+        let with = |value| {
+            fragment(&format!("layout(binding = 0) {declaration}; void main() {{ c = {value}; }}"))
+        };
         with(value).refused_in_code(code, words);
         with("v").accepted();
     }

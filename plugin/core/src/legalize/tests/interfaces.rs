@@ -10,7 +10,8 @@ fn blocks_matrices_and_arrays_get_a_variable_at_each_location() {
          layout(location = 1) out Out { vec2 a; flat int b[2]; layout(location = 9) mat2 m; } o;
          void main() { o.a = turn[0]; o.b = int[](1, 2); o.m = turn; gl_Position = vec4(1); }",
     );
-    let placed = ["%turn_1_ Location 5", "%o_b_1_ Location 3", "%o_b_1_ Flat", "%o_m_1_ Location 10"];
+    let placed =
+        ["%turn_1_ Location 5", "%o_b_1_ Location 3", "%o_b_1_ Flat", "%o_m_1_ Location 10"];
     shader.changes(stage_io::run, &["%turn Location", "BuiltIn CullDistance"], &placed);
 }
 
@@ -25,9 +26,16 @@ fn components_of_one_location_are_merged() {
 
 #[test]
 fn a_colour_has_four_channels_and_a_vertex_has_a_position() {
-    let colour = shader("a.frag", "#version 450\nlayout(location = 0) out vec3 c; void main() { c = vec3(1); }");
+    let colour = shader(
+        "a.frag",
+        "#version 450\nlayout(location = 0) out vec3 c; void main() { c = vec3(1); }",
+    );
     colour.changes(stage_io::run, &[], &["OpVariable %_ptr_Output_v4float"]);
-    shader("a.vert", "#version 450\nvoid main() {}").changes(stage_io::run, &[], &["BuiltIn Position"]);
+    shader("a.vert", "#version 450\nvoid main() {}").changes(
+        stage_io::run,
+        &[],
+        &["BuiltIn Position"],
+    );
 }
 
 #[test]
@@ -76,18 +84,25 @@ fn a_row_major_matrix_is_stored_as_its_transpose() {
         "layout(binding = 0, row_major) buffer B { mat3x4 m; float rest[]; };
          void main() { m[1] = v * rest.length(); c = m * v.xyz; }",
     );
-    shader.changes(buffer_layout::run, &["RowMajor"], &["OpTranspose", "OpTypeStruct %mat4v3float"]);
+    shader.changes(
+        buffer_layout::run,
+        &["RowMajor"],
+        &["OpTranspose", "OpTypeStruct %mat4v3float"],
+    );
 }
 
 #[test]
 fn a_packed_vector_becomes_scalars() {
-    let source = "cbuffer U { float a; float3 b; }; float4 main() : SV_Target { return float4(a, b); }";
+    let source =
+        "cbuffer U { float a; float3 b; }; float4 main() : SV_Target { return float4(a, b); }";
     shader("a.frag.hlsl", source).changes(buffer_layout::run, &[], &[r#"3 "b.z""#, "3 Offset 12"]);
 }
 
 #[test]
 fn atomics_on_a_vector_in_a_buffer_work_and_others_are_named() {
-    let with = |code| fragment(&format!("layout(binding = 0) buffer B {{ uvec2 n; }}; void main() {{ {code}; }}"));
+    let with = |code| {
+        fragment(&format!("layout(binding = 0) buffer B {{ uvec2 n; }}; void main() {{ {code}; }}"))
+    };
     with("atomicAdd(n.y, 1u)").changes(buffer_layout::run, &[], &[r#""n.y""#]);
     with("atomicCompSwap(n.y, 1u, 2u)").accepted();
     with("n.x = atomicCompSwap(n.y, 1u, 2u)").refused_in_code(Code::NagaLacks, "compare-exchange");
@@ -97,10 +112,14 @@ fn atomics_on_a_vector_in_a_buffer_work_and_others_are_named() {
 
 #[test]
 fn stages_and_built_ins_that_wgpu_lacks_are_named() {
-    shader("a.geom", "#version 450\nlayout(points) in; layout(points, max_vertices = 1) out; void main() {}")
-        .refused(Code::WgpuLacks, "geometry stage");
+    shader(
+        "a.geom",
+        "#version 450\nlayout(points) in; layout(points, max_vertices = 1) out; void main() {}",
+    )
+    .refused(Code::WgpuLacks, "geometry stage");
     fragment("void main() { c = vec4(gl_Layer); }").refused_in_code(Code::WgpuLacks, "Layer");
-    fragment("void main() { c = interpolateAtSample(v, 1); }").refused_in_code(Code::WgpuLacks, "InterpolateAtSample");
+    fragment("void main() { c = interpolateAtSample(v, 1); }")
+        .refused_in_code(Code::WgpuLacks, "InterpolateAtSample");
 }
 
 #[test]

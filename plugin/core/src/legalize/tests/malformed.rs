@@ -1,5 +1,5 @@
-use proptest::test_runner::{RngAlgorithm, TestRng};
 use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
 use rspirv::{
     dr::{Instruction, Operand},
     spirv::Op,
@@ -72,9 +72,14 @@ fn no_pass_panics_on_a_damaged_module() {
 fn types_that_cannot_be_walked_are_errors() {
     let error = |globals: &str| {
         let shader = assembly("", globals, "");
-        Compiler::default().compile(&Request::new(shader.path), &shader.files).result.unwrap_err()[0].code
+        Compiler::default().compile(&Request::new(shader.path), &shader.files).result.unwrap_err()
+            [0]
+        .code
     };
     assert_eq!(error("%loop = OpTypeStruct %loop"), Code::Spirv);
     let doubling = (0..40).map(|n| format!("%s{} = OpTypeStruct %s{n} %s{n} ", n + 1));
-    assert_eq!(error(&format!("%s0 = OpTypeStruct %int {}", String::from_iter(doubling))), Code::Limit);
+    assert_eq!(
+        error(&format!("%s0 = OpTypeStruct %int {}", String::from_iter(doubling))),
+        Code::Limit
+    );
 }

@@ -12,9 +12,19 @@ const SPECIALIZED: &str = "#version 450
 
 #[test]
 fn specialization_constants_take_their_settings() {
-    let shader = shader("a.comp", SPECIALIZED).with_settings(r#"(constants: {"COUNT": 5, "GAIN": 0.25, "7": 16})"#);
-    let values = ["%SHARE = OpConstant %int 12", "OpConstant %int 11", "OpConstant %float 0.25", "LocalSize 16 1 1"];
-    shader.changes(specialization::run, &["OpSpecConstant", "SpecId", "BuiltIn WorkgroupSize"], &values);
+    let shader = shader("a.comp", SPECIALIZED)
+        .with_settings(r#"(constants: {"COUNT": 5, "GAIN": 0.25, "7": 16})"#);
+    let values = [
+        "%SHARE = OpConstant %int 12",
+        "OpConstant %int 11",
+        "OpConstant %float 0.25",
+        "LocalSize 16 1 1",
+    ];
+    shader.changes(
+        specialization::run,
+        &["OpSpecConstant", "SpecId", "BuiltIn WorkgroupSize"],
+        &values,
+    );
 }
 
 #[test]
@@ -38,14 +48,22 @@ fn a_workgroup_size_by_ids_becomes_literals() {
         OpExecutionModeId %main LocalSizeId %x %x %x OpDecorate %x SpecId 0
         %void = OpTypeVoid %procedure = OpTypeFunction %void %uint = OpTypeInt 32 0 %x = OpSpecConstant %uint 2
         %main = OpFunction %void None %procedure %start = OpLabel OpReturn OpFunctionEnd"#;
-    shader("a.spv", assemble(text)).changes(specialization::run, &["LocalSizeId"], &["LocalSize 2 2 2"]);
+    shader("a.spv", assemble(text)).changes(
+        specialization::run,
+        &["LocalSizeId"],
+        &["LocalSize 2 2 2"],
+    );
 }
 
 #[test]
 fn instructions_of_newer_versions_are_rewritten() {
-    let globals = "%a = OpTypeStruct %int %float %b = OpTypeStruct %int %float %zero = OpConstantNull %a";
-    assembly("", globals, "%c = OpCopyLogical %b %zero %s = OpSelect %b %true %c %c")
-        .changes(newer_instructions::run, &["OpCopyLogical", "OpSelect %_struct"], &["OpSelect %float"]);
+    let globals =
+        "%a = OpTypeStruct %int %float %b = OpTypeStruct %int %float %zero = OpConstantNull %a";
+    assembly("", globals, "%c = OpCopyLogical %b %zero %s = OpSelect %b %true %c %c").changes(
+        newer_instructions::run,
+        &["OpCopyLogical", "OpSelect %_struct"],
+        &["OpSelect %float"],
+    );
 
     let text = r#"; Version: 1.6
         OpCapability Shader OpCapability DemoteToHelperInvocation OpMemoryModel Logical GLSL450
@@ -53,7 +71,11 @@ fn instructions_of_newer_versions_are_rewritten() {
         %void = OpTypeVoid %procedure = OpTypeFunction %void
         %main = OpFunction %void None %procedure %start = OpLabel
         OpDemoteToHelperInvocation OpTerminateInvocation OpFunctionEnd"#;
-    shader("a.spv", assemble(text)).changes(newer_instructions::run, &["OpDemote", "OpTerminate"], &["OpKill"]);
+    shader("a.spv", assemble(text)).changes(
+        newer_instructions::run,
+        &["OpDemote", "OpTerminate"],
+        &["OpKill"],
+    );
 }
 
 #[test]
@@ -67,7 +89,10 @@ fn debug_instructions_and_reflection_hints_are_dropped() {
     shader.changes(declarations::run, &["SPV_GOOGLE"], &[]);
 
     let source = "#version 450\n#extension GL_EXT_debug_printf : require\nvoid main() { debugPrintfEXT(\"%d\", 1); }";
-    assert!(!crate::testing::disassemble(super::shader("a.comp", source).accepted().spirv()).contains("Printf"));
+    assert!(
+        !crate::testing::disassemble(super::shader("a.comp", source).accepted().spirv())
+            .contains("Printf")
+    );
 }
 
 #[test]
@@ -80,7 +105,11 @@ fn atomic_counters_share_a_storage_buffer() {
     let code = "%a = OpAtomicIIncrement %uint %one %u1 %u0 %at = OpAccessChain %p %two %u1
         %b = OpAtomicIDecrement %uint %at %u1 %u0";
     let shader = assembly(head, globals, code);
-    shader.changes(atomic_counters::run, &["OpAccessChain %_ptr_AtomicCounter"], &["1 Offset 8", "ArrayStride 4"]);
+    shader.changes(
+        atomic_counters::run,
+        &["OpAccessChain %_ptr_AtomicCounter"],
+        &["1 Offset 8", "ArrayStride 4"],
+    );
     assert_eq!(shader.bindings(), ["0.2 gl_AtomicCounterBlock_2"]);
 }
 
@@ -91,15 +120,27 @@ fn a_buffer_block_becomes_a_storage_buffer() {
     let globals = "%list = OpTypeRuntimeArray %float %block = OpTypeStruct %list %u0 = OpConstant %uint 0
         %pb = OpTypePointer Uniform %block %pl = OpTypePointer Uniform %list %pf = OpTypePointer Uniform %float
         %b = OpVariable %pb Uniform";
-    assembly(head, globals, "%l = OpAccessChain %pl %b %u0 %f = OpAccessChain %pf %l %u1 OpStore %f %f1")
-        .changes(memory_qualifiers::run, &["BufferBlock"], &["OpAccessChain %_ptr_StorageBuffer_float"]);
+    assembly(
+        head,
+        globals,
+        "%l = OpAccessChain %pl %b %u0 %f = OpAccessChain %pf %l %u1 OpStore %f %f1",
+    )
+    .changes(
+        memory_qualifiers::run,
+        &["BufferBlock"],
+        &["OpAccessChain %_ptr_StorageBuffer_float"],
+    );
 }
 
 #[test]
 fn a_bindless_handle_is_refused_with_a_pointer_to_binding_arrays() {
     let globals = "%long = OpTypeInt 64 0 %handle = OpConstant %long 1 %sampler = OpTypeSampler";
-    assembly("OpCapability Int64 OpCapability BindlessTextureNV", globals, "%s = OpConvertUToSamplerNV %sampler %handle")
-        .refused(Code::WgpuLacks, "bindless sampler or image handles index a binding array");
+    assembly(
+        "OpCapability Int64 OpCapability BindlessTextureNV",
+        globals,
+        "%s = OpConvertUToSamplerNV %sampler %handle",
+    )
+    .refused(Code::WgpuLacks, "bindless sampler or image handles index a binding array");
 }
 
 #[test]
@@ -107,7 +148,8 @@ fn only_what_an_entry_point_reaches_is_judged() {
     let unreached = "OpReturn OpFunctionEnd %other = OpFunction %void None %procedure %l = OpLabel
         %again = OpFunctionCall %void %other";
     assembly("", "", unreached).changes(dead_functions::run, &["OpFunctionCall"], &[]);
-    assembly("", "", "%again = OpFunctionCall %void %main").refused(Code::WgpuLacks, "calls itself");
+    assembly("", "", "%again = OpFunctionCall %void %main")
+        .refused(Code::WgpuLacks, "calls itself");
 }
 
 #[test]

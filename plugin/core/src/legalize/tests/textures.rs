@@ -8,33 +8,61 @@ fn sampling(ty: &str, code: &str) -> Shader {
 
 #[test]
 fn offsets_and_layers_are_kept() {
-    sampling("sampler2D", "c = texelFetchOffset(t, ivec2(v), 0, ivec2(1, 2))")
-        .changes(image_operands::run, &["ConstOffset"], &["OpIAdd"]);
-    sampling("sampler2DArray", "c = texture(t, v.xyz)").changes(image_operands::run, &[], &["RoundEven"]);
-    sampling("sampler2D", "c = textureGatherOffsets(t, v.xy, ivec2[](ivec2(0), ivec2(1), ivec2(2), ivec2(3)))")
-        .changes(image_operands::run, &["ConstOffsets"], &["(?s)(OpImageGather.*){4}"]);
+    sampling("sampler2D", "c = texelFetchOffset(t, ivec2(v), 0, ivec2(1, 2))").changes(
+        image_operands::run,
+        &["ConstOffset"],
+        &["OpIAdd"],
+    );
+    sampling("sampler2DArray", "c = texture(t, v.xyz)").changes(
+        image_operands::run,
+        &[],
+        &["RoundEven"],
+    );
+    sampling(
+        "sampler2D",
+        "c = textureGatherOffsets(t, v.xy, ivec2[](ivec2(0), ivec2(1), ivec2(2), ivec2(3)))",
+    )
+    .changes(image_operands::run, &["ConstOffsets"], &["(?s)(OpImageGather.*){4}"]);
 }
 
 #[test]
 fn what_naga_would_drop_is_refused() {
     for (ty, code, words) in [
-        ("sampler2D", "c = textureGatherOffset(t, v.xy, ivec2(v))", "offset that is not a constant"),
+        (
+            "sampler2D",
+            "c = textureGatherOffset(t, v.xy, ivec2(v))",
+            "offset that is not a constant",
+        ),
         ("sampler2DShadow", "c.x = textureLod(t, v.xyz, 1.0)", "level of detail other than 0"),
-        ("sampler2DShadow", "c.x = textureGrad(t, v.xyz, v.xy, v.zw)", "level of detail other than 0"),
+        (
+            "sampler2DShadow",
+            "c.x = textureGrad(t, v.xyz, v.xy, v.zw)",
+            "level of detail other than 0",
+        ),
         ("sampler2DShadow", "c.x = texture(t, v.xyz, 1.0)", "bias"),
         ("sampler2D", "c.xy = textureQueryLod(t, v.xy)", "textureQueryLod"),
         ("usampler2D", "c = textureLod(t, v.xy, 1.0)", "base level"),
     ] {
         sampling(ty, code).refused_in_code(Code::WgpuLacks, words);
     }
-    sampling("sampler2DShadow", "c.x = textureLod(t, v.xyz, 0.0) + textureGrad(t, v.xyz, vec2(0), vec2(0))").accepted();
+    sampling(
+        "sampler2DShadow",
+        "c.x = textureLod(t, v.xyz, 0.0) + textureGrad(t, v.xyz, vec2(0), vec2(0))",
+    )
+    .accepted();
 }
 
 #[test]
 fn the_size_of_an_array_texture_works_up_to_its_layer_count() {
-    let with = |code| sampling("sampler2DArray", &format!("ivec3 size = textureSize(t, 0); {code}"));
-    with("c.xy = vec2(size.xy) + size.y").changes(texture_sizes::run, &[], &["OpCompositeConstruct %v3int .* %int_1"]);
-    for code in ["c.x = size.z", "c.xyz = vec3(size * 2)", "c.x = size[int(v.x)]", "c.xy = size.zx"] {
+    let with =
+        |code| sampling("sampler2DArray", &format!("ivec3 size = textureSize(t, 0); {code}"));
+    with("c.xy = vec2(size.xy) + size.y").changes(
+        texture_sizes::run,
+        &[],
+        &["OpCompositeConstruct %v3int .* %int_1"],
+    );
+    for code in ["c.x = size.z", "c.xyz = vec3(size * 2)", "c.x = size[int(v.x)]", "c.xy = size.zx"]
+    {
         with(code).refused_in_code(Code::NagaLacks, "layer count");
     }
     let source = "Texture2DArray t; float4 main() : SV_Target {
@@ -44,8 +72,11 @@ fn the_size_of_an_array_texture_works_up_to_its_layer_count() {
 
 #[test]
 fn an_integer_texture_is_sampled_by_gathers() {
-    sampling("isampler2DArray", "c = texture(t, v.xyz)")
-        .changes(integer_textures::run, &["OpImageSampleImplicitLod"], &["OpImageGather %v4int"]);
+    sampling("isampler2DArray", "c = texture(t, v.xyz)").changes(
+        integer_textures::run,
+        &["OpImageSampleImplicitLod"],
+        &["OpImageGather %v4int"],
+    );
 }
 
 #[test]
