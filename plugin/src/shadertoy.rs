@@ -37,6 +37,8 @@ use bevy::{
     },
 };
 
+use inputs::Uniform;
+
 /// Draws [`ShadertoyMaterial`]s, and feeds them the mouse and the date.
 #[derive(Debug, Default)]
 #[non_exhaustive]
@@ -52,7 +54,7 @@ impl Plugin for ShadertoyPlugin {
 /// Paints a Shadertoy shader across a mesh's UVs, unlit. `iTime` is Bevy's `globals.time`.
 #[derive(Asset, TypePath, AsBindGroup, Clone, Debug)]
 #[bind_group_data(ShadertoyKey)]
-#[uniform(0, inputs::Uniform)]
+#[uniform(0, Uniform)]
 pub struct ShadertoyMaterial {
     /// A GLSL file with `mainImage`.
     pub shader: Handle<Shader>,
@@ -125,14 +127,14 @@ impl From<&ShadertoyMaterial> for ShadertoyKey {
     }
 }
 
-impl AsBindGroupShaderType<inputs::Uniform> for ShadertoyMaterial {
-    fn as_bind_group_shader_type(&self, images: &RenderAssets<GpuImage>) -> inputs::Uniform {
+impl AsBindGroupShaderType<Uniform> for ShadertoyMaterial {
+    fn as_bind_group_shader_type(&self, images: &RenderAssets<GpuImage>) -> Uniform {
         let is_srgb = |channel: &Option<Handle<Image>>| {
             let image = channel.as_ref().and_then(|handle| images.get(handle));
             image.is_some_and(|image| image.texture.format().is_srgb())
         };
         let channels = [&self.channel3, &self.channel2, &self.channel1, &self.channel0];
-        inputs::Uniform {
+        Uniform {
             resolution: self.resolution.unwrap_or_default(),
             srgb_channels: channels
                 .into_iter()
