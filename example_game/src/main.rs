@@ -13,7 +13,7 @@ use std::{
 };
 
 use bevy::{app::ScheduleRunnerPlugin, prelude::*, window::ExitCondition, winit::WinitPlugin};
-use bevy_shader_kiln::{CacheLocation, ShaderKilnPlugin, Target};
+use bevy_shader_kiln::{CacheLocation, ShaderKiln, ShaderKilnPlugin, ShaderPacksPlugin, Target};
 use clap::Parser;
 use shader_kiln::Folder;
 
@@ -29,6 +29,12 @@ struct Args {
     /// Treat the GPU as if it had no more than this: max, desktop, mobile, webgpu, webgl2, adapter or a RON file
     #[arg(long, value_name = "T")]
     target: Option<String>,
+    /// Add the pipelines that are used to this RON file, for `shader-kiln bake --variants`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Load shaders from this pack. Repeatable: a later one wins
+    #[arg(long, value_name = "FILE")]
+    pack: Vec<PathBuf>,
     /// Fill the frame with one fragment or Shadertoy shader, given by its path under the asset folder
     #[arg(long, value_name = "SHADER")]
     preview: Option<String>,
@@ -66,12 +72,18 @@ fn app(args: Args) -> Result<App, String> {
 
     let mut kiln = ShaderKilnPlugin::default().with_overlay(screenshot.is_none());
     kiln.cache = args.cache_dir.map_or(CacheLocation::Platform, CacheLocation::Folder);
+    kiln.recording = args.record;
     kiln.narrow_to =
         args.target.filter(|name| name != "adapter").as_deref().map(target).transpose()?;
 
-    let plugins = DefaultPlugins
-        .set(AssetPlugin { file_path: assets.to_string_lossy().into_owned(), ..default() });
     let mut app = App::new();
+    let asset_plugin =
+        AssetPlugin { file_path: assets.to_string_lossy().into_owned(), ..default() };
+    if !args.pack.is_empty() {
+        let packs = ShaderPacksPlugin::default().for_assets(&asset_plugin);
+        app.add_plugins(args.pack.iter().fold(packs, ShaderPacksPlugin::with_file));
+    }
+    let plugins = DefaultPlugins.set(asset_plugin);
     if let Some(path) = screenshot {
         let no_window = WindowPlugin {
             primary_window: None,
@@ -88,12 +100,19 @@ fn app(args: Args) -> Result<App, String> {
             ..default()
         }));
     }
-    app.add_plugins(kiln);
+    app.add_plugins(kiln).add_systems(First, quit_without_packs);
     match args.preview {
         Some(shader) => app.add_plugins(preview::PreviewPlugin::new(&assets, &shader)?),
         None => app.add_plugins(scene::plugin),
     };
     Ok(app)
+}
+
+/// The error has been logged.
+fn quit_without_packs(kiln: Res<ShaderKiln>, mut exit: MessageWriter<AppExit>) {
+    if !kiln.pack_errors().is_empty() {
+        exit.write(AppExit::error());
+    }
 }
 
 fn target(name: &str) -> Result<Target, String> {

@@ -85,7 +85,7 @@ impl PreviewPlugin {
             path => path.to_owned(),
         };
         let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let outline = Compiler::default().outline(&Request::new(&path), &Folder::new(assets)).0;
+        let outline = Compiler::default().outline(&Request::new(&path), &Folder::new(assets));
         Ok(Self { path, is_shadertoy: outline.is_ok_and(|outline| outline.is_shadertoy) })
     }
 }

@@ -117,9 +117,11 @@ fn save(
         commands.write_message(AppExit::from_code(2));
         return;
     }
-    let Counters { compiled, cache_hits, rejected, failed, .. } = kiln.counters();
+    let Counters { compiled, cache_hits, pack_hits, pack_misses, rejected, failed, .. } =
+        kiln.counters();
     let counters = serde_json::json!({
-        "compiled": compiled, "cache_hits": cache_hits, "pack_hits": 0, "rejected": rejected, "failed": failed,
+        "compiled": compiled, "cache_hits": cache_hits, "pack_hits": pack_hits, "pack_misses": pack_misses,
+        "rejected": rejected, "failed": failed,
     });
     println!("{counters}");
     if !settings.follow {

@@ -16,5 +16,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     println!("cargo::rustc-env=KILN_FINGERPRINT={}", hasher.finalize());
+    println!("cargo::rustc-env=KILN_PLATFORM={}", std::env::var("TARGET")?);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Shader defs, between Bevy's form and the core's.
 
 use bevy::shader::ShaderDefVal;
-use shader_kiln::{DefValue, Request, internal::Defs};
+use shader_kiln::{DefValue, internal::Defs};
 
 /// Of two defs with one name the later wins, as in Bevy.
 pub(crate) fn from_bevy(defs: &[ShaderDefVal]) -> Defs {
@@ -22,10 +22,6 @@ pub(crate) fn to_bevy(defs: &Defs) -> Vec<ShaderDefVal> {
         _ => None,
     };
     defs.iter().filter_map(convert).collect()
-}
-
-pub(crate) fn add_to(request: Request, defs: &Defs) -> Request {
-    defs.iter().fold(request, |request, (name, value)| request.with_def(name, value.clone()))
 }
 
 /// The defs of several pipelines that must make do with one module.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use bevy::shader::{Shader, Source};
 use shader_kiln::{
-    Diagnostic, Language, Module, Request,
+    Diagnostic, Module, Request, Target,
     internal::{Defs, Outline, WgslOutline},
 };
 
@@ -37,6 +37,8 @@ pub(crate) struct Draft {
     pub alone: Option<Part>,
     /// What was made from it. Holding these keeps refused ones from being made for every pipeline.
     pub modules: Mutex<Vec<Arc<Module>>>,
+    /// The targets that the settings say the game ships to.
+    pub ship_to: Result<Vec<Target>, Diagnostic>,
     /// Set if it caused an error at draw time.
     pub condemned: OnceLock<Diagnostic>,
 }
@@ -73,29 +75,34 @@ impl Subject {
 impl Draft {
     /// Reads a shader without compiling it.
     pub fn read(subject: Subject, workshop: &Workshop) -> Self {
-        let mut request = defs::add_to(Request::new(subject.path()), &subject.defs());
-        let mut own = None;
-        if let Subject::Foreign(shader) = &subject
-            && let Source::Wgsl(text) = &shader.source
-        {
-            request = request.with_language(Language::Wgsl);
-            own = Some((shader.path.clone(), text.as_ref().into()));
-        }
-        let request = workshop
-            .gpu
-            .iter()
-            .fold(request, |request, gpu| defs::add_to(request, &gpu.global_defs));
+        let (request, own) = match &subject {
+            Subject::File { path, .. } => (Request::new(path), None),
+            Subject::Foreign(shader) => (
+                Request::foreign(&shader.path),
+                match &shader.source {
+                    Source::Wgsl(text) => Some((shader.path.clone(), text.as_ref().into())),
+                    _ => None,
+                },
+            ),
+        };
+        let request = request.with_defs(&subject.defs());
+        let request =
+            workshop.gpu.iter().fold(request, |request, gpu| request.with_defs(&gpu.global_defs));
         let gate = workshop.gpu.iter().filter(|_| !subject.is_foreign());
         let request = gate.fold(request, |request, gpu| request.for_target(&gpu.target));
         let is_readable = own.is_some() || !subject.is_foreign();
         let files = Frozen::new(workshop.files.clone(), own);
-        let compiler = workshop.toolchain.compiler_for(&subject);
-        let outline = is_readable.then(|| compiler.outline(&request, &files).0);
+        let compiler = &workshop.toolchain.compiler;
+        let outline = is_readable.then(|| compiler.outline(&request, &files));
+        // With packs it is too late for that advice.
+        let is_in_the_works = !subject.is_foreign() && workshop.files.packs.all().is_empty();
+        let ship_to = if is_in_the_works { compiler.ship_targets(&files) } else { Ok(Vec::new()) };
         Self {
             subject,
             request,
             files,
             outline,
+            ship_to,
             alone: None,
             modules: Mutex::default(),
             condemned: OnceLock::new(),

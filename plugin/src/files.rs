@@ -8,11 +8,18 @@ use bevy::{
         io::{AssetReaderError, AssetSourceId, ErasedAssetReader},
     },
     prelude::*,
-    tasks::{block_on, futures_lite::StreamExt},
+    tasks::futures_lite::StreamExt,
 };
-use shader_kiln::{Files, Language, internal::Library};
+use shader_kiln::{
+    Files, Language,
+    internal::{Library, Pack},
+};
 
-use crate::{libraries::Libraries, loader::slashed};
+use crate::{
+    libraries::Libraries,
+    loader::slashed,
+    packs::{Packs, STAND_IN},
+};
 
 /// Folders nest no deeper than this, unless a link leads back up.
 const FOLDER_DEPTH: usize = 32;
@@ -22,31 +29,62 @@ const FOLDER_DEPTH: usize = 32;
 pub(crate) struct AssetFiles {
     pub server: AssetServer,
     pub libraries: Arc<Libraries>,
+    pub packs: Packs,
+}
+
+/// A browser cannot wait, so there a file that is not at hand counts as missing, and packs serve.
+fn wait_for<T>(future: impl Future<Output = T>) -> Option<T> {
+    if cfg!(target_arch = "wasm32") {
+        bevy::tasks::futures::now_or_never(future)
+    } else {
+        Some(bevy::tasks::block_on(future))
+    }
+}
+
+/// Where to look, in order. Bevy's processor leaves out the files that have no loader, such as
+/// `kiln.ron` and most headers.
+fn readers<'a>(server: &'a AssetServer, source: Option<&str>) -> Vec<&'a dyn ErasedAssetReader> {
+    let id = AssetSourceId::new(source.map(str::to_owned));
+    let Ok(source) = server.get_source(id) else { return Vec::new() };
+    let processed =
+        source.processed_reader().ok().filter(|_| server.mode() == AssetServerMode::Processed);
+    processed.into_iter().chain([source.reader()]).collect()
+}
+
+/// Reads a whole asset.
+pub(crate) async fn read(server: &AssetServer, path: &str) -> io::Result<Vec<u8>> {
+    let (source, path) =
+        path.split_once("://").map_or((None, path), |(source, path)| (Some(source), path));
+    for reader in readers(server, source) {
+        let mut bytes = Vec::new();
+        match reader.read(Path::new(path)).await {
+            Ok(mut file) => file.read_to_end(&mut bytes).await?,
+            Err(AssetReaderError::NotFound(_)) => continue,
+            Err(AssetReaderError::Io(error)) => return Err(io::Error::new(error.kind(), error)),
+            Err(other) => return Err(io::Error::other(other)),
+        };
+        if bytes != STAND_IN {
+            return Ok(bytes);
+        }
+    }
+    Err(io::ErrorKind::NotFound.into())
 }
 
 impl AssetFiles {
-    fn reader(&self, source: Option<&str>) -> io::Result<&dyn ErasedAssetReader> {
-        let id = AssetSourceId::new(source.map(str::to_owned));
-        let source = self.server.get_source(id).map_err(|_| io::ErrorKind::NotFound)?;
-        match self.server.mode() {
-            AssetServerMode::Unprocessed => Ok(source.reader()),
-            AssetServerMode::Processed => source.processed_reader().map_err(io::Error::other),
-        }
-    }
-
     /// The WGSL files at or under a path of the default source.
     pub fn wgsl_under(&self, path: &str) -> Vec<String> {
-        let Ok(reader) = self.reader(None) else { return Vec::new() };
+        let Some(reader) = readers(&self.server, None).into_iter().next() else {
+            return Vec::new();
+        };
         let (mut found, mut open) = (Vec::new(), vec![path.to_owned()]);
         while let Some(path) = open.pop() {
             if Language::of_path(&path) == Some(Language::Wgsl) {
                 found.push(path);
             } else if path.matches('/').count() < FOLDER_DEPTH
-                && let Ok(children) = block_on(reader.read_directory(Path::new(&path)))
+                && let Some(Ok(children)) = wait_for(reader.read_directory(Path::new(&path)))
             {
-                open.extend(block_on(
-                    children.filter_map(|child| slashed(&child)).collect::<Vec<_>>(),
-                ));
+                let children = children.filter_map(|child| slashed(&child)).collect::<Vec<_>>();
+                open.extend(wait_for(children).unwrap_or_default());
             }
         }
         found
@@ -55,21 +93,7 @@ impl AssetFiles {
 
 impl Files for AssetFiles {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        let (source, path) = match path.split_once("://") {
-            Some((source, path)) => (Some(source), path),
-            None => (None, path),
-        };
-        let reader = self.reader(source)?;
-        block_on(async {
-            let mut file = reader.read(Path::new(path)).await.map_err(|error| match error {
-                AssetReaderError::NotFound(_) => io::ErrorKind::NotFound.into(),
-                AssetReaderError::Io(error) => io::Error::new(error.kind(), error),
-                other => io::Error::other(other),
-            })?;
-            let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes).await?;
-            Ok(bytes)
-        })
+        wait_for(read(&self.server, path)).ok_or(io::ErrorKind::NotFound)?
     }
 
     fn library(&self, name: &str) -> Option<Library> {
@@ -78,5 +102,9 @@ impl Files for AssetFiles {
 
     fn library_names(&self) -> Vec<String> {
         self.libraries.names().cloned().collect()
+    }
+
+    fn packs(&self) -> &[Pack] {
+        self.packs.all()
     }
 }

@@ -3,6 +3,7 @@
 mod build;
 mod content;
 mod part;
+mod recorder;
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -15,6 +16,7 @@ use shader_kiln::{Code, Compiler, Diagnostic};
 pub(crate) use build::{Build, Ingredient, Recipe, misfit};
 pub(crate) use content::{Content, Import, WgslSource};
 pub(crate) use part::Part;
+pub(crate) use recorder::Recorder;
 
 use crate::{
     ErrorLook,
@@ -27,8 +29,7 @@ use crate::{
 /// What stays the same while the app runs.
 pub(crate) struct Toolchain {
     pub compiler: Compiler,
-    /// Without the project's settings, for shaders that are not the project's.
-    pub plain_compiler: Compiler,
+    pub recorder: Option<Recorder>,
     pub error_look: ErrorLook,
     pub struct_checks: Vec<StructCheck>,
     pub tally: Tally,
@@ -39,6 +40,8 @@ pub(crate) struct Toolchain {
 pub(crate) struct Tally {
     pub compiled: AtomicUsize,
     pub cache_hits: AtomicUsize,
+    pub pack_hits: AtomicUsize,
+    pub pack_misses: AtomicUsize,
     pub composed_by_bevy: AtomicUsize,
 }
 
@@ -49,12 +52,6 @@ pub(crate) struct Workshop {
     pub files: AssetFiles,
     /// `None` if the app has no renderer.
     pub gpu: Option<Arc<Gpu>>,
-}
-
-impl Toolchain {
-    pub fn compiler_for(&self, subject: &Subject) -> &Compiler {
-        if subject.is_foreign() { &self.plain_compiler } else { &self.compiler }
-    }
 }
 
 impl Workshop {

@@ -15,6 +15,7 @@ mod record;
 mod slots;
 mod swap;
 mod verdict;
+mod warm_up;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -26,11 +27,17 @@ use bevy::{asset::AssetId, prelude::*};
 pub(crate) use blame::Suspicion;
 pub(crate) use slots::{Order, is_our_asset};
 
-use crate::{ShaderStatus, job::Workshop, lock, workers::Workers};
+use crate::{
+    ShaderStatus,
+    job::{Recorder, Workshop},
+    lock,
+    workers::Workers,
+};
 use entry::Entry;
 use modules::ModuleIndex;
 use record::Record;
 use slots::Slots;
+use warm_up::WarmUp;
 
 type Id = AssetId<Shader>;
 /// Slow work, which gives what to do with its result.
@@ -63,6 +70,7 @@ pub(crate) struct State {
     /// The pipelines that use each shader.
     users: HashMap<Id, Vec<usize>>,
     slots: Slots,
+    warm_up: WarmUp,
 
     /// Shaders whose files may have changed.
     unread: BTreeSet<Id>,
@@ -99,6 +107,7 @@ impl Kiln {
             records: Vec::new(),
             users: HashMap::new(),
             slots: Slots::default(),
+            warm_up: WarmUp::default(),
             unread: BTreeSet::new(),
             stale: BTreeSet::new(),
             touched: BTreeSet::new(),
@@ -126,8 +135,11 @@ impl Drop for Kiln {
         state.entries.clear();
         state.records.clear();
         state.users.clear();
+        state.warm_up = WarmUp::default();
+        let toolchain = state.workshop.toolchain.clone();
         drop(state);
         self.0.workers.stop();
+        toolchain.recorder.iter().for_each(Recorder::save);
     }
 }
 
@@ -154,11 +166,12 @@ impl Shared {
 impl State {
     /// Does all that can be done without waiting.
     pub fn advance(&mut self) {
-        if self.awaits_gpu {
+        if self.is_starting() {
             return;
         }
         self.start_reads();
         self.start_search();
+        self.warm_up();
         loop {
             if let Some(index) = self.stale.pop_first() {
                 self.refresh(index);
@@ -168,6 +181,18 @@ impl State {
                 break;
             }
         }
+        let recorder = self.workshop.toolchain.recorder.as_ref();
+        if self.running == 0 && recorder.is_some_and(Recorder::take_news) {
+            self.spawn(
+                Id::default(),
+                |workshop| workshop.toolchain.recorder.iter().for_each(Recorder::save),
+                |_, ()| {},
+            );
+        }
+    }
+
+    fn is_starting(&self) -> bool {
+        self.awaits_gpu || self.workshop.files.packs.is_opening()
     }
 
     /// Acts on a shader once all the work for it is done.

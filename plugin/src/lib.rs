@@ -12,6 +12,8 @@
 //! `"shaders/water.frag"` where it would name a WGSL file. [`ShaderKiln`] tells how each shader is
 //! doing, and [`ShaderChanged`] tells when that changes.
 
+#[doc(hidden)]
+pub mod bench;
 mod defs;
 mod draft;
 mod files;
@@ -23,6 +25,7 @@ mod loader;
 mod measurements;
 #[cfg(feature = "overlay")]
 mod overlay;
+mod packs;
 mod plugin;
 mod render;
 #[cfg(feature = "shadertoy")]
@@ -36,6 +39,7 @@ mod workers;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use packs::ShaderPacksPlugin;
 pub use plugin::{CacheLocation, ShaderKilnPlugin};
 pub use render::{PipelineDescriptor, use_variants};
 pub use shader_kiln::{Code, DefValue, Diagnostic, Settings, Severity, Span, Target};

@@ -9,9 +9,11 @@ use crate::ShaderKiln;
 
 type Reading = fn(&ShaderKiln) -> usize;
 
-static MEASUREMENTS: [(DiagnosticPath, Reading); 6] = [
+static MEASUREMENTS: [(DiagnosticPath, Reading); 8] = [
     (DiagnosticPath::const_new("shader_kiln/compiled"), |kiln| kiln.counters.compiled),
     (DiagnosticPath::const_new("shader_kiln/cache_hits"), |kiln| kiln.counters.cache_hits),
+    (DiagnosticPath::const_new("shader_kiln/pack_hits"), |kiln| kiln.counters.pack_hits),
+    (DiagnosticPath::const_new("shader_kiln/pack_misses"), |kiln| kiln.counters.pack_misses),
     (DiagnosticPath::const_new("shader_kiln/composed_by_bevy"), |kiln| {
         kiln.counters.composed_by_bevy
     }),

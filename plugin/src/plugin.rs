@@ -7,16 +7,18 @@ use bevy::{
     prelude::*,
     render::{RenderApp, RenderPlugin},
 };
-use shader_kiln::{Compiler, Settings, Target, default_cache_dir};
+use shader_kiln::{Compiler, Settings, Target};
 
 use crate::{
     ErrorLook, ShaderChanged, ShaderKiln,
     files::AssetFiles,
     frame,
-    job::{Toolchain, Workshop},
+    job::{Recorder, Toolchain, Workshop},
     kiln::Kiln,
     loader::KilnLoader,
-    measurements, render,
+    measurements,
+    packs::Packs,
+    render,
     struct_check::{ShaderStruct, StructCheck},
 };
 
@@ -30,8 +32,15 @@ use crate::{
 /// ```
 #[derive(Clone, Debug)]
 pub struct ShaderKilnPlugin {
-    /// Where compiled shaders are kept between runs.
+    /// Where compiled shaders are kept between runs. It needs the `disk_cache` cargo feature.
     pub cache: CacheLocation,
+    /// How many bytes the cache may hold. `None`, the default, is 512 MiB.
+    pub cache_limit: Option<u64>,
+    /// A RON file to add the pipelines that the game uses to, for `shader-kiln check` and `bake`.
+    pub recording: Option<PathBuf>,
+    /// Whether a Vulkan driver gets variants exactly as they are cached, where Bevy's
+    /// `spirv_shader_passthrough` is on. The default is whether our `passthrough` cargo feature is.
+    pub passthrough: bool,
     /// Whether to watch the asset folder. It needs the `hot_reload` cargo feature. On by default.
     pub hot_reload: bool,
     /// Whether every 3D material, `StandardMaterial` included, gets its variants from the cache. It
@@ -65,6 +74,9 @@ impl Default for ShaderKilnPlugin {
     fn default() -> Self {
         Self {
             cache: CacheLocation::default(),
+            cache_limit: None,
+            recording: None,
+            passthrough: cfg!(feature = "passthrough"),
             hot_reload: true,
             material_variants: true,
             settings: Settings::default(),
@@ -81,6 +93,24 @@ impl ShaderKilnPlugin {
     #[must_use]
     pub fn with_cache(self, cache: CacheLocation) -> Self {
         Self { cache, ..self }
+    }
+
+    /// Sets [`cache_limit`](Self::cache_limit).
+    #[must_use]
+    pub fn with_cache_limit(self, bytes: u64) -> Self {
+        Self { cache_limit: Some(bytes), ..self }
+    }
+
+    /// Sets [`recording`](Self::recording).
+    #[must_use]
+    pub fn with_recording(self, file: impl Into<PathBuf>) -> Self {
+        Self { recording: Some(file.into()), ..self }
+    }
+
+    /// Sets [`passthrough`](Self::passthrough).
+    #[must_use]
+    pub fn with_passthrough(self, passthrough: bool) -> Self {
+        Self { passthrough, ..self }
     }
 
     /// Sets [`hot_reload`](Self::hot_reload).
@@ -139,16 +169,24 @@ impl ShaderKilnPlugin {
         self
     }
 
-    fn toolchain(&self) -> Toolchain {
-        let folder = match &self.cache {
-            CacheLocation::Platform => default_cache_dir(),
-            CacheLocation::Folder(folder) => Some(folder.clone()),
-            CacheLocation::Off => None,
+    pub(crate) fn toolchain(&self) -> Toolchain {
+        let compiler = Compiler::default().with_settings(self.settings.clone());
+        #[cfg(feature = "disk_cache")]
+        let compiler = {
+            let folder = match &self.cache {
+                CacheLocation::Platform => shader_kiln::default_cache_dir(),
+                CacheLocation::Folder(folder) => Some(folder.clone()),
+                CacheLocation::Off => None,
+            };
+            let compiler = self.cache_limit.into_iter().fold(compiler, Compiler::with_cache_limit);
+            folder.into_iter().fold(compiler, Compiler::with_cache_dir)
         };
-        let compiler = || folder.iter().fold(Compiler::default(), Compiler::with_cache_dir);
         Toolchain {
-            compiler: compiler().with_settings(self.settings.clone()),
-            plain_compiler: compiler(),
+            compiler,
+            recorder: self
+                .recording
+                .clone()
+                .map(|file| Recorder::new(file, self.settings.defs().clone())),
             error_look: self.error_look.clone(),
             struct_checks: self.struct_checks.clone(),
             tally: default(),
@@ -157,7 +195,8 @@ impl ShaderKilnPlugin {
 
     fn install(&self, app: &mut App) {
         let server = app.world().resource::<AssetServer>().clone();
-        let files = AssetFiles { server: server.clone(), libraries: default() };
+        let packs = app.world().resource::<Packs>().clone();
+        let files = AssetFiles { server: server.clone(), libraries: default(), packs };
         let workshop = Workshop { toolchain: Arc::new(self.toolchain()), files, gpu: None };
         let kiln = Kiln::new(workshop, app.get_sub_app(RenderApp).is_some());
         // Bevy warns that a second loader for an extension must be named in a `.meta` file. That is
@@ -173,7 +212,7 @@ impl ShaderKilnPlugin {
             app.add_systems(Last, frame::without_renderer);
             return;
         };
-        render::install(render_app, self.narrow_to.clone());
+        render::install(render_app, self.narrow_to.clone(), self.passthrough);
         #[cfg(feature = "pbr")]
         if self.material_variants {
             render::materials::install(render_app);
@@ -188,7 +227,8 @@ impl ShaderKilnPlugin {
 
 impl Plugin for ShaderKilnPlugin {
     fn build(&self, app: &mut App) {
-        app.insert_resource(ShaderKiln::new()).add_message::<ShaderChanged>();
+        let packs = app.world_mut().get_resource_or_init::<Packs>().clone();
+        app.insert_resource(ShaderKiln::new(packs)).add_message::<ShaderChanged>();
         measurements::plugin(app);
         if app.is_plugin_added::<RenderPlugin>() {
             self.install(app);

@@ -9,6 +9,8 @@ mod gpu;
 #[cfg(feature = "pbr")]
 pub(crate) mod materials;
 mod pipeline;
+mod recorded;
+mod spirv_path;
 mod trial;
 mod variant;
 
@@ -25,6 +27,8 @@ use shader_kiln::Target;
 pub(crate) use errors::take_over_errors;
 pub(crate) use gpu::Gpu;
 pub(crate) use pipeline::{MaterialKind, Pipeline, PipelineStage};
+pub(crate) use spirv_path::SpirvPath;
+pub(crate) use variant::name_entry_points;
 pub use variant::{PipelineDescriptor, use_variants};
 
 use crate::{
@@ -53,10 +57,22 @@ struct Handover {
 }
 
 /// Wraps the step in which both worlds stand still.
-pub(crate) fn install(render_app: &mut SubApp, narrow_to: Option<Target>) {
+pub(crate) fn install(
+    render_app: &mut SubApp,
+    narrow_to: Option<Target>,
+    allows_passthrough: bool,
+) {
+    let start = move |world: &mut World| {
+        world.insert_resource(SpirvPath::of(
+            world.resource(),
+            world.resource(),
+            allows_passthrough,
+        ));
+        world.resource_mut::<Handover>().is_fresh = true;
+    };
     render_app
         .init_resource::<Handover>()
-        .add_systems(RenderStartup, |mut handover: ResMut<Handover>| handover.is_fresh = true)
+        .add_systems(RenderStartup, start)
         .add_systems(Render, rebuild.in_set(RenderSystems::ExtractCommands));
 
     let mut extract = render_app.take_extract();
@@ -79,6 +95,7 @@ pub(crate) fn install(render_app: &mut SubApp, narrow_to: Option<Target>) {
                 state.start_over(Gpu::new(
                     render.resource(),
                     render.resource(),
+                    *render.resource(),
                     narrow_to.as_ref(),
                 ));
             }

@@ -5,18 +5,22 @@ use std::collections::BTreeMap;
 use bevy::{asset::AssetId, prelude::*};
 use shader_kiln::Diagnostic;
 
+use crate::packs::Packs;
+
 /// How the game's shaders are doing. Bevy's own are not listed.
 #[derive(Resource, Debug)]
 pub struct ShaderKiln {
     pub(crate) shaders: BTreeMap<String, ShaderStatus>,
     pub(crate) counters: Counters,
     pub(crate) progress: Progress,
+    packs: Packs,
 }
 
 impl ShaderKiln {
     /// Nothing is known before the first frame, so that counts as pending.
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(packs: Packs) -> Self {
         Self {
+            packs,
             shaders: BTreeMap::new(),
             counters: default(),
             progress: Progress { pending: 1, ..default() },
@@ -36,6 +40,11 @@ impl ShaderKiln {
     /// Every shader's status, by path.
     pub fn shaders(&self) -> impl Iterator<Item = &ShaderStatus> {
         self.shaders.values()
+    }
+
+    /// Why some of [`ShaderPacksPlugin`](crate::ShaderPacksPlugin)'s packs could not be opened.
+    pub fn pack_errors(&self) -> &[Diagnostic] {
+        self.packs.opened().map_or(&[], |opened| &opened.errors)
     }
 
     /// Whether every shader is ready or has failed, and every pipeline that can be built is built.
@@ -78,7 +87,11 @@ pub struct Counters {
     pub compiled: usize,
     /// Modules read from the disk cache since the app started.
     pub cache_hits: usize,
-    /// Those of the two above that wgpu cannot read as SPIR-V, so that Bevy composes their WGSL.
+    /// Modules read from packs since the app started.
+    pub pack_hits: usize,
+    /// Modules that the game has needed, and that none of its packs has.
+    pub pack_misses: usize,
+    /// Modules that wgpu cannot read as SPIR-V, so that Bevy composes their WGSL.
     pub composed_by_bevy: usize,
     /// Shaders that are now [`ShaderState::Rejected`].
     pub rejected: usize,

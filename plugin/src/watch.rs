@@ -34,6 +34,8 @@ struct Watch {
     events: Events,
     /// Watching has failed, so trying again would too.
     has_given_up: bool,
+    /// Files may come from the folder of sources as well, which is not the one that is watched.
+    is_processed: bool,
     /// Whether the system reports on each path. It does not for a link to a file.
     is_covered: HashMap<String, bool>,
 }
@@ -51,6 +53,7 @@ pub(crate) fn install(app: &App, link: Link) {
         watched: None,
         events,
         has_given_up: false,
+        is_processed: matches!(assets.mode, AssetMode::Processed),
         is_covered: HashMap::new(),
     };
     watch.start();
@@ -163,6 +166,7 @@ impl Watch {
     fn must_poll(&mut self, path: &str) -> bool {
         match (path.split_once("://"), &self.watched) {
             (Some((source, _)), _) => !["embedded", "http", "https"].contains(&source),
+            _ if self.is_processed => true,
             (None, None) => self.has_given_up,
             (None, Some((root, _))) => !*self
                 .is_covered

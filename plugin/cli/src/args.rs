@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use shader_kiln::{Language, Request, Stage};
+use shader_kiln::{Language, Request, Stage, internal::DEFAULT_CACHE_LIMIT};
 
-/// Compiles, inspects and checks WGSL, GLSL, HLSL and SPIR-V for Bevy and wgpu.
+/// Compiles, inspects, checks and bakes WGSL, GLSL, HLSL and SPIR-V for Bevy and wgpu.
 #[derive(Parser)]
 #[command(
     name = "shader-kiln",
     version,
-    after_help = "Exit status: 0 all well, 1 a shader is at fault, 2 the command could not run."
+    after_help = "Exit status: 0 all well, 1 a shader or a pack is at fault, 2 the command could not run."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -25,8 +25,80 @@ pub enum Command {
     Inspect(InspectArgs),
     /// Check that shaders compile, and that the targets can run them
     Check(CheckArgs),
+    /// Compile an asset folder's shaders into one pack, for release
+    Bake(BakeArgs),
+    /// Look into a pack
+    #[command(subcommand)]
+    Pack(PackCommand),
+    /// Measure or empty the cache of compiled shaders
+    #[command(subcommand)]
+    Cache(CacheCommand),
     /// Print this machine's GPU as a RON profile, for `--target`
     Profile(ProfileArgs),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum PackCommand {
+    /// Show every variant in it
+    List {
+        /// The pack
+        pack: PathBuf,
+    },
+    /// Read all of it, and check every checksum
+    Verify {
+        /// The pack
+        pack: PathBuf,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum CacheCommand {
+    /// Show where it is and how much it holds
+    Stats(CacheFolder),
+    /// Delete its entries. Other files in the folder stay
+    Clean(CacheFolder),
+}
+
+#[derive(Args)]
+pub struct CacheFolder {
+    /// Keep compiled shaders here, not in the platform's cache folder
+    #[arg(long, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
+}
+
+impl CacheFolder {
+    pub fn path(&self) -> Option<PathBuf> {
+        self.cache_dir.clone().or_else(shader_kiln::default_cache_dir)
+    }
+}
+
+#[derive(Args)]
+pub struct BakeArgs {
+    /// The asset root
+    pub assets: PathBuf,
+    /// Where to write the pack
+    #[arg(short, long, value_name = "PACK")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+#[derive(Args)]
+pub struct ScopeArgs {
+    /// max, desktop, mobile, webgpu, webgl2, adapter (this machine's GPU), or a RON profile.
+    /// Repeatable. Those in kiln.ron's `targets` give warnings besides
+    #[arg(long = "target", value_name = "TARGET", default_value = "desktop")]
+    pub targets: Vec<String>,
+    /// The variants that the game has recorded. Repeatable
+    #[arg(long, value_name = "FILE")]
+    pub variants: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -50,6 +122,9 @@ pub struct CompileArgs {
     /// run is accepted, and the GPU_ defs are those of `desktop`
     #[arg(long, value_name = "TARGET")]
     pub target: Option<String>,
+    /// Write the files that were read here, as a rule for make or ninja
+    #[arg(long, value_name = "FILE.d")]
+    pub depfile: Option<PathBuf>,
     #[command(flatten)]
     pub common: CommonArgs,
 }
@@ -73,13 +148,17 @@ pub struct CheckArgs {
     /// Shaders, or asset folders
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// max, desktop, mobile, webgpu, webgl2, adapter (this machine's GPU), or a RON profile.
-    /// Repeatable. Those in kiln.ron's `targets` give warnings besides
-    #[arg(long = "target", value_name = "TARGET", default_value = "desktop")]
-    pub targets: Vec<String>,
+    #[command(flatten)]
+    pub scope: ScopeArgs,
     /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
     pub format: CheckFormat,
+    /// Exit with 1 if there are warnings
+    #[arg(long)]
+    pub deny_warnings: bool,
+    /// Check again whenever a file is saved, until interrupted
+    #[arg(long)]
+    pub watch: bool,
     #[command(flatten)]
     pub common: CommonArgs,
 }
@@ -112,12 +191,14 @@ pub struct CommonArgs {
     /// The entry point
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
-    /// The language, whatever the extension says: wgsl, glsl, hlsl or spirv
+    /// The language, whatever the extension says: wgsl, glsl, hlsl, spirv, slang or dxbc
     #[arg(long)]
     pub lang: Option<Language>,
-    /// Keep compiled shaders here, not in the platform's cache folder
-    #[arg(long, value_name = "DIR")]
-    pub cache_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub cache: CacheFolder,
+    /// How much the cache may hold. What was used least recently goes first
+    #[arg(long, value_name = "MiB", default_value_t = (DEFAULT_CACHE_LIMIT >> 20) as u32)]
+    pub cache_limit: u32,
     /// Neither read nor write the cache
     #[arg(long)]
     pub no_cache: bool,

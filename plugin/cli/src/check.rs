@@ -1,52 +1,94 @@
 //! `shader-kiln check`.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet},
     io,
     path::PathBuf,
-    sync::Arc,
 };
 
 use rayon::prelude::*;
-use shader_kiln::{Code, Diagnostic, Folder, Module, Request, Target};
+use shader_kiln::{
+    Folder, Target,
+    internal::{Recording, Status},
+};
 
 use crate::{
     Trouble, Verdict,
     args::CheckArgs,
-    project::{Project, split_at_root},
-    report::{self, Checked, Status},
+    progress,
+    report::{Checked, Report},
+    root::{Root, display_path, localize, print, split_at_root},
     targets,
+    watch::Watch,
 };
 
+/// The roots of the last run. They know where Bevy's sources are, which is slow to find out.
+type Roots = BTreeMap<PathBuf, Root>;
+
 pub fn run(args: &CheckArgs) -> Result<Verdict, Trouble> {
-    let targets: Vec<Target> =
-        args.targets.iter().map(|name| targets::named(name)).collect::<Result<_, _>>()?;
-    let mut projects = Vec::new();
-    for (root, shaders) in shaders_by_root(&args.paths)? {
-        let project = Project::open(&root, &args.common)?;
-        let ship_to = project.ship_targets()?;
-        projects.push((project, ship_to, shaders));
+    let (targets, mut roots) = (targets::all(&args.scope)?, Roots::new());
+    if !args.watch {
+        return check(args, &targets, &mut roots);
+    }
+    let folders = shaders_by_root(&args.paths)?.into_keys().chain(args.common.include_dirs.clone());
+    let watch = Watch::new(folders, &args.scope.variants)?;
+    loop {
+        match check(args, &targets, &mut roots) {
+            Err(Trouble::Output(error)) => return Err(error.into()),
+            Err(trouble) => eprintln!("{trouble}"),
+            Ok(_) => {}
+        }
+        eprintln!("Waiting for a change.");
+        watch.wait(|file| roots.values().any(|root| root.project.has_read(file)))?;
+    }
+}
+
+fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verdict, Trouble> {
+    let mut recording = Recording::default();
+    for file in &args.scope.variants {
+        recording.merge(Recording::read(file)?);
+    }
+    let shaders = shaders_by_root(&args.paths)?;
+    for path in shaders.keys() {
+        let root = match roots.remove(path) {
+            Some(Root { project, compiler }) => Root { project: project.reread(), compiler },
+            None => Root::open(path, &args.common)?,
+        };
+        roots.insert(path.clone(), root);
+    }
+    let surveys = shaders.iter().map(|(path, shaders)| {
+        Ok((&roots[path].project, roots[path].survey(&recording, targets)?, shaders))
+    });
+    let surveys: Vec<_> = surveys.collect::<Result<_, Trouble>>()?;
+
+    let bar = progress::bar(shaders.values().map(BTreeSet::len).sum());
+    let all =
+        surveys.par_iter().flat_map(|it| it.2.par_iter().map(move |shader| (it.0, &it.1, shader)));
+    let checked = all.map(|(project, survey, shader)| {
+        let findings = survey.examine(&args.common.request(shader));
+        bar.inc(1);
+        Checked {
+            path: display_path(project, shader),
+            statuses: findings.statuses,
+            diagnostics: findings.diagnostics.into_iter().map(|it| localize(project, it)).collect(),
+        }
+    });
+    let mut report = Report { targets, shaders: checked.collect(), compiled: 0, cache_hits: 0 };
+    drop(bar);
+    for (_, survey, _) in &surveys {
+        let (compiled, cache_hits) = survey.work();
+        report.compiled += compiled;
+        report.cache_hits += cache_hits;
+    }
+    if let Some((project, survey, _)) = surveys.iter().find(|it| it.1.cache_trouble().is_some()) {
+        print(project, survey.cache_trouble());
     }
 
-    let checked: Vec<Checked> = projects
-        .par_iter()
-        .flat_map(|all| all.2.par_iter().map(move |shader| (&all.0, &all.1, shader)))
-        .map(|(project, ship_to, shader)| {
-            let (status, diagnostics) =
-                check(project, &args.common.request(shader), &targets, ship_to);
-            Checked {
-                path: project.display_path(shader),
-                status,
-                diagnostics: diagnostics.into_iter().map(|found| project.localize(found)).collect(),
-            }
-        })
-        .collect();
-
-    report::write(&mut io::stdout().lock(), args.format, &checked)?;
-    Ok(match checked.iter().all(|shader| shader.status == Status::Ok) {
-        true => Verdict::AllWell,
-        false => Verdict::ShaderAtFault,
-    })
+    report.write(&mut io::BufWriter::new(io::stdout().lock()), args.format)?;
+    let passes = |it: &Checked| {
+        it.status() == Status::Ok && (!args.deny_warnings || it.diagnostics.is_empty())
+    };
+    Ok(if report.shaders.iter().all(passes) { Verdict::AllWell } else { Verdict::ShaderAtFault })
 }
 
 fn shaders_by_root(paths: &[PathBuf]) -> Result<BTreeMap<PathBuf, BTreeSet<String>>, Trouble> {
@@ -64,68 +106,4 @@ fn shaders_by_root(paths: &[PathBuf]) -> Result<BTreeMap<PathBuf, BTreeSet<Strin
         }
     }
     Ok(roots)
-}
-
-/// One shader against every target. Those that the project only ships to give warnings.
-fn check(
-    project: &Project,
-    request: &Request,
-    targets: &[Target],
-    ship_to: &[Target],
-) -> (Status, Vec<Diagnostic>) {
-    let Project { compiler, folder } = project;
-    let (mut found, mut status) = (Vec::new(), Status::Ok);
-    // Holding the modules lets targets whose defs make no difference share one compile.
-    let mut modules = Vec::new();
-    for target in targets {
-        let fit = compiler.first_fit(request, target, folder, |request| {
-            let Some(module) = compile(project, request, &mut found)? else { return Ok(()) };
-            let refusals = target.check(&module);
-            modules.push(module);
-            if refusals.is_empty() { Ok(()) } else { Err(refusals) }
-        });
-        match fit {
-            Ok(fit) => found.extend(fit.warning),
-            Err(errors) => {
-                status = status.max(Status::of_errors(&errors));
-                found.extend(errors);
-            }
-        }
-    }
-    if status == Status::Ok && !modules.is_empty() {
-        let compile = |request: &Request| project.compile(request);
-        found.extend(compiler.ship_warnings(request, ship_to, folder, compile));
-    }
-    let mut seen = HashSet::new();
-    found.retain(|diagnostic| seen.insert(diagnostic.clone()));
-    (status, found)
-}
-
-/// A shader's module, or `None` for a file that has none of its own.
-fn compile(
-    project: &Project,
-    request: &Request,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Option<Arc<Module>>, Vec<Diagnostic>> {
-    let outline = project.compiler.outline(request, &project.folder).0?;
-    let wgsl = outline.wgsl.as_ref();
-    let unknown = wgsl.map_or(&[][..], |wgsl| &wgsl.unknown_modules);
-    if let Some(module) = unknown.first()
-        && unknown.iter().all(|name| name.starts_with("bevy_"))
-    {
-        let message =
-            format!("not checked: it imports `{module}`, which only the running game has");
-        warnings.push(Diagnostic::warning(Code::Unchecked, request.path(), message));
-        return Ok(None);
-    }
-    if outline.is_library {
-        // A module that tests defs has its meaning, and is checked, in the shaders that import it.
-        if !unknown.is_empty() || wgsl.is_none_or(|wgsl| !wgsl.needs_pipeline) {
-            project.compiler.check_library(request, &project.folder)?;
-        }
-        return Ok(None);
-    }
-    let module = project.compile(request)?;
-    warnings.extend_from_slice(module.warnings());
-    Ok(Some(module))
 }

@@ -5,33 +5,35 @@ use std::io::{self, Write};
 use serde_json::json;
 use shader_kiln::{
     Binding, Diagnostic, Module, Severity,
-    internal::{BufferLayout, Field, Needed},
+    internal::{BufferLayout, Field, Needed, Project},
 };
 
 use crate::{
     Trouble, Verdict,
     args::{InspectArgs, InspectFormat},
-    project::Project,
+    root::{Root, display_path, print},
     targets,
 };
 
 pub fn run(args: &InspectArgs) -> Result<Verdict, Trouble> {
-    let (project, request) = Project::of_file(&args.file, &args.common)?;
-    let module = match project.compile(&request.for_target(&targets::named(&args.target)?)) {
+    let target = targets::named(&args.target)?;
+    let (Root { project, compiler }, request) = Root::of_file(&args.file, &args.common, &target)?;
+    let module = match compiler.compile(&request.for_target(&target), &project).result {
         Ok(module) => module,
         Err(errors) => {
-            project.print(&errors);
+            print(&project, &errors);
             return Ok(Verdict::ShaderAtFault);
         }
     };
-    project.print(module.warnings());
+    print(&project, module.warnings());
     let needs = module.needs_beyond(&targets::named("webgl2")?);
     let out = &mut io::stdout().lock();
     match args.format {
         InspectFormat::Text => write_text(out, &project, &module, &needs)?,
         InspectFormat::Json => writeln!(out, "{:#}", to_json(&project, &module, &needs))?,
     }
-    project.print(
+    print(
+        &project,
         &targets::named("max")?.check(&module).into_iter().map(as_warning).collect::<Vec<_>>(),
     );
     Ok(Verdict::AllWell)
@@ -81,7 +83,7 @@ fn write_text(
     }
     for found in needs {
         let line = found.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let file = project.display_path(found.file);
+        let file = display_path(project, found.file);
         writeln!(out, "  {}: {} ({file}{line})", found.need, found.reason)?;
     }
     Ok(())
@@ -126,7 +128,7 @@ fn to_json(project: &Project, module: &Module, needs: &[Needed<'_>]) -> serde_js
         json!({
             "need": found.need,
             "reason": found.reason,
-            "file": project.display_path(found.file),
+            "file": display_path(project, found.file),
             "line": found.line,
             "entry_points": found.entry_points,
         })

@@ -1,16 +1,25 @@
-//! `shader-kiln`: compiles, inspects and checks a Bevy game's shaders, with no GPU and no Bevy.
+//! `shader-kiln`: compiles, inspects, checks and bakes a Bevy game's shaders, with no GPU and no Bevy.
 
 mod args;
+mod bake;
+mod cache;
 mod check;
 mod compile;
 mod inspect;
-mod project;
+mod pack;
+mod progress;
 mod report;
+mod root;
 mod targets;
+mod watch;
 
-use std::{io, path::PathBuf, process::ExitCode};
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use shader_kiln::Diagnostic;
 
 use args::{Cli, Command};
@@ -35,11 +44,25 @@ enum Trouble {
     Usage(String),
 }
 
+impl From<Diagnostic> for Trouble {
+    fn from(error: Diagnostic) -> Self {
+        Self::Settings(Box::new(error))
+    }
+}
+
 impl Trouble {
     fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         let path = path.into();
         |source| Self::File { path, source }
     }
+}
+
+fn write_completions(shell: clap_complete::Shell) -> Result<Verdict, Trouble> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "shader-kiln", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(Verdict::AllWell)
 }
 
 fn main() -> ExitCode {
@@ -48,6 +71,10 @@ fn main() -> ExitCode {
         Command::Inspect(args) => inspect::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Profile(args) => targets::write_profile(&args),
+        Command::Bake(args) => bake::run(&args),
+        Command::Pack(command) => pack::run(&command),
+        Command::Cache(command) => cache::run(&command),
+        Command::Completions { shell } => write_completions(shell),
     };
     match result {
         Ok(Verdict::AllWell) => ExitCode::SUCCESS,

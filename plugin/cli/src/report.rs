@@ -1,77 +1,119 @@
 //! Prints what `check` found.
 
-use std::io::{self, Write};
+use std::{
+    collections::HashSet,
+    io::{self, Write},
+};
 
-use serde::Serialize;
 use serde_json::json;
-use shader_kiln::{Diagnostic, Severity};
+use shader_kiln::{Diagnostic, Severity, Target, internal::Status};
 
 use crate::args::CheckFormat;
 
-/// From best to worst.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Ok,
-    /// It compiles, but a target can run neither it nor a fallback.
-    Unsupported,
-    /// It does not compile.
-    Error,
+/// One run's results.
+pub struct Report<'a> {
+    pub targets: &'a [Target],
+    pub shaders: Vec<Checked>,
+    pub compiled: usize,
+    pub cache_hits: usize,
 }
 
-impl Status {
-    pub fn of_errors(errors: &[Diagnostic]) -> Self {
-        if errors.iter().all(Diagnostic::allows_fallback) { Self::Unsupported } else { Self::Error }
-    }
-}
-
-/// One shader's result.
+/// One shader's.
 pub struct Checked {
     pub path: String,
-    pub status: Status,
+    /// One for each target.
+    pub statuses: Vec<Status>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn write(out: &mut impl Write, format: CheckFormat, shaders: &[Checked]) -> io::Result<()> {
-    let render = match format {
-        CheckFormat::Json => return writeln!(out, "{:#}", to_json(shaders)),
-        CheckFormat::Text => |diagnostic: &Diagnostic| format!("{diagnostic}\n"),
-        CheckFormat::Github => annotation,
-    };
-    for diagnostic in shaders.iter().flat_map(|shader| &shader.diagnostics) {
-        writeln!(out, "{}", render(diagnostic))?;
+impl Checked {
+    pub fn status(&self) -> Status {
+        self.statuses.iter().copied().max().unwrap_or_default()
     }
-    let count = |status| shaders.iter().filter(|shader| shader.status == status).count();
-    writeln!(
-        out,
-        "{} checked: {} ok, {} with errors, {} unsupported",
-        shaders.len(),
-        count(Status::Ok),
-        count(Status::Error),
-        count(Status::Unsupported)
-    )
 }
 
-fn to_json(shaders: &[Checked]) -> serde_json::Value {
-    let diagnostic = |found: &Diagnostic| {
-        json!({
-            "severity": found.severity,
-            "code": found.code,
-            "message": found.message,
-            "file": found.file,
-            "line": found.span.as_ref().map(|span| span.line),
-            "column": found.span.as_ref().map(|span| span.column),
-            "help": found.help,
-        })
-    };
-    let shaders = shaders.iter().map(|shader| {
-        json!({
-            "path": shader.path,
-            "status": shader.status,
-            "diagnostics": Vec::from_iter(shader.diagnostics.iter().map(diagnostic)),
-        })
-    });
-    json!({"shaders": Vec::from_iter(shaders)})
+fn word(status: Status) -> &'static str {
+    match status {
+        Status::Ok => "ok",
+        Status::Unsupported => "unsupported",
+        Status::Error => "error",
+    }
+}
+
+impl Report<'_> {
+    pub fn write(&self, out: &mut impl Write, format: CheckFormat) -> io::Result<()> {
+        let render = match format {
+            CheckFormat::Json => {
+                return writeln!(out, "{:#}", self.to_json()).and_then(|()| out.flush());
+            }
+            CheckFormat::Text => |diagnostic: &Diagnostic| format!("{diagnostic}\n"),
+            CheckFormat::Github => annotation,
+        };
+        // A fault in an include is told once, not once for every shader that includes it.
+        let mut seen = HashSet::new();
+        for diagnostic in
+            self.shaders.iter().flat_map(|it| &it.diagnostics).filter(|it| seen.insert(*it))
+        {
+            writeln!(out, "{}", render(diagnostic))?;
+        }
+        if self.targets.len() > 1 && matches!(format, CheckFormat::Text) {
+            self.write_table(out)?;
+        }
+        let count = |status| self.shaders.iter().filter(|shader| shader.status() == status).count();
+        writeln!(
+            out,
+            "{} checked: {} ok, {} with errors, {} unsupported",
+            self.shaders.len(),
+            count(Status::Ok),
+            count(Status::Error),
+            count(Status::Unsupported)
+        )?;
+        out.flush()
+    }
+
+    fn write_table(&self, out: &mut impl Write) -> io::Result<()> {
+        let mut rows = vec![Vec::from_iter(
+            ["shader"].into_iter().chain(self.targets.iter().map(Target::name)),
+        )];
+        rows.extend(self.shaders.iter().map(|shader| {
+            [shader.path.as_str()]
+                .into_iter()
+                .chain(shader.statuses.iter().map(|it| word(*it)))
+                .collect()
+        }));
+        let width =
+            |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let widths = Vec::from_iter((0..=self.targets.len()).map(width));
+        for row in &rows {
+            let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:<width$}"));
+            writeln!(out, "{}", Vec::from_iter(cells).join("  ").trim_end())?;
+        }
+        writeln!(out)
+    }
+
+    fn to_json(&self) -> serde_json::Value {
+        let diagnostic = |found: &Diagnostic| {
+            json!({
+                "severity": found.severity,
+                "code": found.code,
+                "message": found.message,
+                "file": found.file,
+                "line": found.span.as_ref().map(|span| span.line),
+                "column": found.span.as_ref().map(|span| span.column),
+                "help": found.help,
+            })
+        };
+        let shaders = self.shaders.iter().map(|shader| {
+            let by_target = self.targets.iter().zip(&shader.statuses);
+            json!({
+                "path": shader.path,
+                "status": word(shader.status()),
+                "targets": serde_json::Value::from_iter(by_target.map(|(target, it)| (target.name(), word(*it)))),
+                "diagnostics": Vec::from_iter(shader.diagnostics.iter().map(diagnostic)),
+            })
+        });
+        json!({"shaders": Vec::from_iter(shaders), "compiled": self.compiled, "cache_hits": self.cache_hits})
+    }
 }
 
 /// A GitHub workflow command, escaped so that no name or message can end it or start another.

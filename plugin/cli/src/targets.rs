@@ -5,13 +5,15 @@ use std::{
     io::{self, Write},
 };
 
-use shader_kiln::{Diagnostic, Target};
+use shader_kiln::Target;
 
-use crate::{Trouble, Verdict, args::ProfileArgs};
+use crate::{
+    Trouble, Verdict,
+    args::{ProfileArgs, ScopeArgs},
+};
 
 /// A built-in profile, this machine's adapter, or the RON file at a path.
 pub fn named(name: &str) -> Result<Target, Trouble> {
-    let settings = |error: Diagnostic| Trouble::Settings(Box::new(error));
     if name == "adapter" {
         return this_adapter();
     }
@@ -19,12 +21,14 @@ pub fn named(name: &str) -> Result<Target, Trouble> {
         return Ok(target);
     }
     match fs::read(name) {
-        Ok(bytes) => Target::from_profile(name, &bytes).map_err(settings),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            Err(settings(Target::unknown(name)))
-        }
+        Ok(bytes) => Ok(Target::from_profile(name, &bytes)?),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Target::unknown(name).into()),
         Err(error) => Err(Trouble::file(name)(error)),
     }
+}
+
+pub fn all(args: &ScopeArgs) -> Result<Vec<Target>, Trouble> {
+    args.targets.iter().map(|name| named(name)).collect()
 }
 
 pub fn write_profile(args: &ProfileArgs) -> Result<Verdict, Trouble> {

@@ -1,16 +1,11 @@
 //! Compiled modules by key: in memory while they are in use, and on disk.
 
+#[cfg(feature = "disk_cache")]
 mod disk;
 mod key;
 mod memory;
 
-use std::path::PathBuf;
-
-pub(crate) use disk::DiskCache;
-pub(crate) use key::Key;
+#[cfg(feature = "disk_cache")]
+pub use disk::{DEFAULT_CACHE_LIMIT, DiskCache, Usage, default_cache_dir};
+pub(crate) use key::{Fields, Key};
 pub(crate) use memory::MemoryCache;
-
-/// `shader-kiln` in the platform's cache folder, if the platform has one.
-pub fn default_cache_dir() -> Option<PathBuf> {
-    Some(dirs::cache_dir()?.join("shader-kiln"))
-}

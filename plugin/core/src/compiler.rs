@@ -1,29 +1,31 @@
-//! The one way through: read, key, compile, legalize, reflect, store.
+//! The one way through: read, key, look in memory, the packs and the cache, build, store.
 
-use std::{path::PathBuf, sync::Arc, thread};
+use std::sync::Arc;
 
-use naga::back::pipeline_constants::process_overrides;
 use rspirv::binary::Assemble;
 
+#[cfg(feature = "disk_cache")]
+use crate::cache::{DEFAULT_CACHE_LIMIT, DiskCache};
 use crate::{
-    Code, Diagnostic, Files, Module, Request, Settings,
-    cache::{DiskCache, Key, MemoryCache},
+    Diagnostic, Files, Module, Request, Settings, Severity,
+    build::{build, contained, translate},
+    cache::{Fields, Key, MemoryCache},
     front,
-    gate::{self, Analysis},
-    legalize, limits,
+    module::{NotesOf, WithoutSpirv},
     outline::Outline,
-    reflect::{self, Locator, Reflection},
-    source::Reader,
-    spirv,
-    unit::{Input, Unit},
+    pack,
+    unit::{Input, Sources, Unit},
 };
 
 /// Compiles shaders. One compiler serves any number of threads and projects.
 #[derive(Debug, Default)]
 pub struct Compiler {
-    settings: Settings,
+    pub(crate) settings: Settings,
     memory: MemoryCache,
+    #[cfg(feature = "disk_cache")]
     disk: Option<DiskCache>,
+    #[cfg(feature = "disk_cache")]
+    disk_limit: Option<u64>,
 }
 
 /// Where a result came from.
@@ -34,6 +36,8 @@ pub enum Origin {
     Compiled,
     /// It was read from the disk cache.
     Cache,
+    /// It was read from a pack.
+    Pack,
     /// This compiler gave out the same module before, and someone still holds it.
     Memory,
 }
@@ -50,6 +54,9 @@ pub struct Outcome {
     pub dependencies: Vec<String>,
     /// A warning, if the result could not be stored. It is good all the same.
     pub cache_trouble: Option<Diagnostic>,
+    /// A warning, if there are packs and none gave the module.
+    #[doc(hidden)]
+    pub pack_miss: Option<Diagnostic>,
 }
 
 impl Compiler {
@@ -61,43 +68,69 @@ impl Compiler {
     }
 
     /// Keeps results in a folder, such as [`default_cache_dir`](crate::default_cache_dir).
+    #[cfg(feature = "disk_cache")]
     #[must_use]
-    pub fn with_cache_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+    pub fn with_cache_dir(mut self, folder: impl Into<std::path::PathBuf>) -> Self {
         self.disk = Some(DiskCache::new(folder.into()));
+        self
+    }
+
+    /// Sets how many bytes that folder may hold, in place of 512 MiB. The entries that were used
+    /// least recently go first.
+    #[cfg(feature = "disk_cache")]
+    #[must_use]
+    pub fn with_cache_limit(mut self, bytes: u64) -> Self {
+        self.disk_limit = Some(bytes);
         self
     }
 
     /// Compiles one shader, or finds it in the cache. This blocks until it is done.
     pub fn compile(&self, request: &Request, files: &dyn Files) -> Outcome {
-        let mut reader = Reader::new(files);
-        let mut origin = Origin::Compiled;
-        let mut cache_trouble = None;
-        let result = self.gather(request, &mut reader).and_then(|unit| {
-            let key = Key::of(&unit);
+        let (sources, dependencies) = Sources::gather(request, &self.settings, files);
+        let (mut origin, mut cache_trouble, mut pack_miss) = (Origin::Compiled, None, None);
+        let result = sources.map_err(Vec::from).and_then(|sources| {
+            let unit = Unit::new(&sources, request)?;
+            match pack::find(files.packs(), &sources, request) {
+                Ok(None) => {}
+                Ok(Some(found)) => {
+                    let key = Fields::default().add("packed", found.identity()).key();
+                    let read = self.memory.get_or_make(key, &mut origin, |origin| {
+                        *origin = Origin::Pack;
+                        found.read()
+                    });
+                    match read {
+                        Ok(module) => return Ok(module),
+                        Err(damage) => (origin, pack_miss) = (Origin::Compiled, Some(damage)),
+                    }
+                }
+                Err(miss) => pack_miss = Some(miss),
+            }
+            if let Some(miss) = &mut pack_miss {
+                if matches!(*unit.input, Input::Sealed) {
+                    return Err(miss.clone().into());
+                }
+                miss.severity = Severity::Warning;
+            }
+            let key = sources.key.with(&unit.options);
             self.memory.get_or_make(key, &mut origin, |origin| {
-                if let Some(module) = self.disk.as_ref().and_then(|disk| disk.get(key)) {
+                if let Some(module) = self.stored(key).and_then(decode) {
                     *origin = Origin::Cache;
                     return Ok(module);
                 }
-                let module = contained(&unit, build)?;
-                cache_trouble = self.disk.as_ref().and_then(|disk| disk.put(key, &module).err());
+                let module = contained(&unit.path, || build(&unit))?;
+                cache_trouble = self.store(key, &unit.path, || encode(&module)).err();
                 Ok(module)
             })
         });
-        Outcome { result, origin, dependencies: reader.into_dependencies(), cache_trouble }
+        Outcome { result, origin, dependencies, cache_trouble, pack_miss }
     }
 
-    /// Reads a shader without compiling it. Also gives the paths that were looked for.
+    /// Reads a shader without compiling it.
     #[doc(hidden)]
-    pub fn outline(
-        &self,
-        request: &Request,
-        files: &dyn Files,
-    ) -> (Result<Outline, Diagnostic>, Vec<String>) {
-        let mut reader = Reader::new(files);
-        let gathered = Unit::gather(request, &self.settings, &mut reader);
-        let outline = gathered.map(|(unit, own_defs)| Outline::of(unit, own_defs));
-        (outline, reader.into_dependencies())
+    pub fn outline(&self, request: &Request, files: &dyn Files) -> Result<Outline, Diagnostic> {
+        let sources = self.sources(request, files)?;
+        Unit::new(&sources, request)?;
+        Ok(Outline::of(&sources, request))
     }
 
     /// Finds the errors in a file that has no entry point, as far as it has a meaning alone.
@@ -107,7 +140,8 @@ impl Compiler {
         request: &Request,
         files: &dyn Files,
     ) -> Result<(), Vec<Diagnostic>> {
-        contained(&self.gather(request, &mut Reader::new(files))?, front::check_library)
+        let unit = Unit::new(&*self.sources(request, files)?, request)?;
+        contained(&unit.path, || front::check_library(&unit))
     }
 
     /// A shader's SPIR-V as its own compiler writes it, before it is legalized.
@@ -117,94 +151,59 @@ impl Compiler {
         request: &Request,
         files: &dyn Files,
     ) -> Result<Vec<u32>, Vec<Diagnostic>> {
-        let unit = self.gather(request, &mut Reader::new(files))?;
-        contained(&unit, |unit| Ok(translate(unit)?.module.assemble()))
+        let unit = Unit::new(&*self.sources(request, files)?, request)?;
+        contained(&unit.path, || Ok(translate(&unit)?.module.assemble()))
     }
 
-    pub(crate) fn settings(&self) -> &Settings {
-        &self.settings
-    }
-
-    fn gather(&self, request: &Request, reader: &mut Reader<'_>) -> Result<Unit, Vec<Diagnostic>> {
-        Ok(Unit::gather(request, &self.settings, reader)?.0)
+    pub(crate) fn sources(
+        &self,
+        request: &Request,
+        files: &dyn Files,
+    ) -> Result<Arc<Sources>, Diagnostic> {
+        Sources::gather(request, &self.settings, files).0
     }
 }
 
-/// Runs compilers on a thread of their own, for a deep stack and to turn a panic into an error.
-fn contained<T: Send>(
-    unit: &Unit,
-    work: fn(&Unit) -> Result<T, Vec<Diagnostic>>,
-) -> Result<T, Vec<Diagnostic>> {
-    thread::scope(|scope| {
-        let worker = thread::Builder::new()
-            .name("shader compiler".to_owned())
-            .stack_size(limits::COMPILER_STACK)
-            .spawn_scoped(scope, || work(unit))
-            .map_err(|error| Diagnostic::internal(&unit.path, error))?;
-        worker.join().map_err(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let text = text.or(panic.downcast_ref::<&str>().copied());
-            Diagnostic::internal(&unit.path, text.unwrap_or("a compiler panicked"))
-        })?
-    })
+#[cfg(feature = "disk_cache")]
+impl Compiler {
+    pub(crate) fn stored(&self, key: Key) -> Option<Vec<u8>> {
+        self.disk.as_ref()?.get(key)
+    }
+
+    pub(crate) fn store(
+        &self,
+        key: Key,
+        shader: &str,
+        bytes: impl FnOnce() -> Vec<u8>,
+    ) -> Result<(), Diagnostic> {
+        let limit = self.disk_limit.unwrap_or(DEFAULT_CACHE_LIMIT);
+        self.disk.as_ref().map_or(Ok(()), |disk| disk.put(key, &bytes(), limit, shader))
+    }
 }
 
-/// Runs the front end. A binary too new to load still gives its declarations.
-fn translate(unit: &Unit) -> Result<front::Translation, Vec<Diagnostic>> {
-    front::translate(unit).or_else(|errors| {
-        let Input::Binary(bytes) = &unit.input else { return Err(errors) };
-        let words = Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes));
-        let is_unloadable = errors.iter().all(|error| error.code == Code::Spirv);
-        let module = is_unloadable.then(|| reflect::salvage(&words)).flatten().ok_or(errors)?;
-        Ok(front::Translation { module, warnings: Vec::new(), wgsl: None })
-    })
+#[cfg(not(feature = "disk_cache"))]
+impl Compiler {
+    pub(crate) fn stored(&self, _: Key) -> Option<Vec<u8>> {
+        None
+    }
+
+    pub(crate) fn store(
+        &self,
+        _: Key,
+        _: &str,
+        _: impl FnOnce() -> Vec<u8>,
+    ) -> Result<(), Diagnostic> {
+        Ok(())
+    }
 }
 
-fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
-    let front::Translation { mut module, warnings, wgsl } = translate(unit)?;
-    let mut reflection = Reflection::as_written(&module);
+/// A cache entry: the notes in postcard, and then the SPIR-V.
+fn encode(module: &Module) -> Vec<u8> {
+    let notes = postcard::to_stdvec(&NotesOf(module)).unwrap_or_default();
+    [&notes, module.spirv()].concat()
+}
 
-    let mut obstacles = if reflect::newer_capabilities(&module).is_some() {
-        let extensions = reflection.extensions.join(", ");
-        let message =
-            format!("naga, which reads shaders for wgpu, cannot take one of {extensions}");
-        vec![Diagnostic::error(Code::NagaLacks, &unit.path, message)]
-    } else {
-        legalize::run(&mut module, unit)
-    };
-    let locator = Locator::new(unit, &module);
-    let (mut analysis, mut fallback) = (Analysis::default(), None);
-    match &wgsl {
-        Some(wgsl) => {
-            fallback = wgsl.fallback(&module, unit)?;
-            // Bevy sets no pipeline constants, so sizes that depend on one have their defaults.
-            let (fixed, _) = process_overrides(&wgsl.module, &wgsl.info, None, &Default::default())
-                .map_err(|error| Diagnostic::internal(&unit.path, error))?;
-            analysis = Analysis::of(&fixed, &locator)?;
-        }
-        None if obstacles.is_empty() => match spirv::read_back(&module, unit) {
-            Ok(read) => analysis = Analysis::of(&read, &locator)?,
-            Err(unreadable) => obstacles.push(unreadable),
-        },
-        None => {}
-    }
-    // That naga cannot read a thing is beside the point if wgpu would not enable it anyway.
-    if obstacles.iter().any(|obstacle| obstacle.code == Code::NagaLacks) {
-        let never = gate::never_enabled(&module, &locator);
-        obstacles = if never.is_empty() { obstacles } else { never };
-    }
-    obstacles.append(&mut analysis.obstacles);
-    spirv::strip_debug(&mut module);
-    reflection.finish(&module, &analysis.interface);
-
-    Ok(Module {
-        path: unit.path.clone(),
-        spirv: spirv::to_bytes(&module),
-        wgsl: fallback,
-        reflection,
-        interface: analysis.interface,
-        requirements: analysis.requirements,
-        warnings,
-        obstacles,
-    })
+fn decode(entry: Vec<u8>) -> Option<Module> {
+    let (notes, spirv) = postcard::take_from_bytes::<WithoutSpirv>(&entry).ok()?;
+    Some(notes.with(spirv.to_vec()))
 }

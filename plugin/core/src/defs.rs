@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Defs by name, in a fixed order.
 pub type Defs = BTreeMap<String, DefValue>;
 
 /// The value of a shader def.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum DefValue {
     /// A switch. GLSL and HLSL see `1` or `0`.
@@ -61,6 +61,17 @@ impl fmt::Display for DefValue {
     }
 }
 
+impl Serialize for DefValue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Bool(value) => value.serialize(serializer),
+            Self::Int(value) => value.serialize(serializer),
+            Self::UInt(value) => value.serialize(serializer),
+            Self::Text(value) => value.serialize(serializer),
+        }
+    }
+}
+
 impl<'de> Deserialize<'de> for DefValue {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
@@ -91,5 +102,18 @@ pub(crate) fn fault(name: &str, value: &DefValue) -> Option<String> {
             Some(format!("the value of the def `{name}` is not one line"))
         }
         _ => None,
+    }
+}
+
+/// Defs as a message lists them: `FOG, LIGHTS=4`.
+pub fn list(defs: &Defs) -> String {
+    let one = |(name, value): (&String, &DefValue)| match value {
+        DefValue::Bool(true) => name.clone(),
+        _ => format!("{name}={value}"),
+    };
+    if defs.is_empty() {
+        "no defs".to_owned()
+    } else {
+        Vec::from_iter(defs.iter().map(one)).join(", ")
     }
 }

@@ -16,7 +16,7 @@ use rspirv::dr;
 use crate::{
     Code, DefValue, Diagnostic, Language, Stage,
     source::declarations,
-    unit::{Input, Unit},
+    unit::{Input, Unit, stated_stage},
 };
 
 /// A shader in SPIR-V, not yet legalized.
@@ -39,7 +39,10 @@ fn run_compiler(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {
     if let Some(tool) = &unit.options.tool {
         return external::translate(unit, tool);
     }
-    match &unit.input {
+    match &*unit.input {
+        Input::Sealed => {
+            Err(Diagnostic::error(Code::Unreadable, &unit.path, "no such file").into())
+        }
         Input::Wgsl(imports) => Ok(wgsl::translate(unit, imports)?),
         Input::Binary(bytes) => Ok(precompiled::translate(unit, bytes)?),
         #[cfg(feature = "glslang")]
@@ -50,32 +53,29 @@ fn run_compiler(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {
             &unit.path,
             "this build has no GLSL or HLSL compiler",
         )
-        .with_help("turn on the `glslang` cargo feature")
+        .with_help("bake it into a pack, or turn on the `glslang` cargo feature")
         .into()),
     }
 }
 
-/// Whether a file has no entry point, and so exists to be included or imported.
-pub(crate) fn is_library(unit: &Unit) -> bool {
-    let asked_for_entry = unit.options.stage.is_some() || unit.options.entry_point.is_some();
-    !asked_for_entry
-        && match &unit.input {
-            Input::Wgsl(imports) => !wgsl::has_entry_point(&imports.root.text),
-            Input::Text(includes) => {
-                let root = &includes.root().text;
-                let is_hlsl = unit.options.language != Language::Glsl;
-                let has_entry_point = unit.options.is_shadertoy
-                    || declarations::defines(root, "main")
-                    || is_hlsl && hlsl::has_entry_point(includes);
-                unit.stated_stage().is_none() && !has_entry_point
-            }
-            Input::Binary(_) => false,
+/// Whether nothing in a file or its name says that it can run.
+pub(crate) fn lacks_entry_point(input: &Input, language: Language) -> bool {
+    match input {
+        Input::Wgsl(imports) => !wgsl::has_entry_point(&imports.root.text),
+        Input::Text(includes) => {
+            let root = includes.root();
+            let has_entry_point = stated_stage(None, &root.path, &root.text).is_some()
+                || declarations::defines(&root.text, "main")
+                || language != Language::Glsl && hlsl::has_entry_point(includes);
+            !has_entry_point
         }
+        Input::Binary(_) | Input::Sealed => false,
+    }
 }
 
 /// Checks a file that has no entry point. Only WGSL has a meaning outside the file that uses it.
 pub(crate) fn check_library(unit: &Unit) -> Result<(), Vec<Diagnostic>> {
-    if let Input::Wgsl(imports) = &unit.input {
+    if let Input::Wgsl(imports) = &*unit.input {
         wgsl::compose(unit, imports).map_err(|error| hints::add(error, unit))?;
     }
     Ok(())

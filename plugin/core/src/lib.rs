@@ -18,10 +18,19 @@
 //! assert!(refusals[0].message.contains("SHADER_F64"));
 //! ```
 
+#![cfg_attr(
+    not(all(feature = "glslang", feature = "external_compilers")),
+    allow(dead_code, reason = "the front ends share helpers, and this build lacks some of them")
+)]
+
+#[cfg(feature = "bake")]
+mod bake;
+mod build;
 mod cache;
 mod compiler;
 mod defs;
 mod diagnostic;
+mod forms;
 mod front;
 mod gate;
 mod language;
@@ -29,15 +38,22 @@ mod legalize;
 mod limits;
 mod module;
 mod outline;
+mod pack;
+mod recording;
 mod reflect;
 mod request;
 mod settings;
 mod source;
 mod spirv;
+#[cfg(feature = "bake")]
+mod survey;
 #[cfg(test)]
 mod testing;
 mod unit;
 
+#[cfg(feature = "bake")]
+pub use bake::{Bake, BakeError, Baked};
+#[cfg(feature = "disk_cache")]
 pub use cache::default_cache_dir;
 pub use compiler::{Compiler, Origin, Outcome};
 pub use defs::DefValue;
@@ -56,12 +72,20 @@ pub use source::{Files, Folder, MemoryFiles};
 /// version; nothing here, or marked `doc(hidden)`, is promised to other programs.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "disk_cache")]
+    pub use crate::cache::{DEFAULT_CACHE_LIMIT, DiskCache, Usage};
+    #[cfg(feature = "bake")]
+    pub use crate::survey::{Findings, Project, Status, Survey};
     pub use crate::{
-        defs::Defs,
+        defs::{Defs, list as list_defs},
+        forms::DriverStage,
         gate::{Fit, Misfit, Needed, PipelineInterface, StageModule},
         outline::{Outline, WgslOutline},
+        pack::{Listed, Pack},
+        recording::{DrawState, RecordedPipeline, RecordedStage, Recording, VertexBuffer},
         reflect::{BufferLayout, Field, RustField, StructLayout},
         settings::SETTINGS_FILE,
         source::Library,
+        unit::{MATERIAL_BIND_GROUP, Memo},
     };
 }

@@ -1,4 +1,4 @@
-//! Limits on input. Each is far above real use; `docs/languages.md` lists them.
+//! Limits on input. Each is far above real use; `docs/limits.md` lists them.
 
 /// Bytes in one file.
 pub(crate) const FILE_SIZE: usize = 16 << 20;
@@ -26,4 +26,17 @@ pub(crate) const INCLUDED_SIZE: usize = 64 << 20;
 /// The id bound of a SPIR-V module: the specification's universal limit.
 pub(crate) const ID_BOUND: u32 = 4_194_303;
 /// The stack that compilers run on. Only the part they use takes memory.
-pub(crate) const COMPILER_STACK: usize = 256 << 20;
+pub(crate) const COMPILER_STACK: usize = 128 << 20;
+/// Variants that the axes of one shader may declare.
+#[cfg(feature = "bake")]
+pub(crate) const VARIANTS: u64 = 65_536;
+/// Bytes in a pack's index once it is unpacked.
+pub(crate) const PACK_INDEX_SIZE: usize = 64 << 20;
+/// Bytes in one entry of a pack or of the cache, unpacked.
+pub(crate) const ENTRY_SIZE: usize = 64 << 20;
+/// Branches of one shader that `check` enters with no recording.
+#[cfg(feature = "bake")]
+pub(crate) const BRANCHES: usize = 128;
+/// Other sets of defs that a failing branch is tried with.
+#[cfg(feature = "bake")]
+pub(crate) const COMPANIONS: usize = 24;

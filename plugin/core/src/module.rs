@@ -7,7 +7,7 @@ use crate::{Diagnostic, Reflection, gate::Requirement, reflect::Interface};
 /// A compiled shader: SPIR-V, and what is known about it.
 ///
 /// That a shader compiles does not mean that it can run. Ask [`Target::check`](crate::Target::check).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Module {
     pub(crate) path: String,
     pub(crate) spirv: Vec<u8>,
@@ -20,6 +20,35 @@ pub struct Module {
     pub(crate) warnings: Vec<Diagnostic>,
     /// Why wgpu cannot run this on any GPU.
     pub(crate) obstacles: Vec<Diagnostic>,
+}
+
+/// A module without its SPIR-V, as the cache and packs store it beside that.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Module")]
+pub(crate) struct Notes {
+    path: String,
+    #[serde(skip)]
+    spirv: Vec<u8>,
+    wgsl: Option<String>,
+    reflection: Reflection,
+    interface: Interface,
+    requirements: Vec<Requirement>,
+    warnings: Vec<Diagnostic>,
+    obstacles: Vec<Diagnostic>,
+}
+
+#[derive(Serialize)]
+#[serde(transparent)]
+pub(crate) struct NotesOf<'a>(#[serde(with = "Notes")] pub &'a Module);
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub(crate) struct WithoutSpirv(#[serde(with = "Notes")] Module);
+
+impl WithoutSpirv {
+    pub fn with(self, spirv: Vec<u8>) -> Module {
+        Module { spirv, ..self.0 }
+    }
 }
 
 impl Module {

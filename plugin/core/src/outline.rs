@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use crate::{
+    Request,
     defs::Defs,
-    front::{self, wgsl},
-    unit::{Input, Unit},
+    front::wgsl,
+    unit::{Input, Sources},
 };
 
 /// What kind of file a shader is, and so what can be done with it.
@@ -19,6 +20,10 @@ pub struct Outline {
     pub own_defs: Defs,
     /// The defs, a pipeline's included, that the source mentions.
     pub mentioned_defs: Defs,
+    /// The defs that its WGSL modules bring along.
+    pub module_defs: Defs,
+    /// Its file is missing, and a pack stands in for it.
+    pub is_packed: bool,
     /// Present for WGSL.
     pub wgsl: Option<WgslOutline>,
 }
@@ -40,8 +45,9 @@ pub struct WgslOutline {
 }
 
 impl Outline {
-    pub(crate) fn of(unit: Unit, own_defs: Defs) -> Self {
-        let wgsl = match &unit.input {
+    pub(crate) fn of(sources: &Sources, request: &Request) -> Self {
+        let own_defs = sources.own_defs(request);
+        let wgsl = match &*sources.input {
             Input::Wgsl(imports) => Some(WgslOutline {
                 text: imports.root.text.clone(),
                 needs_pipeline: wgsl::needs_pipeline(imports, &own_defs),
@@ -57,10 +63,12 @@ impl Outline {
             _ => None,
         };
         Self {
-            is_library: front::is_library(&unit),
-            is_shadertoy: unit.options.is_shadertoy,
+            is_library: sources.is_library(request),
+            is_shadertoy: sources.facts.is_shadertoy,
             own_defs,
-            mentioned_defs: unit.options.defs.into_iter().chain(unit.options.constants).collect(),
+            mentioned_defs: sources.defs(request),
+            module_defs: sources.module_defs(),
+            is_packed: sources.is_packed,
             wgsl,
         }
     }

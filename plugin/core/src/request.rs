@@ -11,6 +11,8 @@ pub struct Request {
     pub(crate) entry_point: Option<String>,
     pub(crate) defs: Defs,
     pub(crate) pipeline_defs: Defs,
+    /// The shader is Bevy's or another crate's, so the project's settings are not for it.
+    pub(crate) is_foreign: bool,
     /// Those of `defs` that describe a target.
     target_defs: Vec<String>,
 }
@@ -25,8 +27,15 @@ impl Request {
             entry_point: None,
             defs: Defs::new(),
             pipeline_defs: Defs::new(),
+            is_foreign: false,
             target_defs: Vec::new(),
         }
+    }
+
+    /// Asks for a WGSL shader that is not the project's, and so takes none of its settings.
+    #[doc(hidden)]
+    pub fn foreign(path: impl Into<String>) -> Self {
+        Self { is_foreign: true, ..Self::new(path).with_language(Language::Wgsl) }
     }
 
     /// The asset path of the shader.
@@ -62,6 +71,13 @@ impl Request {
         self.target_defs.retain(|own| *own != name);
         self.defs.insert(name, value.into());
         self
+    }
+
+    /// Adds several.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_defs(self, defs: &Defs) -> Self {
+        defs.iter().fold(self, |request, (name, value)| request.with_def(name, value.clone()))
     }
 
     /// Sets the defs that a pipeline brings. As in Bevy, every other def wins over them.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ron::extensions::Extensions;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Code, DefValue, Diagnostic, Files, Language, Stage,
@@ -31,7 +31,7 @@ pub struct Settings {
 }
 
 /// Settings for one shader.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ShaderSettings {
     pub language: Option<Language>,
@@ -45,10 +45,12 @@ pub(crate) struct ShaderSettings {
     pub remap: Vec<Remap>,
     pub constants: Defs,
     pub fallbacks: Vec<Fallback>,
+    /// Axes of defs. `check` and `bake` try every combination; `false` leaves a def undefined.
+    pub variants: BTreeMap<String, Vec<DefValue>>,
 }
 
 /// What to try when a GPU cannot run a shader: another file, other defs, or both.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Fallback {
     pub path: Option<String>,
@@ -76,6 +78,12 @@ impl Settings {
     pub fn with_target(mut self, target: impl Into<String>) -> Self {
         self.targets.push(target.into());
         self
+    }
+
+    /// The defs for every shader.
+    #[doc(hidden)]
+    pub fn defs(&self) -> &Defs {
+        &self.defs
     }
 
     /// Reads a project's `kiln.ron`. A project without one has the default settings.

@@ -15,11 +15,13 @@ use std::{io, sync::Arc};
 
 pub(crate) use file::SourceFile;
 pub use folder::Folder;
+#[cfg(feature = "bake")]
+pub(crate) use folder::read_file;
 pub(crate) use includes::{INCLUDE, Includes};
 pub use memory::MemoryFiles;
 pub(crate) use reader::Reader;
 
-use crate::defs::Defs;
+use crate::{defs::Defs, pack::Pack, unit::Memo};
 
 /// Where a project's files come from.
 ///
@@ -39,6 +41,19 @@ pub trait Files: Sync {
     #[doc(hidden)]
     fn library_names(&self) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Where to look for modules before compiling them, and for shaders whose files are missing.
+    /// A later pack wins.
+    #[doc(hidden)]
+    fn packs(&self) -> &[Pack] {
+        &[]
+    }
+
+    /// Files that never change can have what was read from them kept.
+    #[doc(hidden)]
+    fn memo(&self) -> Option<&Memo> {
+        None
     }
 }
 

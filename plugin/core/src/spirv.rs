@@ -18,7 +18,7 @@ pub(crate) use index::Index;
 pub(crate) use lines::{Line, Place, with_lines};
 pub(crate) use operands::Operands;
 pub(crate) use parse::parse;
-pub(crate) use read_back::{read_back, used_compare_exchanges};
+pub(crate) use read_back::{WGPU_OPTIONS, read_back, used_compare_exchanges};
 
 use crate::Stage;
 

@@ -8,7 +8,7 @@ use std::{
 
 use shader_kiln::{
     Files,
-    internal::{Library, SETTINGS_FILE},
+    internal::{Library, Memo, Pack},
 };
 
 use crate::{files::AssetFiles, lock};
@@ -19,10 +19,11 @@ type Contents = Result<Vec<u8>, (io::ErrorKind, String)>;
 /// broken save can still be made from the last good one.
 pub(crate) struct Frozen {
     source: AssetFiles,
-    /// A shader that is in memory, by path. The project's settings do not apply to it.
+    /// A shader that is in memory, by path.
     own: Option<(String, Arc<str>)>,
     files: Mutex<BTreeMap<String, Contents>>,
     libraries: Mutex<BTreeSet<String>>,
+    memo: Memo,
 }
 
 fn contents(files: &AssetFiles, path: &str) -> Contents {
@@ -31,7 +32,13 @@ fn contents(files: &AssetFiles, path: &str) -> Contents {
 
 impl Frozen {
     pub fn new(source: AssetFiles, own: Option<(String, Arc<str>)>) -> Self {
-        Self { source, own, files: Mutex::default(), libraries: Mutex::default() }
+        Self {
+            source,
+            own,
+            files: Mutex::default(),
+            libraries: Mutex::default(),
+            memo: Memo::default(),
+        }
     }
 
     /// Whether reading it all again would give the same.
@@ -70,10 +77,8 @@ impl Frozen {
 
 impl Files for Frozen {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        match &self.own {
-            Some((own, text)) if path == own => return Ok(text.as_bytes().to_vec()),
-            Some(_) if path == SETTINGS_FILE => return Err(io::ErrorKind::NotFound.into()),
-            _ => {}
+        if let Some((_, text)) = self.own.as_ref().filter(|(own, _)| own == path) {
+            return Ok(text.as_bytes().to_vec());
         }
         let known = lock(&self.files).get(path).cloned();
         let result = known.unwrap_or_else(|| {
@@ -90,5 +95,13 @@ impl Files for Frozen {
 
     fn library_names(&self) -> Vec<String> {
         self.source.library_names()
+    }
+
+    fn packs(&self) -> &[Pack] {
+        self.source.packs()
+    }
+
+    fn memo(&self) -> Option<&Memo> {
+        Some(&self.memo)
     }
 }

@@ -2,14 +2,20 @@
 
 use std::sync::Arc;
 
-use bevy::{log::info_span, shader::Shader};
-use shader_kiln::{Code, Diagnostic, Module, Stage, internal::Misfit};
+use bevy::{
+    log::info_span,
+    shader::{Shader, ValidateShader},
+};
+use shader_kiln::{
+    Code, Diagnostic, Module, Stage,
+    internal::{Defs, Misfit},
+};
 
 use super::{Content, Part, Workshop, contained, part::Route};
 use crate::{
     defs::SharedDefs,
     draft::{Draft, Subject},
-    render::{Pipeline, PipelineStage},
+    render::{Pipeline, PipelineStage, SpirvPath},
 };
 
 /// What to build a pipeline from: an ingredient for each stage.
@@ -20,6 +26,12 @@ pub(crate) struct Ingredient {
     pub draft: Arc<Draft>,
     /// Used in place of the stage's defs, where one module must serve several pipelines.
     pub shared_defs: Option<Arc<SharedDefs>>,
+}
+
+impl Ingredient {
+    pub fn defs<'a>(&'a self, stage: &'a PipelineStage) -> &'a Defs {
+        self.shared_defs.as_ref().map_or(&stage.defs, |shared| &shared.agreed)
+    }
 }
 
 impl PartialEq for Ingredient {
@@ -55,8 +67,12 @@ fn modules(parts: &[Part]) -> Option<Vec<Arc<Module>>> {
     parts.iter().map(|part| part.module.clone().filter(|_| part.is_good())).collect()
 }
 
-fn route<'a>(pipeline: &Pipeline, stage: &'a PipelineStage) -> Route<'a> {
-    if pipeline.has_variants() { Route::Variant } else { Route::InPlace(&stage.added_defs) }
+fn route<'a>(pipeline: &Pipeline, stage: &'a PipelineStage, to_driver: bool) -> Route<'a> {
+    match pipeline.has_variants() {
+        true if to_driver => Route::ToDriver,
+        true => Route::Variant,
+        false => Route::InPlace(&stage.added_defs),
+    }
 }
 
 impl Workshop {
@@ -64,16 +80,10 @@ impl Workshop {
     pub fn build(&self, pipeline: &Pipeline, recipe: &Recipe, shown: Option<&Build>) -> Build {
         let path = recipe.last().map_or("", |last| last.draft.path());
         let _span = info_span!("shader_kiln.build", path, pipeline = pipeline.index).entered();
-        let mut parts =
-            Vec::from_iter(pipeline.stages.iter().zip(recipe).map(|(stage, ingredient)| {
-                let Ingredient { draft, shared_defs } = ingredient;
-                let defs = shared_defs.as_ref().map_or(&stage.defs, |shared| &shared.agreed);
-                let mut part = self.part(draft, defs, route(pipeline, stage), Some(stage));
-                part.diagnostics
-                    .extend(shared_defs.iter().flat_map(|shared| self.disputes(draft, shared)));
-                part
-            }));
-
+        if let (Some(recorder), Some(gpu)) = (&self.toolchain.recorder, &self.gpu) {
+            recorder.add(pipeline, recipe, &gpu.global_defs);
+        }
+        let mut parts = self.parts(pipeline, recipe);
         let proven = shown.filter(|shown| shown.works()).and_then(|shown| modules(&shown.parts));
         if let Some(modules) = modules(&parts).filter(|modules| proven.as_ref() != Some(modules)) {
             for (place, error) in self.misfits(pipeline, recipe, &modules) {
@@ -83,8 +93,56 @@ impl Workshop {
             }
         }
         let stand_in =
-            contents(&parts).is_none().then(|| self.stand_in(pipeline, &parts)).flatten();
+            contents(&parts).is_none().then(|| self.stand_in(pipeline, recipe, &parts)).flatten();
         Build { parts, stand_in }
+    }
+
+    /// Has a pipeline's modules ready, and lets the driver compile it once, for the driver's cache.
+    pub fn warm_up(&self, pipeline: &Pipeline, recipe: &Recipe) {
+        let _span = info_span!("shader_kiln.warm_up").entered();
+        let stages = pipeline.stages.iter().zip(recipe);
+        let parts = stages
+            .map(|(stage, it)| self.part(&it.draft, &stage.defs, Route::ToDriver, Some(stage)));
+        if let Some(modules) = modules(&Vec::from_iter(parts)) {
+            // One that was recorded on another kind of GPU may not fit this one, and is never asked for.
+            let _ = self.trial(pipeline, &modules, "");
+        }
+    }
+
+    /// Each stage, compiled and in the form that Bevy can take.
+    fn parts(&self, pipeline: &Pipeline, recipe: &Recipe) -> Vec<Part> {
+        let compile = |to_driver| {
+            Vec::from_iter(pipeline.stages.iter().zip(recipe).map(|(stage, ingredient)| {
+                let Ingredient { draft, shared_defs } = ingredient;
+                let mut part = self.part(
+                    draft,
+                    ingredient.defs(stage),
+                    route(pipeline, stage, to_driver),
+                    Some(stage),
+                );
+                part.diagnostics
+                    .extend(shared_defs.iter().flat_map(|shared| self.disputes(draft, shared)));
+                part
+            }))
+        };
+        let wants_checks = |it: &Ingredient| matches!(&it.draft.subject, Subject::Foreign(it) if matches!(it.validate_shader, ValidateShader::Enabled));
+        // wgpu wrongly refuses a vertex stage that it has not read before a fragment stage that it
+        // has, so it is all stages or none.
+        if self.gpu.as_ref().is_some_and(|gpu| gpu.spirv_path == SpirvPath::Driver)
+            && !recipe.iter().any(wants_checks)
+            && pipeline.can_go_to_driver()
+        {
+            let mut parts = compile(true);
+            let forms =
+                modules(&parts).and_then(|it| pipeline.for_driver(&self.toolchain.compiler, &it));
+            if let Some(forms) = forms {
+                for (part, form) in parts.iter_mut().zip(forms) {
+                    part.content = Some(Content::ForDriver(form.into()));
+                }
+                return parts;
+            }
+        }
+        compile(false)
     }
 
     /// A warning for each def that a shader mentions and cannot have.
@@ -93,7 +151,7 @@ impl Workshop {
             return Vec::new();
         }
         let request = draft.request.clone().with_pipeline_defs(shared.disputed.clone());
-        let Ok(outline) = self.toolchain.compiler.outline(&request, &draft.files).0 else {
+        let Ok(outline) = self.toolchain.compiler.outline(&request, &draft.files) else {
             return Vec::new();
         };
         let matters = |name: &&String| {
@@ -150,25 +208,35 @@ impl Workshop {
     }
 
     /// The error look in place of the stages at fault, if the pipeline accepts that.
-    fn stand_in(&self, pipeline: &Pipeline, parts: &[Part]) -> Option<Vec<Content>> {
-        let stages = || pipeline.stages.iter().zip(parts);
-        let is_at_fault =
-            |slot| stages().any(|(stage, part)| stage.slot == slot && part.content.is_none());
-        let replace = |(stage, part): (&PipelineStage, &Part)| {
+    fn stand_in(
+        &self,
+        pipeline: &Pipeline,
+        recipe: &Recipe,
+        parts: &[Part],
+    ) -> Option<Vec<Content>> {
+        let is_at_fault = |slot| {
+            pipeline
+                .stages
+                .iter()
+                .zip(parts)
+                .any(|(stage, part)| stage.slot == slot && part.content.is_none())
+        };
+        // No pack has the error look.
+        let mut unpacked = self.clone();
+        unpacked.files.packs = Default::default();
+        let replace = |(stage, ingredient): (&PipelineStage, &Ingredient)| {
             // Only a variant's fragment stage is this pipeline's alone, and so ours to paint over.
             if !(is_at_fault(stage.slot)
                 || pipeline.has_variants() && stage.stage == Stage::Fragment)
             {
-                return Some(part.clone());
+                return Some(ingredient.clone());
             }
             let text = self.toolchain.error_look.wgsl(pipeline, stage.slot)?;
-            let draft = Draft::read(
-                Subject::Foreign(Arc::new(Shader::from_wgsl(text, "error look"))),
-                self,
-            );
-            Some(self.part(&draft, &stage.defs, route(pipeline, stage), Some(stage)))
+            let look = Subject::Foreign(Arc::new(Shader::from_wgsl(text, "error look")));
+            Some(Ingredient { draft: Arc::new(Draft::read(look, &unpacked)), shared_defs: None })
         };
-        let parts: Vec<Part> = stages().map(replace).collect::<Option<_>>()?;
+        let recipe = pipeline.stages.iter().zip(recipe).map(replace).collect::<Option<_>>()?;
+        let parts = self.parts(pipeline, &recipe);
         self.trial(pipeline, &modules(&parts)?, "").ok()?;
         contents(&parts)
     }

@@ -8,6 +8,8 @@ use shader_kiln::{Files, Module, internal::Defs, internal::WgslOutline};
 #[derive(Clone)]
 pub(crate) enum Content {
     Spirv(Arc<Module>),
+    /// SPIR-V for one stage of one pipeline, which Bevy hands to the driver unread.
+    ForDriver(Arc<[u8]>),
     /// One of the game's WGSL files, for Bevy to compose.
     Source(Arc<WgslSource>),
     /// A foreign shader, as it is.
@@ -52,6 +54,7 @@ impl PartialEq for Content {
             (Self::Spirv(this), Self::Spirv(other)) => {
                 Arc::ptr_eq(this, other) || this.spirv() == other.spirv()
             }
+            (Self::ForDriver(this), Self::ForDriver(other)) => this == other,
             (Self::Source(this), Self::Source(other)) => this == other,
             (Self::Stock(this), Self::Stock(other)) => {
                 Arc::ptr_eq(this, other) || is_same_wgsl(this, other)

@@ -2,7 +2,10 @@
 
 use std::sync::{Arc, atomic::Ordering};
 
-use bevy::log::warn_once;
+use bevy::{
+    log::{error, warn, warn_once},
+    shader::ValidateShader,
+};
 use shader_kiln::{
     Code, Diagnostic, Module, Origin, Request, Severity,
     internal::{Defs, Outline},
@@ -12,7 +15,7 @@ use super::{Content, WgslSource, Workshop};
 use crate::{
     draft::{Draft, Subject},
     lock,
-    render::PipelineStage,
+    render::{PipelineStage, SpirvPath},
 };
 
 /// What came of one stage of a pipeline.
@@ -31,6 +34,8 @@ pub(crate) struct Part {
 pub(super) enum Route<'a> {
     /// Under an id of its own.
     Variant,
+    /// The same, but the module will go to the driver unread, once it is in its final form.
+    ToDriver,
     /// Under the shader's id, with every other pipeline that does so. These defs are ours, and
     /// Bevy must be told of them.
     InPlace(&'a Defs),
@@ -68,7 +73,10 @@ impl Workshop {
         } else if is_open {
             Part::default()
         } else {
-            self.part(draft, &Defs::new(), Route::Variant, None)
+            let part = self.part(draft, &Defs::new(), Route::ToDriver, None);
+            // It may have been baked only as its pipelines use it.
+            let is_miss = part.diagnostics.iter().any(|found| found.code == Code::PackMiss);
+            if is_miss { Part::default() } else { part }
         }
     }
 
@@ -88,7 +96,9 @@ impl Workshop {
             (None, _) => Part::default(),
         };
         // Whatever we make of a foreign shader, it gets the chance that it has in stock Bevy.
-        if let Subject::Foreign(shader) = &draft.subject {
+        if let Subject::Foreign(shader) = &draft.subject
+            && part.diagnostics.iter().all(|found| found.code != Code::PackMiss)
+        {
             part.content.get_or_insert_with(|| Content::Stock(shader.clone()));
             part.is_misfit = false;
         }
@@ -142,40 +152,56 @@ impl Workshop {
         if !is_good(&diagnostics) {
             return Err(diagnostics);
         }
-        let content = self.content(draft, &request, module.clone(), route)?;
+        let content = self.content(draft, &request, module.clone(), route, stage)?;
         Ok(Part { module: Some(module), content, diagnostics, is_misfit: false })
     }
 
     /// What would go wrong on the targets that the game ships to.
     fn ship_warnings(&self, draft: &Draft, request: &Request) -> Vec<Diagnostic> {
         let compiler = &self.toolchain.compiler;
-        match compiler.ship_targets(&draft.files).0 {
-            Ok(targets) => compiler.ship_warnings(request, &targets, &draft.files, |request| {
+        match &draft.ship_to {
+            Ok(targets) => compiler.ship_warnings(request, targets, &draft.files, |request| {
                 self.counted(draft, request)
             }),
-            Err(mut error) => {
-                error.severity = Severity::Warning;
-                vec![error]
+            Err(error) => {
+                let mut warning = error.clone();
+                warning.severity = Severity::Warning;
+                vec![warning]
             }
         }
     }
 
     fn counted(&self, draft: &Draft, request: &Request) -> Result<Arc<Module>, Vec<Diagnostic>> {
-        let outcome = self.toolchain.compiler_for(&draft.subject).compile(request, &draft.files);
+        let outcome = self.toolchain.compiler.compile(request, &draft.files);
         if let Some(warning) = outcome.cache_trouble {
             warn_once!("{warning}");
         }
-        let module = outcome.result?;
         let tally = &self.toolchain.tally;
         let counter = match outcome.origin {
-            Origin::Compiled => &tally.compiled,
-            Origin::Cache => &tally.cache_hits,
-            _ => return Ok(module),
+            Origin::Compiled => Some(&tally.compiled),
+            Origin::Cache => Some(&tally.cache_hits),
+            Origin::Pack => Some(&tally.pack_hits),
+            _ => None,
         };
-        counter.fetch_add(1, Ordering::Relaxed);
-        lock(&draft.modules).push(module.clone());
-        tally.composed_by_bevy.fetch_add(usize::from(module.wgsl().is_some()), Ordering::Relaxed);
-        Ok(module)
+        if let (Some(counter), Ok(module)) = (counter, &outcome.result) {
+            counter.fetch_add(1, Ordering::Relaxed);
+            lock(&draft.modules).push(module.clone());
+            tally
+                .composed_by_bevy
+                .fetch_add(usize::from(module.wgsl().is_some()), Ordering::Relaxed);
+        }
+        let Some(mut miss) = outcome.pack_miss else { return outcome.result };
+        if self.files.packs.opened().is_some_and(|packs| packs.is_strict) {
+            miss.severity = Severity::Error;
+        }
+        tally.pack_misses.fetch_add(usize::from(counter.is_some()), Ordering::Relaxed);
+        // An error in one of the game's shaders is logged with its status.
+        match miss.severity {
+            Severity::Error if draft.subject.is_foreign() => error!("\n{miss}"),
+            Severity::Warning if counter.is_some() => warn!("\n{miss}"),
+            _ => {}
+        }
+        if miss.severity == Severity::Error { Err(miss.into()) } else { outcome.result }
     }
 
     /// SPIR-V wherever that can serve. `None` for a foreign shader that Bevy must compose.
@@ -185,23 +211,42 @@ impl Workshop {
         request: &Request,
         module: Arc<Module>,
         route: Route<'_>,
-    ) -> Result<Option<Content>, Diagnostic> {
+        stage: Option<&PipelineStage>,
+    ) -> Result<Option<Content>, Vec<Diagnostic>> {
+        // With its passthrough feature, Bevy panics on SPIR-V that asks to be validated.
+        let wants_checks = matches!(&draft.subject, Subject::Foreign(it) if matches!(it.validate_shader, ValidateShader::Enabled));
+        let is_read = self.gpu.as_ref().is_none_or(|gpu| gpu.spirv_path == SpirvPath::Naga);
+        let takes_spirv = is_read && !wants_checks && module.wgsl().is_none();
         let mut extra_defs = Defs::new();
-        if let Route::InPlace(ours) = route {
-            extra_defs.clone_from(ours);
-        } else if module.wgsl().is_none() {
-            return Ok(Some(Content::Spirv(module)));
+        match route {
+            Route::InPlace(ours) => extra_defs.clone_from(ours),
+            Route::Variant if !takes_spirv => {}
+            Route::Variant | Route::ToDriver => return Ok(Some(Content::Spirv(module))),
         }
-        if draft.subject.is_foreign() {
+        let renamed = stage.and_then(|stage| Some((stage.stage, stage.served_as.as_deref()?)));
+        let has_name = |(stage, name)| {
+            module.reflection().entry_points.iter().any(|it| it.stage == stage && it.name == name)
+        };
+        let renamed = renamed.filter(|wanted| !has_name(*wanted));
+        if draft.subject.is_foreign() && renamed.is_none() {
             return Ok(None);
         }
         let Outline { wgsl, own_defs, mentioned_defs, .. } =
-            self.toolchain.compiler.outline(request, &draft.files).0?;
-        let Some(wgsl) = wgsl.filter(|wgsl| wgsl.needs_pipeline || module.wgsl().is_some()) else {
-            return Ok(Some(Content::Spirv(module)));
-        };
-        extra_defs.extend(own_defs);
-        extra_defs.retain(|name, _| mentioned_defs.contains_key(name));
-        Ok(Some(Content::Source(Arc::new(WgslSource::new(&wgsl, extra_defs, &draft.files)))))
+            self.toolchain.compiler.outline(request, &draft.files)?;
+        let source =
+            match wgsl.filter(|wgsl| renamed.is_none() && (wgsl.needs_pipeline || !takes_spirv)) {
+                Some(wgsl) => {
+                    extra_defs.extend(own_defs);
+                    extra_defs.retain(|name, _| mentioned_defs.contains_key(name));
+                    WgslSource::new(&wgsl, extra_defs, &draft.files)
+                }
+                None if takes_spirv => return Ok(Some(Content::Spirv(module))),
+                None => WgslSource {
+                    text: module.to_wgsl(renamed)?.into(),
+                    defs: Defs::new(),
+                    imports: Vec::new(),
+                },
+            };
+        Ok(Some(Content::Source(Arc::new(source))))
     }
 }

@@ -17,6 +17,8 @@ impl State {
         Counters {
             compiled: tally.compiled.load(Ordering::Relaxed),
             cache_hits: tally.cache_hits.load(Ordering::Relaxed),
+            pack_hits: tally.pack_hits.load(Ordering::Relaxed),
+            pack_misses: tally.pack_misses.load(Ordering::Relaxed),
             composed_by_bevy: tally.composed_by_bevy.load(Ordering::Relaxed),
             rejected: count(ShaderState::Rejected),
             failed: count(ShaderState::Failed),
@@ -25,7 +27,8 @@ impl State {
 
     /// Whether a shader is being read or looked for, or a frame has something to hand on.
     pub fn is_working(&self) -> bool {
-        self.awaits_gpu
+        self.is_starting()
+            || self.warm_up.pending() > 0
             || self.running > 0
             || !self.unread.is_empty()
             || self.entries.values().any(|entry| entry.unresolved.is_some())
@@ -33,7 +36,8 @@ impl State {
 
     /// `unbuilt` are the pipelines that Bevy has not built yet, sorted. It has given up on `broken`.
     pub fn progress(&self, unbuilt: &[usize], broken: &[usize]) -> Progress {
-        let mut progress = Progress::default();
+        let mut progress =
+            Progress { ready: self.warm_up.done, pending: self.warm_up.pending(), failed: 0 };
         for (id, entry) in &self.entries {
             let Some(status) = &entry.status else { continue };
             *match status.state {

@@ -79,6 +79,7 @@ impl Slots {
         let mut shader = match content {
             None => return self.orders.push(Order::Remove(slot)),
             Some(Content::Spirv(module)) => Shader::from_spirv(module.spirv().to_vec(), path),
+            Some(Content::ForDriver(bytes)) => Shader::from_spirv(bytes.to_vec(), path),
             Some(Content::Stock(shader)) => Shader::clone(&shader),
             Some(Content::Source(source)) => Shader {
                 imports: vec![self.bundle(slot, &source.imports)],

@@ -3,18 +3,22 @@
 use bevy::render::renderer::{RenderAdapter, RenderDevice};
 use shader_kiln::{Target, internal::Defs};
 
+use super::SpirvPath;
+
 /// The device as wgpu enabled it.
 pub(crate) struct Gpu {
     pub(super) device: RenderDevice,
     pub target: Target,
     /// The defs that every shader gets.
     pub global_defs: Defs,
+    pub spirv_path: SpirvPath,
 }
 
 impl Gpu {
-    pub(super) fn new(
+    pub fn new(
         device: &RenderDevice,
         adapter: &RenderAdapter,
+        spirv_path: SpirvPath,
         narrow_to: Option<&Target>,
     ) -> Self {
         let downlevel = adapter.get_downlevel_capabilities().flags;
@@ -27,7 +31,7 @@ impl Gpu {
         let target =
             target.with_adapter_formats(|format| adapter.get_texture_format_features(format).flags);
         let target = narrow_to.into_iter().fold(target, Target::narrowed_to);
-        Self { device: device.clone(), target, global_defs: bevy_defs(device, adapter) }
+        Self { device: device.clone(), target, global_defs: bevy_defs(device, adapter), spirv_path }
     }
 }
 

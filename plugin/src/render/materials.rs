@@ -18,14 +18,14 @@ use bevy::{
     },
 };
 
-use super::use_variants;
+use super::{SpirvPath, use_variants, variant::name_entry_points};
 use crate::lock;
 
 /// Each material type's own `specialize`. It is static because Bevy stores a bare function pointer.
 static ORIGINALS: Mutex<BTreeMap<TypeId, Option<UserSpecializeFn>>> = Mutex::new(BTreeMap::new());
 
-/// A function can have several addresses. This is the one that is stored and compared.
-static WRAPPER: UserSpecializeFn = specialize;
+/// A function can have several addresses. These are the ones that are stored and compared.
+static WRAPPERS: [UserSpecializeFn; 2] = [specialize::<false>, specialize::<true>];
 
 pub(crate) fn install(render_app: &mut SubApp) {
     // The prepass specializes as early as `PrepareMeshes`.
@@ -36,20 +36,21 @@ pub(crate) fn install(render_app: &mut SubApp) {
     );
 }
 
-fn wrap(mut materials: ResMut<ErasedRenderAssets<PreparedMaterial>>) {
+fn wrap(mut materials: ResMut<ErasedRenderAssets<PreparedMaterial>>, path: Res<SpirvPath>) {
+    let wrapper = WRAPPERS[usize::from(*path == SpirvPath::Driver)];
     for (id, material) in materials.bypass_change_detection().iter_mut() {
         let original = material.properties.user_specialize;
         // Nothing else holds the properties of a material that has just been prepared.
-        if original.is_none_or(|original| !std::ptr::fn_addr_eq(original, WRAPPER))
+        if original.is_none_or(|original| !std::ptr::fn_addr_eq(original, wrapper))
             && let Some(properties) = Arc::get_mut(&mut material.properties)
         {
             lock(&ORIGINALS).entry(id.type_id()).or_insert(original);
-            properties.user_specialize = Some(WRAPPER);
+            properties.user_specialize = Some(wrapper);
         }
     }
 }
 
-fn specialize(
+fn specialize<const TO_DRIVER: bool>(
     pipeline: &dyn Any,
     descriptor: &mut RenderPipelineDescriptor,
     layout: &MeshVertexBufferLayoutRef,
@@ -58,6 +59,9 @@ fn specialize(
     let original = lock(&ORIGINALS).get(&key.type_id).copied().flatten();
     if let Some(original) = original {
         original(pipeline, descriptor, layout, key)?;
+    }
+    if TO_DRIVER {
+        name_entry_points(descriptor);
     }
     use_variants(descriptor);
     Ok(())

@@ -12,14 +12,12 @@ use bevy::{
     shader::ShaderDefVal,
 };
 use shader_kiln::{
-    DefValue, Module, Stage,
-    internal::{Defs, Misfit, PipelineInterface, StageModule},
+    Compiler, DefValue, Module, Stage,
+    internal::{Defs, DriverStage, MATERIAL_BIND_GROUP, Misfit, PipelineInterface, StageModule},
 };
 
 use super::variant;
 use crate::defs;
-
-const MATERIAL_BIND_GROUP: &str = "MATERIAL_BIND_GROUP";
 
 /// A pipeline's description, copied out of the render world.
 pub(crate) struct Pipeline {
@@ -43,7 +41,10 @@ pub(crate) struct PipelineStage {
     pub shader: AssetId<Shader>,
     /// Where Bevy looks for it: under the same id, or under a variant's.
     pub slot: AssetId<Shader>,
+    /// As the game named it.
     pub entry_point: Option<String>,
+    /// The name that we put in the descriptor, where the game gave none.
+    pub served_as: Option<String>,
     pub defs: Defs,
     /// Those of `defs` that Bevy does not know of.
     pub added_defs: Defs,
@@ -63,19 +64,26 @@ impl PipelineStage {
         entry_point: Option<&str>,
         defs: &[ShaderDefVal],
     ) -> Self {
+        let mut defs = defs::from_bevy(defs);
+        let name = entry_point.map(str::to_owned);
+        let (entry_point, served_as) = match defs.remove(variant::ANY_ENTRY_POINT) {
+            Some(_) => (None, name),
+            None => (name, None),
+        };
         Self {
             stage,
             shader: variant::source_of(shader.id()),
             slot: shader.id(),
-            entry_point: entry_point.map(str::to_owned),
-            defs: defs::from_bevy(defs),
+            entry_point,
+            served_as,
+            defs,
             added_defs: Defs::new(),
         }
     }
 }
 
 impl Pipeline {
-    pub(super) fn new(index: usize, descriptor: &PipelineDescriptor) -> Self {
+    pub fn new(index: usize, descriptor: &PipelineDescriptor) -> Self {
         let (mut stages, descriptor) = match descriptor {
             PipelineDescriptor::RenderPipelineDescriptor(render) => {
                 let vertex = &render.vertex;
@@ -150,6 +158,35 @@ impl Pipeline {
         .check()
     }
 
+    /// Whether it has all that wgpu needs of a pipeline whose modules it has not read.
+    pub fn can_go_to_driver(&self) -> bool {
+        let is_named =
+            |stage: &PipelineStage| stage.entry_point.is_some() || stage.served_as.is_some();
+        self.has_variants()
+            && !self.descriptor.layout().0.is_empty()
+            && self.stages.iter().all(is_named)
+    }
+
+    /// These modules as the driver must get them. `None` if one does not fit, or cannot be written so.
+    pub fn for_driver(&self, compiler: &Compiler, modules: &[Arc<Module>]) -> Option<Vec<Vec<u8>>> {
+        // Nothing checks them after this, and a misfit would take the driver down.
+        self.misfits(modules).is_empty().then_some(())?;
+        let groups =
+            Vec::from_iter(self.descriptor.layout().0.iter().map(|it| it.entries.as_slice()));
+        let form = |(stage, module): (&PipelineStage, &Arc<Module>)| {
+            let entry_point = stage.entry_point.as_deref();
+            let stage = DriverStage {
+                stage: stage.stage,
+                entry_point,
+                served_as: entry_point.or(stage.served_as.as_deref())?,
+                groups: &groups,
+                zeroes_workgroup_memory: self.descriptor.zeroes_workgroup_memory(),
+            };
+            compiler.for_driver(module, &stage).ok()
+        };
+        self.stages.iter().zip(modules).map(form).collect()
+    }
+
     /// How a message refers to this pipeline.
     pub fn name(&self) -> String {
         self.descriptor
@@ -163,6 +200,13 @@ impl Descriptor {
         match self {
             Self::Render(render) => render.label.as_deref(),
             Self::Compute(compute) => compute.label.as_deref(),
+        }
+    }
+
+    pub fn zeroes_workgroup_memory(&self) -> bool {
+        match self {
+            Self::Render(render) => render.zero_initialize_workgroup_memory,
+            Self::Compute(compute) => compute.zero_initialize_workgroup_memory,
         }
     }
 

@@ -16,7 +16,7 @@ impl Gpu {
         let internal = device.push_error_scope(ErrorFilter::Internal);
         let validation = device.push_error_scope(ErrorFilter::Validation);
         let modules: Vec<_> = modules.iter().map(|module| create_module(device, module)).collect();
-        create_pipeline(device, &pipeline.descriptor, &modules);
+        create_pipeline(device, pipeline, &modules);
         match block_on(validation.pop()).or(block_on(internal.pop())) {
             None => Ok(()),
             Some(error) => Err(causes(&error.to_string())),
@@ -49,7 +49,8 @@ fn create_module(device: &wgpu::Device, module: &Module) -> wgpu::ShaderModule {
     }
 }
 
-fn create_pipeline(device: &wgpu::Device, descriptor: &Descriptor, modules: &[wgpu::ShaderModule]) {
+fn create_pipeline(device: &wgpu::Device, pipeline: &Pipeline, modules: &[wgpu::ShaderModule]) {
+    let Pipeline { descriptor, stages, .. } = pipeline;
     let (groups, immediate_size) = descriptor.layout();
     let groups = Vec::from_iter(groups.iter().map(|group| {
         device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
@@ -76,7 +77,7 @@ fn create_pipeline(device: &wgpu::Device, descriptor: &Descriptor, modules: &[wg
                 label: None,
                 layout: layout.as_ref(),
                 module: &modules[0],
-                entry_point: compute.entry_point.as_deref(),
+                entry_point: stages[0].entry_point.as_deref(),
                 compilation_options: options(compute.zero_initialize_workgroup_memory),
                 cache: None,
             }))
@@ -87,7 +88,7 @@ fn create_pipeline(device: &wgpu::Device, descriptor: &Descriptor, modules: &[wg
                 layout: layout.as_ref(),
                 vertex: wgpu::VertexState {
                     module: &modules[0],
-                    entry_point: render.vertex.entry_point.as_deref(),
+                    entry_point: stages[0].entry_point.as_deref(),
                     compilation_options: options(render.zero_initialize_workgroup_memory),
                     buffers: &Vec::from_iter(render.vertex.buffers.iter().map(|buffer| {
                         wgpu::VertexBufferLayout {
@@ -99,7 +100,7 @@ fn create_pipeline(device: &wgpu::Device, descriptor: &Descriptor, modules: &[wg
                 },
                 fragment: render.fragment.as_ref().map(|fragment| wgpu::FragmentState {
                     module: &modules[1],
-                    entry_point: fragment.entry_point.as_deref(),
+                    entry_point: stages[1].entry_point.as_deref(),
                     compilation_options: options(render.zero_initialize_workgroup_memory),
                     targets: &fragment.targets,
                 }),

@@ -51,6 +51,24 @@ pub fn use_variants(descriptor: &mut impl PipelineDescriptor) {
     }
 }
 
+/// Marks a stage whose entry point we have named. The game asked for the only one there is.
+pub(super) const ANY_ENTRY_POINT: &str = "SHADER_KILN_ANY_ENTRY_POINT";
+
+/// wgpu cannot find the entry point of a module that it has not read.
+pub(crate) fn name_entry_points(descriptor: &mut RenderPipelineDescriptor) {
+    let RenderPipelineDescriptor { vertex, fragment, .. } = descriptor;
+    let fragment =
+        fragment.as_mut().map(|it| (&mut it.entry_point, &mut it.shader_defs, "fragment"));
+    for (entry_point, defs, name) in
+        [(&mut vertex.entry_point, &mut vertex.shader_defs, "vertex")].into_iter().chain(fragment)
+    {
+        if entry_point.is_none() {
+            *entry_point = Some(name.into());
+            defs.push(ANY_ENTRY_POINT.into());
+        }
+    }
+}
+
 /// A [`RenderPipelineDescriptor`] or a [`ComputePipelineDescriptor`].
 pub trait PipelineDescriptor: sealed::Stages {}
 

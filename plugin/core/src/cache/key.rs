@@ -1,38 +1,60 @@
 //! The cache key.
 
-use crate::unit::{Input, Unit};
+use crate::unit::{Input, Options};
 
 /// A BLAKE3 hash of everything that decides a compile's output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Key(pub blake3::Hash);
 
+/// Hashes fields. Tags and lengths keep one field's bytes from passing for another's.
+#[derive(Default)]
+pub(crate) struct Fields(blake3::Hasher);
+
+impl Fields {
+    /// Starts with a hash of this crate's source and of its compilers' versions.
+    pub fn of_this_build() -> Self {
+        let mut fields = Self::default();
+        fields.add("compilers", env!("KILN_FINGERPRINT"));
+        fields
+    }
+
+    pub fn add(&mut self, tag: &str, bytes: impl AsRef<[u8]>) -> &mut Self {
+        let bytes = bytes.as_ref();
+        self.0.update(tag.as_bytes()).update(&(bytes.len() as u64).to_le_bytes()).update(bytes);
+        self
+    }
+
+    pub fn key(&self) -> Key {
+        Key(self.0.finalize())
+    }
+}
+
 impl Key {
-    pub fn of(unit: &Unit) -> Self {
-        let mut hasher = blake3::Hasher::new();
-        // Tags and lengths keep one field's bytes from passing for another's.
-        let mut field = |tag: &str, bytes: &[u8]| {
-            hasher.update(tag.as_bytes());
-            hasher.update(&(bytes.len() as u64).to_le_bytes());
-            hasher.update(bytes);
-        };
-        field("compilers", env!("KILN_FINGERPRINT").as_bytes());
-        field("shader", unit.path.as_bytes());
-        field("options", format!("{:?}", unit.options).as_bytes());
-        for file in unit.input.files() {
-            field("path", file.path.as_bytes());
-            field("text", file.text.as_bytes());
+    /// The part that a shader's variants share.
+    pub fn of_files(path: &str, input: &Input) -> Self {
+        let mut fields = Fields::of_this_build();
+        fields.add("shader", path);
+        for file in input.files() {
+            fields.add("path", &file.path).add("text", &*file.text);
         }
-        match &unit.input {
-            Input::Binary(bytes) => field("binary", bytes),
-            Input::Text(includes) => {
-                field("includes", format!("{:?}", includes.resolved).as_bytes())
-            }
+        match input {
+            Input::Binary(bytes) => _ = fields.add("binary", bytes),
+            Input::Text(includes) => _ = fields.add("includes", format!("{:?}", includes.resolved)),
             Input::Wgsl(imports) => {
                 for module in &imports.modules {
-                    field("module", format!("{:?}", (&module.name, &module.defs)).as_bytes());
+                    fields.add("module", format!("{:?}", (&module.name, &module.defs)));
                 }
             }
+            Input::Sealed => {}
         }
-        Self(hasher.finalize())
+        fields.key()
+    }
+
+    /// The key of one variant.
+    pub fn with(self, options: &Options) -> Self {
+        Fields::default()
+            .add("files", self.0.as_bytes())
+            .add("options", format!("{options:?}"))
+            .key()
     }
 }

@@ -66,6 +66,10 @@ codes! {
     Unchecked = "unchecked",
     /// The cache could not be written.
     Cache = "cache",
+    /// A pack is damaged, or is not one that this build can read.
+    Pack = "pack",
+    /// No pack has a variant that the game needs.
+    PackMiss = "pack-miss",
     /// A bug in a compiler, not in the shader.
     Internal = "internal",
 }

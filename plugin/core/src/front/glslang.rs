@@ -1,6 +1,7 @@
 //! GLSL and HLSL, through glslang.
 
 mod attributes;
+mod call;
 mod dialect;
 mod expansion;
 mod ffi;
@@ -9,6 +10,8 @@ mod locations;
 mod log;
 mod resources;
 mod semantics;
+#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+mod worker;
 
 use rspirv::{
     dr::{self, Operand},
@@ -25,8 +28,8 @@ use crate::{
     spirv,
     unit::Unit,
 };
+use call::{Answer, Call};
 use ffi::Source;
-use includer::Includer;
 
 /// Lets GLSL use `#include` without asking, and `#line` name a file.
 const EXTENSIONS: &str = "#extension GL_GOOGLE_include_directive : enable\n";
@@ -153,9 +156,12 @@ impl Session<'_> {
             text,
         };
 
-        let mut includer = Includer::new(self.includes, root);
-        let step = source.preprocess(&mut |from, name, depth| includer.include(from, name, depth));
-        let found = includer.explain(log::parse(&step.log, self.includes, root, None));
+        let call =
+            Call::Preprocess { source: source.clone(), includes: self.includes.clone(), root };
+        let Answer::Preprocessed(step, refusal) = self.send(&call)? else {
+            return Err(self.failure("glslang gave no text"));
+        };
+        let found = includer::explain(refusal, log::parse(&step.log, self.includes, root, None));
         self.note(found);
         let text = step.output.ok_or_else(|| self.failure(&step.log))?;
         // The preprocessor echoes the preamble's directive, which would then stand before `#version`.
@@ -179,8 +185,10 @@ impl Session<'_> {
 
     /// Compiles shaders as one program, and gives a module for each.
     fn compile(&mut self, shaders: &[Prepared]) -> Result<Vec<dr::Module>, Vec<Diagnostic>> {
-        let (logs, step) =
-            ffi::compile(&Vec::from_iter(shaders.iter().map(|shader| &shader.source)));
+        let call = Call::Compile(shaders.iter().map(|shader| shader.source.clone()).collect());
+        let Answer::Compiled(logs, step) = self.send(&call)? else {
+            return Err(self.failure("glslang gave no SPIR-V"));
+        };
         for (shader, log) in shaders.iter().zip(&logs) {
             let mut found = log::parse(log, self.includes, shader.root, Some(&shader.source.text));
             // The vertex shader gives its own warnings.
@@ -195,6 +203,13 @@ impl Session<'_> {
             Ok(module)
         };
         binaries.into_iter().zip(shaders).map(parse).collect()
+    }
+
+    fn send(&self, call: &Call) -> Result<Answer, Diagnostic> {
+        call.send().map_err(|death| {
+            Diagnostic::error(Code::Internal, &self.unit.path, format!("glslang {death} on this shader"))
+                .with_help("that is a bug in glslang, which an unfinished line often sets off: look at the last edit")
+        })
     }
 
     fn note(&mut self, found: Vec<Diagnostic>) {

@@ -1,29 +1,24 @@
 //! WGSL, through naga_oil and naga. naga_oil appears nowhere outside this module.
 
+mod composer;
 mod errors;
 mod imports;
 mod round_trip;
-mod scan;
-
-use std::collections::HashMap;
+pub(crate) mod scan;
 
 use naga::{
     back::{pipeline_constants, spv},
     valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
 };
-use naga_oil::compose::{
-    ComposableModuleDescriptor, Composer, NagaModuleDescriptor, ShaderDefValue,
-};
 use rspirv::dr;
 
+pub(super) use composer::compose;
 pub(crate) use errors::unmangle;
 pub(crate) use imports::Imports;
-pub(crate) use scan::{has_entry_point, module_name, needs_pipeline, tested_defs};
+pub(crate) use scan::{def_uses, has_entry_point, module_name, needs_pipeline};
 
 use super::{Translation, select_entry_points};
-use crate::{
-    Code, DefValue, Diagnostic, Stage, defs::Defs, diagnostic::with_causes, spirv, unit::Unit,
-};
+use crate::{Code, Diagnostic, Stage, diagnostic::with_causes, spirv, unit::Unit};
 
 /// A valid WGSL shader with its imports and defs resolved.
 pub(crate) struct Composed {
@@ -32,13 +27,16 @@ pub(crate) struct Composed {
 }
 
 pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, Diagnostic> {
-    let mut module = compose(unit, imports)?;
-    select_entry_points(unit, &mut module.entry_points, |entry| (&entry.name, stage(entry.stage)))?;
+    let Composed { mut module, mut info } = compose(unit, imports)?;
     let internal =
         |error: &dyn std::error::Error| Diagnostic::internal(&unit.path, with_causes(error));
-    let info = Validator::new(ValidationFlags::all(), Capabilities::all())
-        .validate(&module)
-        .map_err(|error| internal(&error))?;
+    let count = module.entry_points.len();
+    select_entry_points(unit, &mut module.entry_points, |entry| (&entry.name, stage(entry.stage)))?;
+    if module.entry_points.len() != count {
+        info = Validator::new(ValidationFlags::all(), Capabilities::all())
+            .validate(&module)
+            .map_err(|error| internal(&error))?;
+    }
 
     // Bevy never sets pipeline constants, so an `override` always has its default.
     let (fixed, fixed_info) =
@@ -65,34 +63,6 @@ fn writer_options() -> spv::Options<'static> {
     }
 }
 
-/// Resolves imports and defs as Bevy does, and validates the result for a GPU that has everything.
-pub(super) fn compose(unit: &Unit, imports: &Imports) -> Result<naga::Module, Diagnostic> {
-    if let Some((_, error)) = imports.unknown.first() {
-        return Err(error.clone());
-    }
-    let mut composer = Composer::default().with_capabilities(Capabilities::all());
-    for module in &imports.modules {
-        let added = composer.add_composable_module(ComposableModuleDescriptor {
-            source: &module.file.text,
-            file_path: &module.file.path,
-            as_name: Some(module.name.clone()),
-            shader_defs: shader_defs(&unit.path, &module.defs)?,
-            ..Default::default()
-        });
-        if let Err(error) = added.map(drop) {
-            return Err(errors::explain(&error, &composer, imports));
-        }
-    }
-    composer
-        .make_naga_module(NagaModuleDescriptor {
-            source: &imports.root.text,
-            file_path: &imports.root.path,
-            shader_defs: shader_defs(&unit.path, &unit.options.defs)?,
-            ..Default::default()
-        })
-        .map_err(|error| errors::explain(&error, &composer, imports))
-}
-
 impl Composed {
     /// The WGSL to give wgpu, if it would not read `written` back as this same shader.
     pub fn fallback(
@@ -115,25 +85,7 @@ impl Composed {
     }
 }
 
-fn shader_defs(path: &str, defs: &Defs) -> Result<HashMap<String, ShaderDefValue>, Diagnostic> {
-    defs.iter()
-        .map(|(name, value)| {
-            let value = match *value {
-                DefValue::Bool(value) => ShaderDefValue::Bool(value),
-                DefValue::Int(value) => ShaderDefValue::Int(value),
-                DefValue::UInt(value) => ShaderDefValue::UInt(value),
-                DefValue::Text(_) => {
-                    let message =
-                        format!("`{name}` is `{value}`, but a WGSL def is a boolean or an integer");
-                    return Err(Diagnostic::error(Code::Settings, path, message));
-                }
-            };
-            Ok((name.clone(), value))
-        })
-        .collect()
-}
-
-fn stage(stage: naga::ShaderStage) -> Stage {
+pub(crate) fn stage(stage: naga::ShaderStage) -> Stage {
     match stage {
         naga::ShaderStage::Vertex => Stage::Vertex,
         naga::ShaderStage::Fragment => Stage::Fragment,

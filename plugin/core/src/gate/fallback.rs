@@ -40,8 +40,7 @@ impl Compiler {
             Err(errors) if errors.iter().all(Diagnostic::allows_fallback) => errors,
             Err(errors) => return Err(errors),
         };
-        let mut settings = self.project_settings(&mut Reader::new(files))?;
-        for fallback in settings.shaders.remove(request.path()).unwrap_or_default().fallbacks {
+        for fallback in &self.sources(request, files)?.own.fallbacks {
             let request = fallback.apply(&first)?;
             match attempt(&request) {
                 Ok(value) => {
@@ -61,19 +60,14 @@ impl Compiler {
         Err(errors)
     }
 
-    /// The targets that the settings say the game ships to, and the paths that were read.
+    /// The targets that the settings say the game ships to.
     #[doc(hidden)]
-    pub fn ship_targets(
-        &self,
-        files: &dyn Files,
-    ) -> (Result<Vec<Target>, Diagnostic>, Vec<String>) {
+    pub fn ship_targets(&self, files: &dyn Files) -> Result<Vec<Target>, Diagnostic> {
         let mut reader = Reader::new(files);
-        let targets = self.project_settings(&mut reader).and_then(|mut settings| {
-            let mut seen = std::collections::HashSet::new();
-            settings.targets.retain(|name| seen.insert(name.clone()));
-            settings.targets.iter().map(|name| Target::read(name, &mut reader)).collect()
-        });
-        (targets, reader.into_dependencies())
+        let mut names = Settings::read(&mut reader)?.under(&self.settings).targets;
+        let mut seen = std::collections::HashSet::new();
+        names.retain(|name| seen.insert(name.clone()));
+        names.iter().map(|name| Target::read(name, &mut reader)).collect()
     }
 
     /// Warnings for each of `targets` on which neither a shader nor any fallback would run.
@@ -88,32 +82,34 @@ impl Compiler {
         files: &dyn Files,
         mut compile: impl FnMut(&Request) -> Result<Arc<Module>, Vec<Diagnostic>>,
     ) -> Vec<Diagnostic> {
-        let is_bevys = |file: &str| path::split_source(file).1.starts_with("bevy_");
         let mut warnings = Vec::new();
         for target in targets {
             let fit = self.first_fit(request, target, files, |request| {
                 let mut refusals = target.check(&*compile(request)?);
-                refusals.retain(|found| found.file == request.path() || !is_bevys(&found.file));
+                refusals
+                    .retain(|found| found.file == request.path() || !path::is_bevys(&found.file));
                 if refusals.is_empty() { Ok(()) } else { Err(refusals) }
             });
-            for error in fit.err().unwrap_or_default() {
-                let message = match error.code {
-                    Code::TargetLacks => error.message,
-                    _ => format!("for the target `{}`: {}", target.name, error.message),
-                };
-                warnings.push(Diagnostic { severity: Severity::Warning, message, ..error });
-            }
+            warnings
+                .extend(fit.err().into_iter().flatten().map(|error| target.ship_warning(error)));
         }
         warnings
     }
+}
 
-    fn project_settings(&self, reader: &mut Reader<'_>) -> Result<Settings, Diagnostic> {
-        Ok(Settings::read(reader)?.under(self.settings()))
+impl Target {
+    /// An error on this target, for a game that only ships to it.
+    pub(crate) fn ship_warning(&self, error: Diagnostic) -> Diagnostic {
+        let message = match error.code {
+            Code::TargetLacks => error.message,
+            _ => format!("for the target `{}`: {}", self.name, error.message),
+        };
+        Diagnostic { severity: Severity::Warning, message, ..error }
     }
 }
 
 impl Fallback {
-    fn apply(&self, to: &Request) -> Result<Request, Diagnostic> {
+    pub(crate) fn apply(&self, to: &Request) -> Result<Request, Diagnostic> {
         let mut request = to.clone();
         if let Some(written) = &self.path {
             request.path = path::join("", written).ok_or_else(|| {

@@ -99,6 +99,16 @@ impl Target {
         flags.map(|name| (format!("GPU_HAS_{name}"), DefValue::Bool(true))).chain(limits).collect()
     }
 
+    /// Whether some target has a def of this name.
+    pub(crate) fn is_def(name: &str) -> bool {
+        let is_flag =
+            |flag| Features::from_name(flag).is_some() || DownlevelFlags::from_name(flag).is_some();
+        let is_limit =
+            |limit: &str| Limit::ALL.iter().any(|it| it.name().eq_ignore_ascii_case(limit));
+        name.strip_prefix("GPU_HAS_").is_some_and(is_flag)
+            || name.strip_prefix("GPU_").is_some_and(is_limit)
+    }
+
     pub(super) fn limit(&self, limit: Limit) -> u64 {
         self.limits[limit as usize]
     }

@@ -170,8 +170,7 @@ fn targets_that_a_game_ships_to_give_warnings_under_their_own_defs() {
         .with("gpus/old.ron", r#"(version: 1, base: "webgpu")"#)
         .with("guarded.wgsl", guarded);
     let compiler = Compiler::default();
-    let (targets, read) = compiler.ship_targets(&files);
-    assert_eq!(read, ["gpus/old.ron", "kiln.ron"]);
+    let targets = compiler.ship_targets(&files);
     let warnings = |path| {
         let request = Request::new(path).for_target(&target("max"));
         let compile = |request: &Request| compiler.compile(request, &files).result;

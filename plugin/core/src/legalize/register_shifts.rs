@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::editor::{Editor, Outcome, Type, Variable};
 
 /// HLSL's register classes, in the order in which they keep their numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Class {
     /// Uniform buffers.

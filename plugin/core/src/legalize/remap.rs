@@ -1,6 +1,6 @@
 //! Moves resources to the groups and bindings that the settings ask for.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     editor::{Editor, Outcome},
@@ -9,7 +9,7 @@ use super::{
 use crate::{Code, unit::Unit};
 
 /// One `remap` rule of the settings. It matches a resource that has all the stated properties.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Remap {
     name: Option<String>,

@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use super::{Editor, PASSES, Pass};
 use crate::{
-    Code, Diagnostic, MemoryFiles, Module, Request, Settings, front, source::Reader, spirv,
-    testing, unit::Unit,
+    Code, Diagnostic, MemoryFiles, Module, Request, Settings, front, spirv, testing,
+    unit::{Sources, Unit},
 };
 
 /// A shader, with its project.
@@ -54,7 +54,7 @@ impl Shader {
 
     fn unit(&self) -> Unit {
         let (request, settings) = (Request::new(self.path), Settings::default());
-        Unit::gather(&request, &settings, &mut Reader::new(&self.files)).unwrap().0
+        Unit::new(&Sources::gather(&request, &settings, &self.files).0.unwrap(), &request).unwrap()
     }
 
     /// The text of the module once so many passes have run.

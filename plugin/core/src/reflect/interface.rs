@@ -104,6 +104,14 @@ impl Resource {
 }
 
 impl Interface {
+    /// Whether every entry point's resources exist. One from a pack may have been tampered with.
+    pub fn is_consistent(&self) -> bool {
+        self.entry_points.iter().all(|entry| {
+            let sampled = entry.samplings.iter().flat_map(|(texture, sampler)| [texture, sampler]);
+            entry.resources.iter().chain(sampled).all(|place| *place < self.resources.len())
+        })
+    }
+
     /// Adds to `obstacles` each resource in use that no bind group layout can describe.
     pub fn of(
         module: &naga::Module,

@@ -9,7 +9,7 @@ use crate::{Code, Diagnostic, Span};
 const EXCERPT_LENGTH: usize = 400;
 
 /// A decoded file, with `\n` line ends.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct SourceFile {
     pub path: String,
     pub text: Arc<str>,

@@ -47,6 +47,12 @@ impl Folder {
         shaders_under(&self.roots[""])
     }
 
+    /// Forgets which modules it has found.
+    #[cfg(feature = "bake")]
+    pub(crate) fn reread(self) -> Self {
+        Self { modules: OnceLock::new(), ..self }
+    }
+
     fn modules(&self) -> &BTreeMap<String, String> {
         self.modules.get_or_init(|| {
             let mut modules = BTreeMap::new();
@@ -83,13 +89,16 @@ fn shaders_under(root: &Path) -> Vec<String> {
         .collect()
 }
 
+/// Reads one byte more than the limit at most, which is enough for the reader to refuse the file.
+pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limits::FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
 impl Files for Folder {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        let file = File::open(self.locate(path).ok_or(io::ErrorKind::NotFound)?)?;
-        let mut bytes = Vec::new();
-        // One byte more than the limit is enough for the reader to refuse the file.
-        file.take(limits::FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        read_file(&self.locate(path).ok_or(io::ErrorKind::NotFound)?)
     }
 
     fn library(&self, name: &str) -> Option<Library> {

@@ -21,7 +21,7 @@ const VERTEX_SHADER: &str = "vertex shader";
 ///
 /// This is a scan, not a preprocessor: it follows lines in dead branches too. That can only add
 /// files to the key, and it lets a cache hit skip the compiler altogether.
-#[derive(Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Includes {
     /// The shader itself comes first.
     pub files: Vec<SourceFile>,

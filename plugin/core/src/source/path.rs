@@ -5,6 +5,12 @@ pub(crate) fn split_source(path: &str) -> (&str, &str) {
     path.split_at(path.find("://").map_or(0, |at| at + 3))
 }
 
+/// Whether a file is one of Bevy's own WGSL modules.
+pub(crate) fn is_bevys(path: &str) -> bool {
+    let (source, rest) = split_source(path);
+    !source.is_empty() && rest.starts_with("bevy_")
+}
+
 /// The folder that a file is in.
 pub(crate) fn parent(path: &str) -> &str {
     let (source, rest) = split_source(path);

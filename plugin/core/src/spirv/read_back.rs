@@ -16,7 +16,7 @@ use super::{Operands, Place, with_lines};
 use crate::{Code, Diagnostic, Language, diagnostic::with_causes, unit::Unit};
 
 /// The options in wgpu's `create_shader_module`.
-const WGPU_OPTIONS: spv::Options = spv::Options {
+pub(crate) const WGPU_OPTIONS: spv::Options = spv::Options {
     adjust_coordinate_space: false,
     strict_capabilities: true,
     block_ctx_dump_prefix: None,

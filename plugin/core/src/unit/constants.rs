@@ -1,4 +1,4 @@
-//! Finds the defs that name specialization constants.
+//! Finds the names of specialization constants, which defs can set.
 
 use std::collections::BTreeSet;
 
@@ -6,17 +6,15 @@ use rspirv::spirv::{Decoration, MAGIC_NUMBER};
 
 use super::Input;
 use crate::{
-    defs::Defs,
     source::declarations::{self, Declaration},
     spirv,
 };
 
-/// The names in `defs` that are also those of specialization constants.
-pub(super) fn among(input: &Input, defs: &Defs) -> BTreeSet<String> {
+pub(super) fn names(input: &Input) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
-    let mut note = |name: &str| names.extend(defs.contains_key(name).then(|| name.to_owned()));
+    let mut note = |name: &str| _ = names.insert(name.to_owned());
     match input {
-        Input::Wgsl(_) => {}
+        Input::Wgsl(_) | Input::Sealed => {}
         Input::Text(includes) => {
             let texts = includes.files.iter().map(|file| &*file.text);
             for text in texts.filter(|text| {
@@ -29,12 +27,7 @@ pub(super) fn among(input: &Input, defs: &Defs) -> BTreeSet<String> {
             }
         }
         Input::Binary(bytes) => {
-            // This runs before the cache is asked, so a module is parsed only if it has such a name.
-            let holds = |name: &String| {
-                bytes.windows(name.len().max(1)).any(|part| part == name.as_bytes())
-            };
             if bytes.starts_with(&MAGIC_NUMBER.to_le_bytes())
-                && defs.keys().any(holds)
                 && let Ok(module) = spirv::parse("", bytes)
             {
                 let index = spirv::Index::new(&module);

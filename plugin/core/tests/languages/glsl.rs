@@ -113,7 +113,6 @@ fn only_a_file_with_main_image_and_no_main_is_shadertoy() {
     ] {
         let outline = Compiler::default()
             .outline(&Request::new("a.glsl"), &files(&[("a.glsl", &text)]))
-            .0
             .unwrap();
         assert_eq!((outline.is_shadertoy, outline.is_library), (expected, false));
     }

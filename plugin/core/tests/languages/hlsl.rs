@@ -80,7 +80,7 @@ fn a_file_with_no_entry_point_is_a_library() {
         (MANY, false),
     ] {
         let outline =
-            Compiler::default().outline(&Request::new("a.hlsl"), &files(&[("a.hlsl", text)])).0;
+            Compiler::default().outline(&Request::new("a.hlsl"), &files(&[("a.hlsl", text)]));
         assert_eq!(outline.unwrap().is_library, expected);
     }
 }

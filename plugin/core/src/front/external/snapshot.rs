@@ -46,7 +46,7 @@ impl Snapshot {
             include_folders: Vec::new(),
             files: Vec::new(),
         };
-        match &unit.input {
+        match &*unit.input {
             Input::Binary(bytes) => snapshot.write(input, &unit.path, bytes)?,
             Input::Text(includes) => {
                 let mut places =
@@ -67,7 +67,7 @@ impl Snapshot {
                 snapshot.include_folders =
                     folders.chain([path::split_source(&unit.path).0, ""]).map(place).collect();
             }
-            Input::Wgsl(_) => return Err(io::ErrorKind::Unsupported.into()),
+            Input::Wgsl(_) | Input::Sealed => return Err(io::ErrorKind::Unsupported.into()),
         }
         Ok(snapshot)
     }

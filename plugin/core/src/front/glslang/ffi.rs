@@ -15,12 +15,15 @@ use glslang_sys::{
     self as sys, glslang_messages_t as Messages, glslang_shader_options_t as ShaderOptions,
 };
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Language, Stage};
 
 /// Given the including file's name, the name as written and the depth: the included file's name and text.
 pub(super) type Include<'a> = dyn FnMut(&str, &str, usize) -> Option<(String, String)> + 'a;
 
 /// A text, and what to compile it as.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Source {
     pub language: Language,
     pub stage: Stage,
@@ -31,6 +34,7 @@ pub(super) struct Source {
 }
 
 /// The output of a step, unless it failed, and its log either way.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Step<T> {
     pub output: Option<T>,
     pub log: String,

@@ -22,8 +22,10 @@ pub(super) struct Includer<'a> {
     count: usize,
     size: usize,
     /// Why the first refused include was refused.
-    refusal: Option<(Code, String)>,
+    pub refusal: Refusal,
 }
+
+pub(super) type Refusal = Option<(Code, String)>;
 
 impl<'a> Includer<'a> {
     pub fn new(includes: &'a Includes, root: usize) -> Self {
@@ -74,18 +76,18 @@ impl<'a> Includer<'a> {
         }
         Ok((index.to_string(), text + "\n"))
     }
+}
 
-    /// Replaces glslang's errors with the reason for a refused include, if there was one.
-    pub fn explain(self, diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-        let at_include = diagnostics.iter().find(|found| found.message.contains("#include"));
-        let (Some((code, message)), Some(place)) = (self.refusal, at_include) else {
-            return diagnostics;
-        };
-        let mut span = place.span.clone();
-        if let Some(span) = &mut span {
-            span.column =
-                span.excerpt.chars().position(|c| c == '"' || c == '<').unwrap_or(0) as u32 + 1;
-        }
-        vec![Diagnostic::error(code, &place.file, message).at(span)]
+/// Replaces glslang's errors with the reason for a refused include, if there was one.
+pub(super) fn explain(refusal: Refusal, diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let at_include = diagnostics.iter().find(|found| found.message.contains("#include"));
+    let (Some((code, message)), Some(place)) = (refusal, at_include) else {
+        return diagnostics;
+    };
+    let mut span = place.span.clone();
+    if let Some(span) = &mut span {
+        span.column =
+            span.excerpt.chars().position(|c| c == '"' || c == '<').unwrap_or(0) as u32 + 1;
     }
+    vec![Diagnostic::error(code, &place.file, message).at(span)]
 }

@@ -30,6 +30,15 @@ pub(crate) struct Imported {
     pub defs: Defs,
 }
 
+#[cfg(feature = "bake")]
+impl Imported {
+    /// Whether it is a file of the game's, and not one that Bevy or another crate brings along.
+    pub fn is_the_games(&self) -> bool {
+        let (source, _) = path::split_source(&self.file.path);
+        source.is_empty() || source != "embedded://" && !self.name.starts_with("bevy_")
+    }
+}
+
 struct Walk<'a, 'f> {
     reader: &'a mut Reader<'f>,
     imports: Imports,
@@ -73,7 +82,7 @@ impl Walk<'_, '_> {
         let error = |code, message| {
             Diagnostic::error(code, &from.path, message).at(import_span(from, name))
         };
-        let library = match self.reader.files.library(name) {
+        let library = match self.reader.library(name) {
             Some(library) => library,
             None if name.starts_with('"') => Library {
                 path: path::join("", name.trim_matches('"')).ok_or_else(|| {
@@ -100,7 +109,7 @@ impl Walk<'_, '_> {
                         format!("import cycle: {cycle} -> {}", library.path),
                     ));
                 }
-                let file = self.reader.text(&library.path)?.ok_or_else(|| {
+                let file = self.reader.wgsl(&library.path)?.ok_or_else(|| {
                     error(Code::Include, format!("cannot find the imported file {name}"))
                         .with_help("an import path starts at the asset root")
                 })?;

@@ -1,6 +1,9 @@
 //! What can be told from WGSL text without parsing it.
 
-use std::sync::LazyLock;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::LazyLock,
+};
 
 use naga_oil::compose::{comment_strip_iter::CommentReplaceExt, get_preprocessor_data};
 use regex::Regex;
@@ -9,14 +12,32 @@ use super::Imports;
 use crate::defs::Defs;
 
 static ENTRY_POINT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"@\s*(vertex|fragment|compute|task|mesh)\b").unwrap());
+    LazyLock::new(|| Regex::new(r"(?-u)@\s*(vertex|fragment|compute|task|mesh)\b").unwrap());
 
-/// A `#` and the word that follows, past any conditional: `#else ifdef NAME`, `#{NAME}`, `#import`.
+/// A `#`, any conditional, the word that follows, and what that is compared with:
+/// `#else ifdef NAME`, `#if NAME >= 3`, `#{NAME}`, `#import`.
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"#[ \t]*(?:(?:else[ \t]+)?(?:ifdef|ifndef|if)[ \t]+|\{)?(\w+)").unwrap()
+    Regex::new(concat!(
+        r"#[ \t]*(?:(?:else[ \t]+)?(ifdef|ifndef|if)[ \t]+|\{)?([0-9A-Za-z_[^\x00-\x7f]]+)",
+        r"(?:[ \t]*([=!<>]+)[ \t]*([0-9]+))?"
+    ))
+    .unwrap()
 });
 
-fn without_comments(text: &str) -> String {
+/// One mention of a def.
+pub(crate) struct DefUse<'a> {
+    pub name: &'a str,
+    /// The file does not compile without a value for it.
+    #[cfg_attr(not(feature = "bake"), expect(dead_code, reason = "only `check` asks"))]
+    pub needs_value: bool,
+    /// It stands in an `#if`.
+    #[cfg_attr(not(feature = "bake"), expect(dead_code, reason = "only `check` asks"))]
+    pub is_compared: bool,
+    /// The unsigned values from which on this mention has another effect. `None` if each has its own.
+    pub steps: Option<Vec<u32>>,
+}
+
+pub(crate) fn without_comments(text: &str) -> String {
     Vec::from_iter(text.lines().replace_comments()).join("\n")
 }
 
@@ -32,22 +53,69 @@ pub(super) fn imported_names(text: &str) -> Vec<String> {
 }
 
 pub(crate) fn has_entry_point(text: &str) -> bool {
-    ENTRY_POINT.is_match(&without_comments(text))
+    // Most shaders have one with no comment anywhere near, and stripping comments is slow.
+    let is_plain = |found: regex::Match<'_>| {
+        let before = &text[..found.start()];
+        !before.contains("/*") && !before.rsplit('\n').next().unwrap_or_default().contains("//")
+    };
+    ENTRY_POINT.find_iter(text).any(is_plain) || ENTRY_POINT.is_match(&without_comments(text))
 }
 
-/// The defs that a file tests or substitutes.
-pub(crate) fn tested_defs(text: &str) -> impl Iterator<Item = &str> {
-    DIRECTIVE
-        .captures_iter(text)
-        .map(|found| found.extract::<1>().1[0])
-        .filter(|word| !["import", "define", "define_import_path", "else", "endif"].contains(word))
+/// Every place where a file tests or substitutes a def.
+pub(crate) fn mentions(text: &str) -> impl Iterator<Item = DefUse<'_>> {
+    let mentions = DIRECTIVE.captures_iter(text).map(|found| {
+        let [conditional, name, operator, number] =
+            [1, 2, 3, 4].map(|group| found.get(group).map_or("", |part| part.as_str()));
+        let steps = match (conditional, operator, number.parse::<u32>()) {
+            ("ifdef" | "ifndef", ..) => Some(Vec::new()),
+            ("if", ">=" | "<", Ok(number)) => Some(vec![number]),
+            ("if", ">" | "<=", Ok(number)) => Some(vec![number.saturating_add(1)]),
+            ("if", "==" | "!=", Ok(number)) => Some(vec![number, number.saturating_add(1)]),
+            _ => None,
+        };
+        DefUse {
+            name,
+            needs_value: !matches!(conditional, "ifdef" | "ifndef"),
+            is_compared: conditional == "if",
+            steps,
+        }
+    });
+    mentions.filter(|it| {
+        !["import", "define", "define_import_path", "else", "endif"].contains(&it.name)
+    })
+}
+
+/// The defs that some files mention, and the steps of those that they only compare.
+pub(crate) fn def_uses<'a>(
+    texts: impl Iterator<Item = &'a str>,
+) -> (BTreeSet<&'a str>, BTreeMap<String, BTreeSet<u32>>) {
+    let mut all = BTreeMap::<&str, Option<BTreeSet<u32>>>::new();
+    for DefUse { name, steps, .. } in texts.flat_map(mentions) {
+        match (all.entry(name).or_insert(Some(BTreeSet::new())), steps) {
+            (Some(known), Some(steps)) => known.extend(steps),
+            (known, _) => *known = None,
+        }
+    }
+    let compared = all.iter().filter_map(|(name, steps)| {
+        Some(((*name).to_owned(), steps.clone().filter(|steps| !steps.is_empty())?))
+    });
+    (all.keys().copied().collect(), compared.collect())
+}
+
+/// The defs that a shader sets for itself with `#define`.
+pub(crate) fn defined_names(text: &str) -> BTreeSet<String> {
+    get_preprocessor_data(text).2.into_keys().collect()
 }
 
 /// Whether the shader's meaning depends on a pipeline's defs, or on the modules that a game has.
 pub(crate) fn needs_pipeline(imports: &Imports, own_defs: &Defs) -> bool {
-    let (.., defined) = get_preprocessor_data(&imports.root.text);
-    let is_open = |name: &str| !own_defs.contains_key(name) && !defined.contains_key(name);
+    let tests_an_open_def = || {
+        let defined = defined_names(&imports.root.text);
+        let is_open =
+            |it: DefUse<'_>| !own_defs.contains_key(it.name) && !defined.contains(it.name);
+        imports.files().any(|file| mentions(&without_comments(&file.text)).any(is_open))
+    };
     !imports.unknown.is_empty()
         || imports.modules.iter().any(|module| !module.name.starts_with('"'))
-        || imports.files().any(|file| tested_defs(&without_comments(&file.text)).any(is_open))
+        || tests_an_open_def()
 }

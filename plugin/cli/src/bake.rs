@@ -1,0 +1,50 @@
+//! `shader-kiln bake`.
+
+use std::io::{self, Write};
+
+use indicatif::HumanBytes;
+use shader_kiln::{Bake, BakeError, Baked, internal::Recording};
+
+use crate::{
+    Trouble, Verdict,
+    args::BakeArgs,
+    progress,
+    root::{Root, print},
+    targets,
+};
+
+pub fn run(args: &BakeArgs) -> Result<Verdict, Trouble> {
+    let root = Root::open(&args.assets, &args.common)?;
+    // A mistake in the settings is told with the file's real path.
+    root.survey(&Recording::default(), &[])?;
+    let bake = Bake::of(root.project).with_compiler(root.compiler);
+    let bake = targets::all(&args.scope)?.into_iter().fold(bake, Bake::with_target);
+    let bake = args.scope.variants.iter().fold(bake, Bake::with_recording);
+
+    let bar = progress::bar(0);
+    let advance = |shaders| {
+        bar.set_length(shaders as u64);
+        bar.inc(1);
+    };
+    let baked = bake.write_with(&args.output, &|path| args.common.request(path), &advance);
+    drop(bar);
+    match baked {
+        Ok(Baked { shaders, variants, bytes, compiled, cache_hits, warnings, .. }) => {
+            print(bake.project(), &warnings);
+            writeln!(
+                io::stdout(),
+                "{}: {variants} variants of {shaders} files in {} ({compiled} compiled, {cache_hits} from the cache)",
+                args.output.display(),
+                HumanBytes(bytes)
+            )?;
+            Ok(Verdict::AllWell)
+        }
+        Err(BakeError::Shaders(diagnostics)) => {
+            print(bake.project(), &diagnostics);
+            eprintln!("error: {} was not written", args.output.display());
+            Ok(Verdict::ShaderAtFault)
+        }
+        Err(BakeError::Setup(error)) => Err(Trouble::Settings(error)),
+        Err(other) => Err(Trouble::Usage(other.to_string())),
+    }
+}

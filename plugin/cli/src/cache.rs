@@ -1,0 +1,23 @@
+//! `shader-kiln cache`.
+
+use std::io::{self, Write};
+
+use indicatif::HumanBytes;
+use shader_kiln::internal::{DiskCache, Usage};
+
+use crate::{Trouble, Verdict, args::CacheCommand};
+
+pub fn run(command: &CacheCommand) -> Result<Verdict, Trouble> {
+    let (CacheCommand::Stats(folder) | CacheCommand::Clean(folder)) = command;
+    let folder = folder.path().ok_or_else(|| {
+        Trouble::Usage("this platform has no cache folder; name one with --cache-dir".to_owned())
+    })?;
+    let cache = DiskCache::new(folder.clone());
+    let (verb, usage) = match command {
+        CacheCommand::Stats(_) => ("", cache.usage()),
+        CacheCommand::Clean(_) => ("deleted ", cache.clean()),
+    };
+    let Usage { entries, bytes } = usage.map_err(Trouble::file(&folder))?;
+    writeln!(io::stdout(), "{}: {verb}{entries} entries, {}", folder.display(), HumanBytes(bytes))?;
+    Ok(Verdict::AllWell)
+}

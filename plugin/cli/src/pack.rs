@@ -1,0 +1,38 @@
+//! `shader-kiln pack`.
+
+use std::io::{self, Write};
+
+use shader_kiln::{
+    Code,
+    internal::{Listed, Pack},
+};
+
+use crate::{Trouble, Verdict, args::PackCommand};
+
+pub fn run(command: &PackCommand) -> Result<Verdict, Trouble> {
+    let (PackCommand::List { pack: path } | PackCommand::Verify { pack: path }) = command;
+    let is_list = matches!(command, PackCommand::List { .. });
+    let pack = Pack::open(path)
+        .and_then(|pack| if is_list { Ok(pack) } else { pack.verify().map(|()| pack) });
+    let pack = match pack {
+        Ok(pack) => pack,
+        Err(error) if error.code == Code::Unreadable => return Err(error.into()),
+        Err(error) => {
+            eprintln!("{error}");
+            return Ok(Verdict::ShaderAtFault);
+        }
+    };
+    let (lines, out) = (pack.list(), &mut io::BufWriter::new(io::stdout().lock()));
+    for Listed { path, variant, bytes } in lines.iter().filter(|_| is_list) {
+        match variant {
+            Some(variant) => writeln!(out, "{path}  {bytes} bytes  {variant}")?,
+            None => writeln!(out, "{path}  no variants")?,
+        }
+    }
+    if !is_list {
+        let variants = lines.iter().filter(|line| line.variant.is_some()).count();
+        writeln!(out, "{}: ok, {variants} variants", path.display())?;
+    }
+    out.flush()?;
+    Ok(Verdict::AllWell)
+}

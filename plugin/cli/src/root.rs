@@ -1,0 +1,112 @@
+//! Maps paths on the command line to asset roots and asset paths, and back.
+
+use std::{
+    env, fs, io,
+    path::{self, Component, Path, PathBuf},
+};
+
+use shader_kiln::{
+    Compiler, Diagnostic, Folder, Request, Settings, Target,
+    internal::{Project, Recording, SETTINGS_FILE, Survey},
+};
+
+use crate::{Trouble, args::CommonArgs};
+
+/// An asset root, with the compiler for its shaders.
+pub struct Root {
+    pub project: Project,
+    pub compiler: Compiler,
+}
+
+impl Root {
+    pub fn open(root: &Path, args: &CommonArgs) -> Result<Self, Trouble> {
+        let mut folder = Folder::new(root);
+        let mut settings = Settings::default();
+        // Each `-I` folder is a numbered source, which keeps its real path out of cache keys.
+        for (number, dir) in args.include_dirs.iter().enumerate() {
+            fs::read_dir(dir).map_err(Trouble::file(dir))?;
+            folder = folder.with_source(&format!("include{number}"), dir);
+            settings = settings.with_include_path(format!("include{number}://"));
+        }
+        let compiler = Compiler::default()
+            .with_settings(settings)
+            .with_cache_limit(u64::from(args.cache_limit) << 20);
+        let cache = args.cache.path().filter(|_| !args.no_cache);
+        Ok(Self {
+            project: Project::new(folder),
+            compiler: cache.into_iter().fold(compiler, Compiler::with_cache_dir),
+        })
+    }
+
+    /// The root that a file is under, and the request for it with the defs that Bevy would give it.
+    pub fn of_file(
+        file: &Path,
+        args: &CommonArgs,
+        target: &Target,
+    ) -> Result<(Self, Request), Trouble> {
+        let (root, asset_path) = split_at_root(file)?;
+        let root = Self::open(&root, args)?;
+        let request = root
+            .survey(&Recording::default(), &[])?
+            .with_usual_defs(args.request(&asset_path), target);
+        Ok((root, request))
+    }
+
+    pub fn survey<'a>(
+        &'a self,
+        recording: &'a Recording,
+        targets: &'a [Target],
+    ) -> Result<Survey<'a>, Trouble> {
+        let survey = Survey::new(&self.compiler, &self.project, recording, targets);
+        Ok(survey.map_err(|error| localize(&self.project, error))?)
+    }
+}
+
+/// An asset path as the user would type it.
+pub fn display_path(project: &Project, asset_path: &str) -> String {
+    let Some(path) = project.locate(asset_path) else {
+        return asset_path.to_owned();
+    };
+    path.strip_prefix(".").unwrap_or(&path).display().to_string()
+}
+
+/// A diagnostic that names its file as the user would type it.
+pub fn localize(project: &Project, mut diagnostic: Diagnostic) -> Diagnostic {
+    diagnostic.file = display_path(project, &diagnostic.file);
+    diagnostic
+}
+
+/// Prints diagnostics to standard error.
+pub fn print<'a>(project: &Project, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
+    for diagnostic in diagnostics {
+        eprintln!("{}\n", localize(project, diagnostic.clone()));
+    }
+}
+
+/// A file's asset root and its path under it. The root is the nearest folder above the file that
+/// has a `kiln.ron` or is named `assets`, otherwise the file's own folder.
+pub fn split_at_root(file: &Path) -> Result<(PathBuf, String), Trouble> {
+    let split = || {
+        if fs::metadata(file)?.is_dir() {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        let absolute = match file.components().any(|part| part == Component::ParentDir) {
+            true => fs::canonicalize(file)?,
+            false => path::absolute(file)?,
+        };
+        let mut above = absolute.ancestors().skip(1);
+        let own_folder = above.clone().next().ok_or(io::ErrorKind::NotFound)?;
+        let root = above
+            .find(|folder| folder.ends_with("assets") || folder.join(SETTINGS_FILE).is_file())
+            .unwrap_or(own_folder);
+        let parts = absolute.iter().skip(root.iter().count());
+        let asset_path = Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/");
+        let here = env::current_dir()?;
+        let root = match root.strip_prefix(here) {
+            Ok(relative) if file.is_relative() => Path::new(".").join(relative),
+            _ => root.to_owned(),
+        };
+        Ok((root, asset_path))
+    };
+    split().map_err(Trouble::file(file))
+}

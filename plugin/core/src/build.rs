@@ -1,0 +1,100 @@
+//! From a unit to a module: translate, legalize, reflect.
+
+use std::{io, panic::AssertUnwindSafe, thread};
+
+use naga::back::pipeline_constants::process_overrides;
+
+use crate::{
+    Code, Diagnostic, Module, front,
+    gate::{self, Analysis},
+    legalize, limits,
+    reflect::{self, Locator, Reflection},
+    spirv,
+    unit::{Input, Unit},
+};
+
+/// Runs compilers on a thread of their own, for a deep stack and to turn a panic into an error.
+pub(crate) fn contained<T: Send>(
+    path: &str,
+    work: impl Fn() -> Result<T, Vec<Diagnostic>> + Sync,
+) -> Result<T, Vec<Diagnostic>> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new()
+            .name("shader compiler".to_owned())
+            .stack_size(limits::COMPILER_STACK)
+            .spawn_scoped(scope, &work);
+        let result = match worker {
+            Ok(worker) => worker.join(),
+            // The web has no threads.
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => {
+                std::panic::catch_unwind(AssertUnwindSafe(&work))
+            }
+            Err(error) => return Err(Diagnostic::internal(path, error).into()),
+        };
+        result.map_err(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied());
+            Diagnostic::internal(path, text.unwrap_or("a compiler panicked"))
+        })?
+    })
+}
+
+/// Runs the front end. A binary too new to load still gives its declarations.
+pub(crate) fn translate(unit: &Unit) -> Result<front::Translation, Vec<Diagnostic>> {
+    front::translate(unit).or_else(|errors| {
+        let Input::Binary(bytes) = &*unit.input else { return Err(errors) };
+        let words = Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+        let is_unloadable = errors.iter().all(|error| error.code == Code::Spirv);
+        let module = is_unloadable.then(|| reflect::salvage(&words)).flatten().ok_or(errors)?;
+        Ok(front::Translation { module, warnings: Vec::new(), wgsl: None })
+    })
+}
+
+pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
+    let front::Translation { mut module, warnings, wgsl } = translate(unit)?;
+    let mut reflection = Reflection::as_written(&module);
+
+    let mut obstacles = if reflect::newer_capabilities(&module).is_some() {
+        let extensions = reflection.extensions.join(", ");
+        let message =
+            format!("naga, which reads shaders for wgpu, cannot take one of {extensions}");
+        vec![Diagnostic::error(Code::NagaLacks, &unit.path, message)]
+    } else {
+        legalize::run(&mut module, unit)
+    };
+    let locator = Locator::new(unit, &module);
+    let (mut analysis, mut fallback) = (Analysis::default(), None);
+    match &wgsl {
+        Some(wgsl) => {
+            fallback = wgsl.fallback(&module, unit)?;
+            // Bevy sets no pipeline constants, so sizes that depend on one have their defaults.
+            let (fixed, _) = process_overrides(&wgsl.module, &wgsl.info, None, &Default::default())
+                .map_err(|error| Diagnostic::internal(&unit.path, error))?;
+            analysis = Analysis::of(&fixed, &locator)?;
+        }
+        None if obstacles.is_empty() => match spirv::read_back(&module, unit) {
+            Ok(read) => analysis = Analysis::of(&read, &locator)?,
+            Err(unreadable) => obstacles.push(unreadable),
+        },
+        None => {}
+    }
+    // That naga cannot read a thing is beside the point if wgpu would not enable it anyway.
+    if obstacles.iter().any(|obstacle| obstacle.code == Code::NagaLacks) {
+        let never = gate::never_enabled(&module, &locator);
+        obstacles = if never.is_empty() { obstacles } else { never };
+    }
+    obstacles.append(&mut analysis.obstacles);
+    spirv::strip_debug(&mut module);
+    reflection.finish(&module, &analysis.interface);
+
+    Ok(Module {
+        path: unit.path.clone(),
+        spirv: spirv::to_bytes(&module),
+        wgsl: fallback,
+        reflection,
+        interface: analysis.interface,
+        requirements: analysis.requirements,
+        warnings,
+        obstacles,
+    })
+}

@@ -1,0 +1,217 @@
+//! The forms that a module must take when Bevy hands SPIR-V to the driver without reading it.
+
+use std::num::NonZero;
+
+use naga::{
+    back::{pipeline_constants::process_overrides, spv, wgsl},
+    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
+};
+use wgpu_types::BindGroupLayoutEntry;
+
+use crate::{
+    Code, Compiler, Diagnostic, Module, Stage, build::contained, cache::Fields,
+    diagnostic::with_causes, spirv::WGPU_OPTIONS,
+};
+
+/// All that wgpu-hal lets naga use, less the two that depend on what wgpu does not tell: integer
+/// dot products and 8-bit integers. naga does without those, and the gate has seen to the rest.
+const CAPABILITIES: &[spv::Capability] = {
+    use spv::Capability::*;
+    &[
+        Shader,
+        Matrix,
+        Sampled1D,
+        Image1D,
+        ImageQuery,
+        DerivativeControl,
+        StorageImageExtendedFormats,
+        SampledCubeArray,
+        SampleRateShading,
+        MultiView,
+        Geometry,
+        GroupNonUniform,
+        GroupNonUniformVote,
+        GroupNonUniformArithmetic,
+        GroupNonUniformBallot,
+        GroupNonUniformShuffle,
+        GroupNonUniformShuffleRelative,
+        GroupNonUniformQuad,
+        ShaderNonUniform,
+        StorageImageWriteWithoutFormat,
+        RayQueryKHR,
+        RayQueryPositionFetchKHR,
+        Int64,
+        Float16,
+        Int64Atomics,
+        Int64ImageEXT,
+        AtomicFloat32AddEXT,
+        ClipDistance,
+        FragmentBarycentricKHR,
+        DrawParameters,
+        CooperativeMatrixKHR,
+        VulkanMemoryModel,
+    ]
+};
+
+/// One stage of a pipeline, as far as it decides what the driver gets.
+#[derive(Clone, Copy, Debug)]
+pub struct DriverStage<'a> {
+    /// The stage.
+    pub stage: Stage,
+    /// The entry point. Without a name, the module has just one for this stage.
+    pub entry_point: Option<&'a str>,
+    /// The name that the pipeline asks for.
+    pub served_as: &'a str,
+    /// The entries of each bind group.
+    pub groups: &'a [&'a [BindGroupLayoutEntry]],
+    /// Whether workgroup memory starts as zeroes.
+    pub zeroes_workgroup_memory: bool,
+}
+
+impl Compiler {
+    /// The SPIR-V that wgpu's Vulkan back end would write for one stage of a pipeline. It is cached.
+    #[doc(hidden)]
+    pub fn for_driver(
+        &self,
+        module: &Module,
+        stage: &DriverStage<'_>,
+    ) -> Result<Vec<u8>, Vec<Diagnostic>> {
+        let binding_map = binding_map(stage.groups);
+        let mut fields = Fields::of_this_build();
+        fields.add("module", module.wgsl().map_or(module.spirv(), str::as_bytes));
+        fields.add("stage", format!("{:?}", DriverStage { groups: &[], ..*stage }));
+        for (from, to) in &binding_map {
+            let numbers = [from.group, from.binding, to.binding_array_size.unwrap_or(0)];
+            fields.add("binding", bytemuck::bytes_of(&numbers));
+        }
+        let key = fields.key();
+        if let Some(bytes) = self.stored(key) {
+            return Ok(bytes);
+        }
+        let bytes = contained(&module.path, || {
+            write_for_driver(module, stage, binding_map.clone())
+                .map_err(|why| refusal(module, "SPIR-V", &why))
+        })?;
+        // Trouble with the cache has been reported for the module itself.
+        let _ = self.store(key, &module.path, || bytes.clone());
+        Ok(bytes)
+    }
+}
+
+/// wgpu numbers a group's entries 0, 1, 2 and so on, in the order of their bindings.
+fn binding_map(groups: &[&[BindGroupLayoutEntry]]) -> spv::BindingMap {
+    let mut map = spv::BindingMap::new();
+    for (group, entries) in (0..).zip(groups) {
+        let mut entries = Vec::from_iter(entries.iter().map(|entry| (entry.binding, entry.count)));
+        entries.sort_unstable();
+        for (rank, (binding, count)) in (0..).zip(entries) {
+            let binding_array_size = count.map(NonZero::get);
+            let place =
+                spv::BindingInfo { descriptor_set: group, binding: rank, binding_array_size };
+            map.insert(naga::ResourceBinding { group, binding }, place);
+        }
+    }
+    map
+}
+
+fn write_for_driver(
+    module: &Module,
+    stage: &DriverStage<'_>,
+    binding_map: spv::BindingMap,
+) -> Result<Vec<u8>, String> {
+    let mut read = module.read()?;
+    let shader_stage =
+        keep_entry_point(&mut read, stage.stage, stage.entry_point, stage.served_as)?;
+    let info = validate(&read)?;
+    let (read, info) =
+        process_overrides(&read, &info, Some((shader_stage, stage.served_as)), &Default::default())
+            .map_err(|error| with_causes(&error))?;
+    let has_subgroups = module.reflection.capabilities.iter().any(|name| name.starts_with("Group"));
+    // Bevy makes its modules unchecked, and wgpu flips Y in the viewport.
+    let options = spv::Options {
+        lang_version: if has_subgroups { (1, 3) } else { (1, 0) },
+        flags: spv::WriterFlags::FORCE_POINT_SIZE,
+        capabilities: Some(CAPABILITIES.iter().copied().collect()),
+        fake_missing_bindings: false,
+        binding_map,
+        zero_initialize_workgroup_memory: match stage.zeroes_workgroup_memory {
+            true => spv::ZeroInitializeWorkgroupMemoryMode::Polyfill,
+            false => spv::ZeroInitializeWorkgroupMemoryMode::None,
+        },
+        force_loop_bounding: false,
+        use_storage_input_output_16: false,
+        ..Default::default()
+    };
+    let entry = spv::PipelineOptions { shader_stage, entry_point: stage.served_as.to_owned() };
+    let words = spv::write_vec(&read, &info, &options, Some(&entry));
+    Ok(bytemuck::cast_slice(&words.map_err(|error| with_causes(&error))?).to_vec())
+}
+
+/// Drops every other entry point, and renames this one.
+fn keep_entry_point(
+    module: &mut naga::Module,
+    stage: Stage,
+    name: Option<&str>,
+    new_name: &str,
+) -> Result<naga::ShaderStage, String> {
+    module.entry_points.retain(|entry| {
+        crate::front::wgsl::stage(entry.stage) == stage
+            && name.is_none_or(|name| name == entry.name)
+    });
+    let [entry] = &mut module.entry_points[..] else {
+        return Err(format!("it does not have exactly one such {stage} entry point"));
+    };
+    new_name.clone_into(&mut entry.name);
+    Ok(entry.stage)
+}
+
+fn validate(module: &naga::Module) -> Result<ModuleInfo, String> {
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
+    validator.validate(module).map_err(|error| with_causes(&error))
+}
+
+fn refusal(module: &Module, form: &str, why: &str) -> Vec<Diagnostic> {
+    let message = format!(
+        "Bevy's SPIR-V passthrough is on, and naga cannot write this shader as {form} for it: {why}"
+    );
+    Diagnostic::error(Code::NagaLacks, &module.path, message)
+        .with_help("put `PASSTHROUGH_SHADERS` in `WgpuSettings::disabled_features`")
+        .into()
+}
+
+impl Module {
+    fn read(&self) -> Result<naga::Module, String> {
+        match self.wgsl() {
+            Some(text) => naga::front::wgsl::parse_str(text).map_err(|error| with_causes(&error)),
+            None => naga::front::spv::parse_u8_slice(self.spirv(), &WGPU_OPTIONS)
+                .map_err(|error| with_causes(&error)),
+        }
+    }
+
+    /// This module as WGSL, for where Bevy cannot be given SPIR-V. With `renamed`, it has only the
+    /// entry point of that stage, under that name.
+    #[doc(hidden)]
+    pub fn to_wgsl(&self, renamed: Option<(Stage, &str)>) -> Result<String, Vec<Diagnostic>> {
+        let write = || {
+            let mut read = self.read()?;
+            if let Some((stage, name)) = renamed {
+                keep_entry_point(&mut read, stage, None, name)?;
+            }
+            // naga's writer changes a name that it does not like, and a pipeline asks by name.
+            let stand_in = |place: usize| format!("kiln_entry_{place}_point");
+            let entries = read.entry_points.iter_mut().enumerate();
+            let names = Vec::from_iter(
+                entries.map(|(place, entry)| std::mem::replace(&mut entry.name, stand_in(place))),
+            );
+            // Nothing else may then have such a name.
+            read.functions.iter_mut().for_each(|(_, function)| function.name = None);
+            read.global_variables.iter_mut().for_each(|(_, variable)| variable.name = None);
+            let text =
+                wgsl::write_string(&read, &validate(&read)?, wgsl::WriterFlags::EXPLICIT_TYPES)
+                    .map_err(|error| with_causes(&error))?;
+            let names = names.iter().enumerate();
+            Ok(names.fold(text, |text, (place, name)| text.replace(&stand_in(place), name)))
+        };
+        contained(&self.path, || write().map_err(|why: String| refusal(self, "WGSL", &why)))
+    }
+}

@@ -1,0 +1,54 @@
+//! The two things that glslang is asked to do, as data, so that another process can do them.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    ffi::{self, Source, Step},
+    includer::{Includer, Refusal},
+};
+use crate::source::Includes;
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Call {
+    /// `root` is the source's place among the includes.
+    Preprocess {
+        source: Source,
+        includes: Includes,
+        root: usize,
+    },
+    Compile(Vec<Source>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Answer {
+    Preprocessed(Step<String>, Refusal),
+    /// Each source's log, and then their SPIR-V.
+    Compiled(Vec<String>, Step<Vec<Vec<u32>>>),
+}
+
+impl Call {
+    /// The answer, or how glslang died.
+    pub fn send(&self) -> Result<Answer, String> {
+        #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+        if let Some(result) = super::worker::ask(self) {
+            return result;
+        }
+        Ok(self.answer())
+    }
+
+    /// Does it in this process.
+    pub fn answer(&self) -> Answer {
+        match self {
+            Self::Preprocess { source, includes, root } => {
+                let mut includer = Includer::new(includes, *root);
+                let step =
+                    source.preprocess(&mut |from, name, depth| includer.include(from, name, depth));
+                Answer::Preprocessed(step, includer.refusal)
+            }
+            Self::Compile(sources) => {
+                let (logs, step) = ffi::compile(&Vec::from_iter(sources));
+                Answer::Compiled(logs, step)
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Resolves imports and defs as Bevy does.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga_oil::compose::{
+    ComposableModuleDescriptor, Composer, NagaModuleDescriptor, ShaderDefValue,
+};
+
+use super::{Composed, Imports, errors};
+use crate::{Code, DefValue, Diagnostic, defs::Defs, diagnostic::with_causes, unit::Unit};
+
+/// A composer keeps every variant of every module that it has built, which is what makes the next
+/// shader quick. It is thrown away after this many, to bound that memory.
+const LIFETIME: usize = 256;
+
+/// Those that are not in use. There are never more than have worked at once.
+static IDLE: Mutex<Vec<Bench>> = Mutex::new(Vec::new());
+
+/// A composer, and the modules that it has been given.
+struct Bench {
+    composer: Composer,
+    modules: HashMap<String, (Arc<str>, Defs)>,
+    uses: usize,
+}
+
+/// The shader as one module, valid on a GPU that has everything.
+pub(crate) fn compose(unit: &Unit, imports: &Imports) -> Result<Composed, Diagnostic> {
+    if let Some((_, error)) = imports.unknown.first() {
+        return Err(error.clone());
+    }
+    let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+    // naga_oil numbers `@binding(auto)` on from the last shader that it saw.
+    if !imports.files().any(|file| file.text.contains("(auto)")) {
+        let mut bench = idle().pop().unwrap_or_else(Bench::new);
+        // Bevy's debug builds also refuse a fault in a function that nothing calls.
+        let is_embedded = |path: &str| path.starts_with("embedded://");
+        bench.composer.validate = !imports.modules.iter().all(|it| is_embedded(&it.file.path));
+        let composed = bench.compose(unit, imports);
+        if bench.uses < LIFETIME {
+            idle().push(bench);
+        }
+        if composed.is_ok() {
+            return composed;
+        }
+    }
+    // Only a new one that validates can tell in which file an error is.
+    Bench::new().compose(unit, imports)
+}
+
+impl Bench {
+    fn new() -> Self {
+        let composer = Composer::default().with_capabilities(Capabilities::all());
+        Self { composer, modules: HashMap::new(), uses: 0 }
+    }
+
+    fn compose(&mut self, unit: &Unit, imports: &Imports) -> Result<Composed, Diagnostic> {
+        self.uses += 1;
+        for module in &imports.modules {
+            let given = (module.file.text.clone(), module.defs.clone());
+            // Replacing a module removes those that import it, and they come later in the list.
+            if self.composer.contains_module(&module.name)
+                && self.modules.get(&module.name) == Some(&given)
+            {
+                continue;
+            }
+            let added = self.composer.add_composable_module(ComposableModuleDescriptor {
+                source: &module.file.text,
+                file_path: &module.file.path,
+                as_name: Some(module.name.clone()),
+                shader_defs: shader_defs(&unit.path, &module.defs)?,
+                ..Default::default()
+            });
+            added.map(drop).map_err(|error| errors::explain(&error, &self.composer, imports))?;
+            self.modules.insert(module.name.clone(), given);
+        }
+        let made = self.composer.make_naga_module(NagaModuleDescriptor {
+            source: &imports.root.text,
+            file_path: &imports.root.path,
+            shader_defs: shader_defs(&unit.path, &unit.options.defs)?,
+            ..Default::default()
+        });
+        let module = made.map_err(|error| errors::explain(&error, &self.composer, imports))?;
+        let info = Validator::new(ValidationFlags::all(), Capabilities::all())
+            .validate(&module)
+            .map_err(|error| Diagnostic::internal(&unit.path, with_causes(&error)))?;
+        Ok(Composed { module, info })
+    }
+}
+
+fn shader_defs(path: &str, defs: &Defs) -> Result<HashMap<String, ShaderDefValue>, Diagnostic> {
+    defs.iter()
+        .map(|(name, value)| {
+            let value = match *value {
+                DefValue::Bool(value) => ShaderDefValue::Bool(value),
+                DefValue::Int(value) => ShaderDefValue::Int(value),
+                DefValue::UInt(value) => ShaderDefValue::UInt(value),
+                DefValue::Text(_) => {
+                    let message =
+                        format!("`{name}` is `{value}`, but a WGSL def is a boolean or an integer");
+                    return Err(Diagnostic::error(Code::Settings, path, message));
+                }
+            };
+            Ok((name.clone(), value))
+        })
+        .collect()
+}

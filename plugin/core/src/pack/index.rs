@@ -1,0 +1,150 @@
+//! A pack's index. It is stored in postcard, so every field's place here is part of the format.
+
+use std::{collections::BTreeMap, fmt};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Code, DefValue, Diagnostic, Request, Settings, Target,
+    cache::Fields,
+    defs::Defs,
+    settings::ShaderSettings,
+    unit::{Facts, Input, Sources},
+};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Index {
+    /// In the order in which they follow the index.
+    pub entries: Vec<Entry>,
+    /// By asset path.
+    pub shaders: BTreeMap<String, Packed>,
+    /// The asset paths of WGSL modules, by the names that `#import` knows.
+    pub modules: BTreeMap<String, String>,
+    /// The entry that holds the recording.
+    pub recording: Option<u32>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub stored: u32,
+    pub unpacked: u32,
+    /// Of the stored bytes.
+    pub checksum: [u8; 32],
+}
+
+/// One shader.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Packed {
+    /// Of the files that it was baked from.
+    pub digest: [u8; 32],
+    /// In RON: the project's defs, and its own part of `kiln.ron` with the project's rules added.
+    pub(super) settings: String,
+    /// Needed only where there is no text.
+    pub facts: Facts,
+    /// The text of one of the project's WGSL files, to compose variants that were not baked.
+    pub wgsl: Option<String>,
+    /// Sorted by name.
+    pub(super) variants: Vec<Variant>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Variant {
+    pub name: VariantName,
+    /// Numbers of entries.
+    pub spirv: u32,
+    pub notes: u32,
+}
+
+/// What tells one of a shader's variants from the others.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct VariantName {
+    /// The stage and entry point if they were asked for, and the defs that matter, as text.
+    pub(super) choice: String,
+    /// The defs that matter and describe the GPU. A feature that it has is 1.
+    pub(super) device: BTreeMap<String, u32>,
+}
+
+impl VariantName {
+    pub fn of(sources: &Sources, request: &Request) -> Self {
+        let mut device = BTreeMap::new();
+        let stage = request.stage.or(sources.own.stage).map(|stage| format!("[{stage}]"));
+        let entry = request.entry_point.as_ref().or(sources.own.entry_point.as_ref());
+        let mut words =
+            Vec::from_iter(stage.into_iter().chain(entry.map(|name| format!("[{name}]"))));
+        for (name, value) in sources.all_defs(request) {
+            match value {
+                DefValue::Bool(true) if Target::is_def(&name) => _ = device.insert(name, 1),
+                DefValue::UInt(number) if Target::is_def(&name) => _ = device.insert(name, number),
+                DefValue::Bool(true) => words.push(name),
+                DefValue::Text(text) => {
+                    words.push(format!("{name}=\"{}\"", text.replace('"', "\"\"")))
+                }
+                _ => words.push(format!("{name}={value}")),
+            }
+        }
+        Self { choice: words.join(" "), device }
+    }
+}
+
+impl fmt::Display for VariantName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let device = self.device.iter().map(|(name, value)| match name.starts_with("GPU_HAS_") {
+            true => name.clone(),
+            false => format!("{name}={value}"),
+        });
+        let choice = Some(self.choice.clone()).filter(|choice| !choice.is_empty());
+        let words = Vec::from_iter(choice.into_iter().chain(device));
+        f.pad(&if words.is_empty() { "no defs".to_owned() } else { words.join(" ") })
+    }
+}
+
+impl Packed {
+    /// What stands in for the project's settings. They cannot name a program.
+    pub fn settings(&self, path: &str) -> Result<Settings, Diagnostic> {
+        let (defs, own): (Defs, ShaderSettings) = match self.settings.as_str() {
+            "" => Default::default(),
+            text => ron::from_str(text).map_err(|error| {
+                Diagnostic::error(
+                    Code::Pack,
+                    path,
+                    format!("its settings in the pack are damaged: {error}"),
+                )
+            })?,
+        };
+        Ok(Settings { defs, shaders: [(path.to_owned(), own)].into(), ..Settings::default() })
+    }
+}
+
+impl Sources {
+    /// A hash of the files and of the settings other than defs. Unlike the cache key, it is the
+    /// same in every release, and wherever the files were found.
+    pub(super) fn digest(&self) -> [u8; 32] {
+        *self.digest.get_or_init(|| {
+            let mut fields = Fields::default();
+            fields.add("language", self.language.to_string());
+            match &*self.input {
+                Input::Wgsl(imports) => {
+                    fields.add("text", &*imports.root.text);
+                    let modules = imports.modules.iter().map(|it| (&it.name, &it.file.text));
+                    for (name, text) in BTreeMap::from_iter(modules) {
+                        fields.add("module", name).add("text", &**text);
+                    }
+                }
+                Input::Text(includes) => {
+                    includes.files.iter().for_each(|it| _ = fields.add("text", &*it.text))
+                }
+                Input::Binary(bytes) => _ = fields.add("binary", bytes),
+                Input::Sealed => {}
+            }
+            for rule in self.remap() {
+                fields.add("remap", ron::to_string(&rule).unwrap_or_default());
+            }
+            for (name, value) in
+                BTreeMap::from_iter(self.settings.constants.iter().chain(&self.own.constants))
+            {
+                fields.add("constant", name).add("value", value.to_string());
+            }
+            fields.key().0.into()
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! Finds a request's module in a stack of packs.
+
+use super::{
+    Pack,
+    index::{Variant, VariantName},
+};
+use crate::{Code, Diagnostic, Module, Request, unit::Sources};
+
+pub(crate) struct Found<'a> {
+    pack: &'a Pack,
+    variant: &'a Variant,
+}
+
+impl Found<'_> {
+    /// The same for equal modules, in whichever pack.
+    pub fn identity(&self) -> Vec<u8> {
+        let entry = |number| self.pack.index.entries.get(number as usize);
+        let entries = [self.variant.spirv, self.variant.notes].into_iter().filter_map(entry);
+        entries.flat_map(|entry| entry.checksum).collect()
+    }
+
+    pub fn read(&self) -> Result<Module, Diagnostic> {
+        self.pack.module(self.variant)
+    }
+}
+
+/// `None` if there are no packs. A miss is an error that says why.
+pub(crate) fn find<'a>(
+    packs: &'a [Pack],
+    sources: &Sources,
+    request: &Request,
+) -> Result<Option<Found<'a>>, Diagnostic> {
+    if packs.is_empty() {
+        return Ok(None);
+    }
+    let wanted = VariantName::of(sources, request);
+    let known = packs.iter().rev().filter_map(|pack| Some((pack, pack.shader(&request.path)?)));
+    let current = known.clone().filter(|(_, shader)| shader.digest == sources.digest());
+    let candidates = current.clone().flat_map(|(pack, shader)| {
+        let first = shader.variants.partition_point(|it| it.name.choice < wanted.choice);
+        let alike =
+            shader.variants[first..].iter().take_while(|it| it.name.choice == wanted.choice);
+        alike.map(move |variant| Found { pack, variant })
+    });
+    // No pack can hold a variant for every GPU. One for a GPU that has no more than this will do.
+    let fits = |found: &Found<'_>| {
+        let device = &found.variant.name.device;
+        let is_within = |(name, least)| wanted.device.get(name).is_some_and(|has| has >= least);
+        *device == wanted.device || sources.is_packed && device.iter().all(is_within)
+    };
+    let strength = |found: &Found<'_>| {
+        let device = &found.variant.name.device;
+        std::cmp::Reverse((device.len(), device.values().copied().map(u64::from).sum::<u64>()))
+    };
+    if let Some(found) = candidates.filter(fits).min_by_key(strength) {
+        return Ok(Some(found));
+    }
+    let (reason, help) = match (known.count(), current.count()) {
+        (0, _) => ("no pack has this shader", "record the game, and bake again with `--variants`"),
+        (_, 0) => {
+            ("this shader, or a file that it uses, has changed since it was baked", "bake again")
+        }
+        _ => (
+            "no pack has this variant",
+            "record it, or declare it under `variants` in kiln.ron, and bake again",
+        ),
+    };
+    Err(Diagnostic::error(
+        Code::PackMiss,
+        &request.path,
+        format!("{reason}; it is needed with {wanted}"),
+    )
+    .with_help(help))
+}

@@ -1,0 +1,221 @@
+//! The pipelines that a game has used, as a RON file.
+
+use std::{collections::BTreeMap, fs, io, path::Path};
+
+use ron::{extensions::Extensions, ser::PrettyConfig};
+use serde::{Deserialize, Serialize};
+use wgpu_types::{
+    BindGroupLayoutEntry, ColorTargetState, DepthStencilState, MultisampleState, PrimitiveState,
+    VertexAttribute, VertexStepMode,
+};
+
+use crate::{Code, Diagnostic, Stage, defs::Defs, settings::parse_ron, source::SourceFile};
+
+const VERSION: u32 = 1;
+
+/// A set of pipelines. Its text is sorted, so equal sets are equal files.
+#[derive(Clone, Debug, Default)]
+pub struct Recording {
+    /// By a name that is made from the contents.
+    layouts: BTreeMap<String, Vec<BindGroupLayoutEntry>>,
+    /// By their text.
+    pipelines: BTreeMap<String, RecordedPipeline>,
+}
+
+/// One pipeline.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RecordedPipeline {
+    /// The fragment stage. It comes first, so that a material's pipelines stand together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fragment: Option<RecordedStage>,
+    /// The vertex stage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vertex: Option<RecordedStage>,
+    /// The compute stage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compute: Option<RecordedStage>,
+    /// The name of each bind group's layout, from [`Recording::add_layout`].
+    pub groups: Vec<String>,
+    /// The size of the immediates, in bytes.
+    pub immediate_size: u32,
+    /// Whether workgroup memory starts as zeroes.
+    pub zeroes_workgroup_memory: bool,
+    /// The rest of a render pipeline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draw: Option<DrawState>,
+}
+
+/// One stage's variant.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RecordedStage {
+    /// The asset path.
+    pub shader: String,
+    /// The entry point, if the pipeline names one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry_point: Option<String>,
+    /// From the pipeline, from Bevy, and from imported modules.
+    pub defs: Defs,
+    /// Set in the game's code or a `.meta` file. They win over the others.
+    #[serde(skip_serializing_if = "Defs::is_empty")]
+    pub own_defs: Defs,
+}
+
+/// What a render pipeline has besides shaders and bindings.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[expect(missing_docs, reason = "the fields are wgpu's")]
+pub struct DrawState {
+    pub buffers: Vec<VertexBuffer>,
+    pub targets: Vec<Option<ColorTargetState>>,
+    pub primitive: PrimitiveState,
+    pub depth_stencil: Option<DepthStencilState>,
+    pub multisample: MultisampleState,
+}
+
+/// A vertex buffer's layout.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "the fields are wgpu's")]
+pub struct VertexBuffer {
+    pub array_stride: u64,
+    pub step_mode: VertexStepMode,
+    pub attributes: Vec<VertexAttribute>,
+}
+
+/// Read first, since a later version may have fields that this one would call mistakes.
+#[derive(Deserialize)]
+struct Header {
+    version: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stored {
+    version: u32,
+    #[serde(default)]
+    pipelines: Vec<RecordedPipeline>,
+    #[serde(default)]
+    layouts: BTreeMap<String, Vec<BindGroupLayoutEntry>>,
+}
+
+fn options() -> ron::Options {
+    ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME)
+}
+
+impl RecordedPipeline {
+    /// Its stages, in the order in which they run.
+    pub fn stages(&self) -> impl Iterator<Item = (Stage, &RecordedStage)> {
+        let all = [
+            (Stage::Vertex, &self.vertex),
+            (Stage::Fragment, &self.fragment),
+            (Stage::Compute, &self.compute),
+        ];
+        all.into_iter().filter_map(|(stage, recorded)| Some((stage, recorded.as_ref()?)))
+    }
+}
+
+impl Recording {
+    /// Reads a file.
+    pub fn read(path: &Path) -> Result<Self, Diagnostic> {
+        let name = path.display().to_string();
+        let bytes = fs::read(path).map_err(|error| {
+            Diagnostic::error(
+                Code::Unreadable,
+                &name,
+                format!("cannot read the recording: {error}"),
+            )
+        })?;
+        Self::parse(&name, &bytes)
+    }
+
+    pub(crate) fn parse(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
+        let file = SourceFile::decode(name, bytes)?;
+        if file.text.trim().is_empty() {
+            return Ok(Self::default());
+        }
+        let fault = |message: String, word: &str| {
+            let span = file.text.find(word).and_then(|at| file.span_of_offset(at));
+            Diagnostic::error(Code::Settings, name, message).at(span)
+        };
+        let Header { version } = parse_ron(&file)?;
+        if version != VERSION {
+            return Err(fault(
+                format!("the recording has version {version}; this build reads {VERSION}"),
+                "version",
+            ));
+        }
+        let Stored { pipelines, layouts, .. } = parse_ron(&file)?;
+        let mut recording = Self { layouts, ..Self::default() };
+        for pipeline in pipelines {
+            if let Some(group) =
+                pipeline.groups.iter().find(|it| !recording.layouts.contains_key(*it))
+            {
+                return Err(fault(format!("the recording has no layout named `{group}`"), group));
+            }
+            recording.add(pipeline);
+        }
+        Ok(recording)
+    }
+
+    /// Gives the name to put in [`RecordedPipeline::groups`].
+    pub fn add_layout(&mut self, entries: &[BindGroupLayoutEntry]) -> String {
+        let mut entries = entries.to_vec();
+        entries.sort_by_key(|entry| entry.binding);
+        let text = options().to_string(&entries).unwrap_or_default();
+        let name = blake3::hash(text.as_bytes()).to_hex()[..12].to_owned();
+        self.layouts.insert(name.clone(), entries);
+        name
+    }
+
+    /// Says whether it is new.
+    pub fn add(&mut self, pipeline: RecordedPipeline) -> bool {
+        let text = options().to_string(&pipeline).unwrap_or_default();
+        self.pipelines.insert(text, pipeline).is_none()
+    }
+
+    /// Adds all of another.
+    pub fn merge(&mut self, mut other: Self) {
+        self.layouts.append(&mut other.layouts);
+        self.pipelines.append(&mut other.pipelines);
+    }
+
+    /// Every pipeline.
+    pub fn pipelines(&self) -> impl Iterator<Item = &RecordedPipeline> {
+        self.pipelines.values()
+    }
+
+    /// The entries of each of a pipeline's bind groups.
+    pub fn groups(&self, pipeline: &RecordedPipeline) -> Vec<&[BindGroupLayoutEntry]> {
+        pipeline
+            .groups
+            .iter()
+            .map(|name| self.layouts.get(name).map_or(&[][..], Vec::as_slice))
+            .collect()
+    }
+
+    /// One line for each stage and each layout entry.
+    pub(crate) fn to_ron(&self) -> String {
+        let pipelines = self.pipelines().cloned().collect();
+        let stored = Stored { version: VERSION, pipelines, layouts: self.layouts.clone() };
+        let layout = PrettyConfig::new().depth_limit(3).new_line("\n");
+        options().to_string_pretty(&stored, layout).unwrap_or_default() + "\n"
+    }
+
+    /// Adds this to what a file holds, or makes the file. One that cannot be read is left alone.
+    pub fn merge_into(&self, path: &Path) -> Result<(), Diagnostic> {
+        let mut all = if path.exists() { Self::read(path)? } else { Self::default() };
+        all.merge(self.clone());
+        let write = || -> io::Result<()> {
+            let unfinished = path.with_added_extension(format!("{}.tmp", std::process::id()));
+            fs::create_dir_all(path.parent().unwrap_or(path))?;
+            fs::write(&unfinished, all.to_ron())?;
+            fs::rename(unfinished, path)
+        };
+        write().map_err(|error| {
+            let message = format!("cannot write the recording: {error}");
+            Diagnostic::error(Code::Unreadable, &path.display().to_string(), message)
+        })
+    }
+}

@@ -1,0 +1,256 @@
+//! Compiles a project's shaders with no game running, for `check` and `bake`.
+//!
+//! A variant is known if it was recorded or declared. A shader with none is tried with the defs
+//! that Bevy usually gives, and then once for each branch that it tests.
+
+mod branches;
+mod crates;
+mod def_sets;
+mod guess;
+mod known;
+mod project;
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{
+        Arc, Mutex, OnceLock, PoisonError,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+pub(crate) use known::request_of_recorded;
+pub use project::Project;
+
+use crate::{
+    Code, Compiler, Diagnostic, Module, Origin, Request, Severity, Target,
+    recording::{RecordedPipeline, Recording},
+    unit::{Input, Sources},
+};
+
+/// The verdict on a shader, from best to worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    /// It, or a fallback, runs.
+    #[default]
+    Ok,
+    /// It compiles, but the target can run neither it nor a fallback.
+    Unsupported,
+    /// It does not compile, or does not fit a recorded pipeline.
+    Error,
+}
+
+impl Status {
+    fn of(diagnostics: &[Diagnostic]) -> Self {
+        let errors = diagnostics.iter().filter(|found| found.severity == Severity::Error);
+        let status = |error: &Diagnostic| {
+            if error.allows_fallback() { Self::Unsupported } else { Self::Error }
+        };
+        errors.map(status).max().unwrap_or_default()
+    }
+}
+
+/// What came of one shader.
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// One for each target.
+    pub statuses: Vec<Status>,
+    /// Its errors and warnings, each once.
+    pub diagnostics: Vec<Diagnostic>,
+    /// When baking: every variant that compiled, its fallbacks' included.
+    pub(crate) modules: Vec<(Request, Arc<Module>)>,
+}
+
+/// One run over a project.
+pub struct Survey<'a> {
+    compiler: &'a Compiler,
+    project: &'a Project,
+    recording: &'a Recording,
+    /// The recorded pipelines that use each shader.
+    users: HashMap<&'a str, Vec<&'a RecordedPipeline>>,
+    targets: &'a [Target],
+    /// Those of the settings, which give only warnings.
+    ship_to: Vec<Target>,
+    /// Also compile what a game might ask for, though nothing says that it will.
+    pub(crate) is_baking: bool,
+    compiled: AtomicUsize,
+    cache_hits: AtomicUsize,
+    cache_trouble: OnceLock<Diagnostic>,
+}
+
+/// The work on one shader.
+struct Study<'a> {
+    survey: &'a Survey<'a>,
+    request: &'a Request,
+    sources: Arc<Sources>,
+    /// Holding them lets variants whose defs make no difference share one compile.
+    modules: Mutex<Vec<(Request, Arc<Module>)>>,
+}
+
+impl<'a> Survey<'a> {
+    /// Fails if the project's settings are wrong.
+    pub fn new(
+        compiler: &'a Compiler,
+        project: &'a Project,
+        recording: &'a Recording,
+        targets: &'a [Target],
+    ) -> Result<Self, Diagnostic> {
+        let mut users = HashMap::<_, Vec<_>>::new();
+        for pipeline in recording.pipelines() {
+            for shader in HashSet::<&str>::from_iter(pipeline.stages().map(|(_, it)| &*it.shader)) {
+                users.entry(shader).or_default().push(pipeline);
+            }
+        }
+        let mut ship_to = compiler.ship_targets(project)?;
+        ship_to.retain(|target| !targets.contains(target));
+        Ok(Self {
+            compiler,
+            project,
+            recording,
+            users,
+            targets,
+            ship_to,
+            is_baking: false,
+            compiled: AtomicUsize::new(0),
+            cache_hits: AtomicUsize::new(0),
+            cache_trouble: OnceLock::new(),
+        })
+    }
+
+    /// How many modules have been compiled, and how many were in the cache.
+    pub fn work(&self) -> (usize, usize) {
+        (self.compiled.load(Ordering::Relaxed), self.cache_hits.load(Ordering::Relaxed))
+    }
+
+    /// A warning, if the cache could not be written.
+    pub fn cache_trouble(&self) -> Option<&Diagnostic> {
+        self.cache_trouble.get()
+    }
+
+    /// The recorded shaders, sorted.
+    pub(crate) fn recorded(&self) -> std::collections::BTreeSet<&'a str> {
+        self.users.keys().copied().collect()
+    }
+
+    /// One shader, in all its variants, on every target.
+    pub fn examine(&self, request: &Request) -> Findings {
+        let same_for_all = |diagnostics: Vec<Diagnostic>| Findings {
+            statuses: vec![Status::of(&diagnostics); self.targets.len()],
+            diagnostics,
+            modules: Vec::new(),
+        };
+        let sources = match self.compiler.sources(request, self.project) {
+            Ok(sources) => sources,
+            Err(error) => return same_for_all(error.into()),
+        };
+        if let Some(warning) = self.lacks_bevy(&sources, request) {
+            return same_for_all(warning.into());
+        }
+        let study = Study { survey: self, request, sources, modules: Mutex::default() };
+        let mut findings = Findings::default();
+        for target in self.targets {
+            let found = study.on(target);
+            findings.statuses.push(Status::of(&found));
+            findings.diagnostics.extend(found);
+        }
+        if findings.statuses.iter().all(|status| *status == Status::Ok) {
+            for target in &self.ship_to {
+                let errors =
+                    study.on(target).into_iter().filter(|it| it.severity == Severity::Error);
+                findings.diagnostics.extend(errors.map(|error| target.ship_warning(error)));
+            }
+            findings.diagnostics.extend(study.recorded_misfits());
+            if Status::of(&findings.diagnostics) == Status::Error {
+                findings.statuses.fill(Status::Error);
+            } else if self.is_baking {
+                study.add_spares();
+                findings.modules =
+                    study.modules.into_inner().unwrap_or_else(PoisonError::into_inner);
+            }
+        }
+        let mut seen = HashSet::new();
+        findings.diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
+        findings
+    }
+
+    fn lacks_bevy(&self, sources: &Sources, request: &Request) -> Option<Diagnostic> {
+        let Input::Wgsl(imports) = &*sources.input else { return None };
+        let (name, _) = imports.unknown.first()?;
+        let are_bevys = imports.unknown.iter().all(|(name, _)| name.starts_with("bevy_"));
+        (are_bevys && !self.project.has_bevy()).then(|| {
+            let message =
+                format!("not compiled: it imports `{name}`, and Bevy's sources were not found");
+            Diagnostic::warning(Code::Unchecked, &request.path, message).with_help(
+                "run this in a cargo project that depends on Bevy, or name their folder with -I",
+            )
+        })
+    }
+
+    fn compile(&self, request: &Request) -> Result<Arc<Module>, Vec<Diagnostic>> {
+        let outcome = self.compiler.compile(request, self.project);
+        if let Some(warning) = outcome.cache_trouble {
+            self.cache_trouble.get_or_init(|| warning);
+        }
+        match outcome.origin {
+            Origin::Compiled if outcome.result.is_ok() => {
+                _ = self.compiled.fetch_add(1, Ordering::Relaxed)
+            }
+            Origin::Cache => _ = self.cache_hits.fetch_add(1, Ordering::Relaxed),
+            _ => {}
+        }
+        outcome.result
+    }
+}
+
+impl Study<'_> {
+    fn on(&self, target: &Target) -> Vec<Diagnostic> {
+        match self.known_variants(target) {
+            Ok(variants) if variants.is_empty() => self.guess(target),
+            Ok(variants) => self.try_all(&variants, target),
+            Err(error) => error.into(),
+        }
+    }
+
+    fn compile(&self, request: &Request) -> Result<Arc<Module>, Vec<Diagnostic>> {
+        let module = self.survey.compile(request)?;
+        self.modules
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push((request.clone(), module.clone()));
+        Ok(module)
+    }
+
+    /// The errors and warnings of one variant on a target, after its fallbacks.
+    fn attempt(&self, request: &Request, target: &Target) -> Vec<Diagnostic> {
+        let Survey { compiler, project, is_baking, .. } = self.survey;
+        if request.is_foreign {
+            return self.compile(request).err().unwrap_or_default();
+        }
+        if self.sources.is_library(request) {
+            let checked = compiler.check_library(&request.clone().for_target(target), *project);
+            return checked.err().unwrap_or_default();
+        }
+        let fit = compiler.first_fit(request, target, *project, |request| {
+            let module = self.compile(request)?;
+            let mut refusals = target.check(&module);
+            // On another GPU, Bevy gives its own modules other defs.
+            refusals
+                .retain(|found| found.code != Code::TargetLacks || self.is_the_games(&found.file));
+            if refusals.is_empty() { Ok(module) } else { Err(refusals) }
+        });
+        if *is_baking {
+            // A player's GPU may refuse what every target runs.
+            let first = request.clone().for_target(target);
+            let fallbacks = self.sources.own.fallbacks.iter().flat_map(|it| it.apply(&first));
+            fallbacks.for_each(|fallback| drop(self.compile(&fallback)));
+        }
+        match fit {
+            Ok(fit) => fit.value.warnings().iter().cloned().chain(fit.warning).collect(),
+            Err(errors) => errors,
+        }
+    }
+
+    fn is_the_games(&self, file: &str) -> bool {
+        let Input::Wgsl(imports) = &*self.sources.input else { return true };
+        imports.modules.iter().all(|module| module.file.path != file || module.is_the_games())
+    }
+}

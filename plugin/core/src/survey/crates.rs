@@ -1,0 +1,121 @@
+//! Finds the WGSL that Bevy and other crates embed, at the versions that a project uses.
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use serde::Deserialize;
+use walkdir::WalkDir;
+
+use crate::{Language, source::path};
+
+/// The release of Bevy that this crate's pinned naga and naga_oil belong to.
+const BEVY_VERSION: &str = "0.19.";
+
+#[derive(Debug, Default)]
+pub(super) struct Crates {
+    /// By the asset path that Bevy's `embedded_asset!` gives.
+    pub files: BTreeMap<String, PathBuf>,
+    /// Those paths, by the name in `#define_import_path`.
+    pub modules: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    packages: Vec<Package>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    name: String,
+    manifest_path: PathBuf,
+    dependencies: Vec<Dependency>,
+}
+
+#[derive(Deserialize)]
+struct Dependency {
+    name: String,
+}
+
+/// Each crate's name and folder.
+type Found = Vec<(String, PathBuf)>;
+
+impl Crates {
+    /// Those of the cargo project around the assets, or else around the working folder. With no
+    /// such project, the Bevy that cargo has downloaded.
+    pub fn find(assets: &Path) -> Self {
+        let has_bevy = |found: &Found| found.iter().any(|(name, _)| name == "bevy_render");
+        let mut projects = [assets, Path::new(".")].into_iter().filter_map(of_project);
+        let mut found = projects.find(has_bevy).or_else(downloaded).unwrap_or_default();
+        found.sort();
+        let mut crates = Self::default();
+        for (name, folder) in found {
+            crates.add(&name.replace('-', "_"), &folder.join("src"));
+        }
+        crates
+    }
+
+    fn add(&mut self, name: &str, source: &Path) {
+        for file in WalkDir::new(source).sort_by_file_name().into_iter().flatten() {
+            let within = file.path().strip_prefix(source).unwrap_or(file.path()).to_string_lossy();
+            if Language::of_path(&within).is_some()
+                && let Some(asset) = path::join(&format!("embedded://{name}"), &within)
+            {
+                let text = fs::read_to_string(file.path()).unwrap_or_default();
+                let named =
+                    text.lines().find_map(|line| line.trim().strip_prefix("#define_import_path"));
+                if let Some(module) = named.and_then(|rest| rest.split_whitespace().next()) {
+                    self.modules.entry(module.to_owned()).or_insert_with(|| asset.clone());
+                }
+                self.files.insert(asset, file.into_path());
+            }
+        }
+    }
+}
+
+fn of_project(folder: &Path) -> Option<Found> {
+    let folder = folder.canonicalize().ok()?;
+    let manifest =
+        folder.ancestors().map(|above| above.join("Cargo.toml")).find(|it| it.is_file())?;
+    let ask = |extra: &[&str]| {
+        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+        cargo.args(["metadata", "--format-version=1", "--filter-platform", env!("KILN_PLATFORM")]);
+        let output =
+            cargo.args(extra).current_dir(manifest.parent()?).stdin(Stdio::null()).output().ok()?;
+        serde_json::from_slice::<Metadata>(&output.stdout).ok()
+    };
+    let packages = ask(&["--offline"]).or_else(|| ask(&[]))?.packages.into_iter();
+    let may_have_shaders = |package: &Package| {
+        package.name.starts_with("bevy")
+            || package.dependencies.iter().any(|it| it.name.starts_with("bevy"))
+    };
+    Some(
+        packages
+            .filter(may_have_shaders)
+            .map(|it| (it.name, it.manifest_path.with_file_name("")))
+            .collect(),
+    )
+}
+
+fn downloaded() -> Option<Found> {
+    let home = env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cargo")))?;
+    let mut newest = BTreeMap::new();
+    for folder in
+        WalkDir::new(home.join("registry/src")).min_depth(2).max_depth(2).into_iter().flatten()
+    {
+        let label = folder.file_name().to_string_lossy().into_owned();
+        if let Some((name, patch)) = label.split_once(&format!("-{BEVY_VERSION}"))
+            && let (true, Ok(patch)) = (name.starts_with("bevy_"), patch.parse::<u32>())
+        {
+            let found = (patch, folder.into_path());
+            let known = newest.entry(name.to_owned()).or_insert_with(|| found.clone());
+            *known = found.max(known.clone());
+        }
+    }
+    Some(newest.into_iter().map(|(name, (_, folder))| (name, folder)).collect())
+}

@@ -1,0 +1,83 @@
+//! The defs that Bevy 0.19 gives its pipelines, and how they follow the GPU.
+
+use crate::{DefValue, Target, defs::Defs};
+
+/// Numbers that Bevy's modules cannot do without.
+const NUMBERS: &str = "MAX_DIRECTIONAL_LIGHTS=10 MAX_CASCADES_PER_LIGHT=4 MAX_RECT_LIGHTS=8 \
+    SORTED_FRAGMENT_MAX_COUNT=8 SCREEN_SPACE_SPECULAR_TRANSMISSION_BLUR_TAPS=8 \
+    TONEMAPPING_LUT_TEXTURE_BINDING_INDEX=18 TONEMAPPING_LUT_SAMPLER_BINDING_INDEX=19";
+const MESH: &str =
+    "VERTEX_OUTPUT_INSTANCE_INDEX VERTEX_POSITIONS VERTEX_NORMALS VERTEX_UVS VERTEX_UVS_A";
+const FULL_MESH: &str = "VERTEX_TANGENTS VERTEX_COLORS VERTEX_UVS_B";
+const FORWARD: &str = "MESH_PIPELINE SHADOW_FILTER_METHOD_GAUSSIAN VIEW_PROJECTION_PERSPECTIVE";
+const FULL_VIEW: &str = "DEPTH_PREPASS NORMAL_PREPASS MOTION_VECTOR_PREPASS LOAD_PREPASS_NORMALS \
+    ENVIRONMENT_MAP IRRADIANCE_VOLUME IRRADIANCE_VOLUMES_ARE_USABLE DISTANCE_FOG";
+const TONEMAPPED: &str = "TONEMAP_IN_SHADER TONEMAP_METHOD_TONY_MC_MAPFACE";
+const PREPASS: &str = "PREPASS_PIPELINE PREPASS_FRAGMENT DEPTH_PREPASS NORMAL_PREPASS NORMAL_PREPASS_OR_DEFERRED_PREPASS";
+const DEFERRED: &str =
+    "DEFERRED_PREPASS MOTION_VECTOR_PREPASS MOTION_VECTOR_PREPASS_OR_DEFERRED_PREPASS";
+const MESH_2D: &str = "MATERIAL_BIND_GROUP=2 TONEMAPPING_LUT_TEXTURE_BINDING_INDEX=2 TONEMAPPING_LUT_SAMPLER_BINDING_INDEX=3";
+
+/// The first is a plain 3D material's, and the last has no pipeline's.
+const SETS: &[&[&str]] = &[
+    &[MESH, FORWARD],
+    &[MESH, FORWARD, FULL_MESH, FULL_VIEW, TONEMAPPED],
+    &[MESH, PREPASS],
+    &[MESH, PREPASS, FULL_MESH, DEFERRED],
+    &[MESH, MESH_2D, TONEMAPPED],
+    &["MATERIAL_BIND_GROUP=1"],
+    &[],
+];
+
+/// What Bevy sets only on a GPU with binding arrays.
+const BINDLESS: &str = "BINDLESS MULTIPLE_LIGHT_PROBES_IN_ARRAY MULTIPLE_LIGHTMAPS_IN_ARRAY CLUSTERED_DECALS_ARE_USABLE LIGHT_TEXTURES";
+/// What it sets on WebGL 2.
+const NO_STORAGE: &str = "PER_OBJECT_BUFFER_BATCH_SIZE=93 SKINS_USE_UNIFORM_BUFFERS SIXTEEN_BYTE_ALIGNMENT \
+    NO_ARRAY_TEXTURES_SUPPORT NO_CUBE_ARRAY_TEXTURES_SUPPORT WEBGL2 MAX_DIRECTIONAL_LIGHTS=1 MAX_CASCADES_PER_LIGHT=1";
+const STORAGE_BUFFERS: &str = "AVAILABLE_STORAGE_BUFFER_BINDINGS";
+
+fn parse(words: &str) -> impl Iterator<Item = (String, DefValue)> {
+    words.split_whitespace().map(|word| {
+        let (name, value) = word.split_once('=').unwrap_or((word, "true"));
+        (name.to_owned(), value.into())
+    })
+}
+
+/// The usual pipelines' defs on a target.
+pub(super) fn usual(target: &Target) -> Vec<Defs> {
+    let of_target = target.defs();
+    let set = |parts: &&[&str]| {
+        adapted(&[NUMBERS].iter().chain(*parts).flat_map(|it| parse(it)).collect(), &of_target)
+    };
+    SETS.iter().map(set).collect()
+}
+
+/// Whether Bevy sets this def by itself, for some pipelines and not for others.
+pub(super) fn is_bevys(name: &str) -> bool {
+    let mut words =
+        SETS.iter().copied().flatten().chain(&[BINDLESS, "MULTISAMPLED SKINNED MORPH_TARGETS"]);
+    words.any(|words| words.split_whitespace().any(|word| word == name))
+}
+
+/// Whether this def follows from the GPU alone.
+pub(super) fn follows_gpu(name: &str) -> bool {
+    name == STORAGE_BUFFERS
+        || Target::is_def(name)
+        || parse(NO_STORAGE).any(|(known, _)| known == name)
+}
+
+/// A pipeline's defs as Bevy would make them on a GPU, which is given by [`Target::defs`].
+pub(super) fn adapted(defs: &Defs, of_target: &Defs) -> Defs {
+    let mut defs = defs.clone();
+    if !of_target.contains_key("GPU_HAS_TEXTURE_BINDING_ARRAY") {
+        parse(BINDLESS).for_each(|(name, _)| _ = defs.remove(&name));
+    }
+    if let Some(count) = of_target.get("GPU_MAX_STORAGE_BUFFERS_PER_SHADER_STAGE") {
+        defs.insert(STORAGE_BUFFERS.to_owned(), count.clone());
+        // A recording from WebGL 2 knows the numbers better.
+        if *count == DefValue::UInt(0) && !defs.contains_key("PER_OBJECT_BUFFER_BATCH_SIZE") {
+            defs.extend(parse(NO_STORAGE));
+        }
+    }
+    defs
+}

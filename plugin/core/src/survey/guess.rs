@@ -1,0 +1,284 @@
+//! Checks a shader whose variants nobody has told us.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::{
+    Status, Study, Survey,
+    branches::{self, Branch, Choice},
+    def_sets,
+};
+use crate::{
+    Code, Diagnostic, Request, Severity, Target,
+    defs::{self, Defs},
+    front::wgsl::scan,
+    limits,
+    source::{SourceFile, headers, tokens::tokens},
+    unit::{Input, MATERIAL_BIND_GROUP},
+};
+
+fn with(defs: &Defs, choice: &Choice) -> Defs {
+    let mut defs = defs.clone();
+    for (name, value) in choice {
+        match value {
+            Some(value) => defs.insert(name.clone(), value.clone()),
+            None => defs.remove(name),
+        };
+    }
+    defs
+}
+
+fn compiles(found: &[Diagnostic]) -> bool {
+    Status::of(found) != Status::Error
+}
+
+impl Survey<'_> {
+    /// The request with the first of Bevy's usual sets of defs under which its shader compiles.
+    pub fn with_usual_defs(&self, request: Request, target: &Target) -> Request {
+        let Ok(sources) = self.compiler.sources(&request, self.project) else { return request };
+        let study = Study { survey: self, request: &request, sources, modules: Default::default() };
+        let defs = study.usual_defs(&Defs::new(), target);
+        request.with_pipeline_defs(defs)
+    }
+}
+
+impl Study<'_> {
+    fn is_wgsl(&self) -> bool {
+        matches!(*self.sources.input, Input::Wgsl(_))
+    }
+
+    pub(super) fn own_files(&self) -> Vec<&SourceFile> {
+        let mut files = self.sources.input.files();
+        files.retain(|file| !headers::is_built_in(file) && self.is_the_games(&file.path));
+        files
+    }
+
+    fn try_defs(&self, defs: &Defs, target: &Target) -> Vec<Diagnostic> {
+        self.attempt(&self.request.clone().with_pipeline_defs(defs.clone()), target)
+    }
+
+    /// Those of some sets that differ in what this shader mentions.
+    fn distinct(&self, sets: impl IntoIterator<Item = Defs>) -> impl Iterator<Item = Defs> {
+        let mut seen = BTreeSet::new();
+        sets.into_iter().filter(move |defs| {
+            seen.insert(self.sources.defs(&self.request.clone().with_pipeline_defs(defs.clone())))
+        })
+    }
+
+    /// Bevy's usual sets. One that imports nothing of Bevy's is first tried as it stands.
+    fn bases(&self, target: &Target) -> Vec<Defs> {
+        let mut sets = def_sets::usual(target);
+        if !matches!(&*self.sources.input, Input::Wgsl(it) if it.modules.iter().any(|it| !it.is_the_games()))
+        {
+            sets.rotate_right(1);
+        }
+        sets
+    }
+
+    /// The first base that compiles with `extra`, or else the first of all.
+    pub(super) fn usual_defs(&self, extra: &Defs, target: &Target) -> Defs {
+        let bases = self
+            .bases(target)
+            .into_iter()
+            .map(|base| base.into_iter().chain(extra.clone()).collect());
+        let bases = Vec::from_iter(self.distinct(bases));
+        let works = |defs: &&Defs| bases.len() == 1 || compiles(&self.try_defs(defs, target));
+        bases.iter().find(works).or(bases.first()).cloned().unwrap_or_default()
+    }
+
+    /// The names that no pipeline can choose: set by the settings, by the files, or by the compiler.
+    fn fixed_names(&self) -> BTreeSet<String> {
+        let mut names = BTreeSet::from_iter(self.sources.own_defs(self.request).into_keys());
+        names.extend([MATERIAL_BIND_GROUP, "VULKAN"].map(str::to_owned));
+        for file in self.sources.input.files() {
+            if self.is_wgsl() {
+                names.extend(scan::defined_names(&file.text));
+                break;
+            }
+            let words = Vec::from_iter(tokens(&file.text).filter(|it| it.directive.is_some()));
+            let defined = words.windows(2).filter(|pair| pair[0].text == "define");
+            names.extend(defined.map(|pair| pair[1].text.to_owned()));
+        }
+        names
+    }
+
+    /// Each way through the game's own `#if` lines that some defs can choose.
+    fn branches(&self) -> Vec<Branch> {
+        let tests = |file: &&SourceFile| {
+            file.text.lines().any(|line| line.trim_start().starts_with('#') && line.contains("if"))
+        };
+        let mut all =
+            Vec::from_iter(self.own_files().into_iter().filter(tests).flat_map(branches::of));
+        let fixed = if all.is_empty() { BTreeSet::new() } else { self.fixed_names() };
+        // Meshlets need a cargo feature of Bevy's, which swaps a module for another.
+        all.retain(|branch| {
+            !branch
+                .choice
+                .iter()
+                .any(|(name, value)| name.starts_with("MESHLET_") && value.is_some())
+        });
+        for branch in &mut all {
+            branch.choice.retain(|name, _| {
+                !(fixed.contains(name)
+                    || def_sets::follows_gpu(name)
+                    || name.starts_with("GL_")
+                    || name.starts_with("__"))
+            });
+        }
+        all.retain(|branch| !branch.choice.is_empty());
+        all
+    }
+
+    /// The WGSL defs that must have a value and have none.
+    fn open_values(&self, base: &Defs) -> Defs {
+        let texts = Vec::from_iter(
+            self.own_files()
+                .into_iter()
+                .filter(|_| self.is_wgsl())
+                .map(|it| scan::without_comments(&it.text)),
+        );
+        let needed = texts.iter().flat_map(|text| scan::mentions(text)).filter(|it| it.needs_value);
+        let mut open = Defs::from_iter(needed.map(|it| (it.name.to_owned(), 1u32.into())));
+        open.retain(|name, _| !base.contains_key(name) && !def_sets::follows_gpu(name));
+        if !open.is_empty() {
+            let (fixed, tested) = (self.fixed_names(), self.branches());
+            open.retain(|name, _| !fixed.contains(name));
+            // A comparison shows what kind of value is meant.
+            for (name, value) in tested.into_iter().flat_map(|branch| branch.choice).rev() {
+                if let (Some(guess), Some(value)) = (open.get_mut(&name), value)
+                    && texts
+                        .iter()
+                        .flat_map(|text| scan::mentions(text))
+                        .any(|it| it.name == name && it.is_compared)
+                {
+                    *guess = value;
+                }
+            }
+        }
+        open
+    }
+
+    /// Every usual set, and the first of them in each branch.
+    pub(super) fn plausible_defs(&self, target: &Target) -> Vec<Defs> {
+        let (bases, mut branches) = (self.bases(target), self.branches());
+        branches.truncate(limits::BRANCHES);
+        let entered =
+            bases.iter().take(2).flat_map(|base| branches.iter().map(|it| with(base, &it.choice)));
+        self.distinct(bases.iter().cloned().chain(entered)).collect()
+    }
+
+    pub(super) fn guess(&self, target: &Target) -> Vec<Diagnostic> {
+        let mut bases = self.bases(target);
+        let open = self.open_values(&bases[0]);
+        bases.iter_mut().for_each(|base| base.extend(open.clone()));
+        let mut branches = self.branches();
+        let is_cut = branches.len() > limits::BRANCHES;
+        branches.truncate(limits::BRANCHES);
+
+        // WGSL may be meant only for use with a def of the game's.
+        let entered =
+            branches.iter().filter(|_| self.is_wgsl()).map(|it| with(&bases[0], &it.choice));
+        let mut tried = self
+            .distinct(bases.iter().cloned().chain(entered))
+            .map(|defs| (self.try_defs(&defs, target), defs));
+        let Some(first) = tried.next() else { return Vec::new() };
+        let best = if compiles(&first.0) { None } else { tried.find(|(found, _)| compiles(found)) };
+        let (mut found, working) = best.unwrap_or(first);
+        drop(tried);
+
+        let mut assumed = working.clone();
+        assumed.retain(|name, _| {
+            open.contains_key(name)
+                || !def_sets::is_bevys(name) && bases.iter().all(|it| !it.contains_key(name))
+        });
+        if !assumed.is_empty() {
+            let names = Vec::from_iter(assumed.keys().map(|name| format!("`{name}`"))).join(", ");
+            let message = format!(
+                "this shader needs {names}, which only its game knows; it was tried with {}",
+                defs::list(&assumed)
+            );
+            // What goes wrong with a guessed value may be the guess.
+            found
+                .iter_mut()
+                .filter(|it| it.code == Code::Source && !self.is_syntax(it))
+                .for_each(|it| it.severity = Severity::Warning);
+            found
+                .push(Diagnostic::warning(Code::Unchecked, &self.request.path, message).with_help(
+                "set it with -D or in kiln.ron, declare it under `variants`, or pass a recording",
+            ));
+        } else if !compiles(&found) {
+            return found;
+        }
+        if !self.survey.is_baking && compiles(&self.try_defs(&working, target)) {
+            let mut seen = HashSet::new();
+            for branch in &branches {
+                let errors = self.enter(branch, &working, &bases, &branches, target);
+                found.extend(
+                    errors.into_iter().filter(|it| seen.insert((it.file.clone(), it.span.clone()))),
+                );
+            }
+            found.extend(is_cut.then(|| {
+                let message = format!(
+                    "only the first {} branches of this shader were tried",
+                    limits::BRANCHES
+                );
+                Diagnostic::warning(Code::Unchecked, &self.request.path, message)
+            }));
+        }
+        found
+    }
+
+    /// Whether an error is on a line that no def's value is put into, and about its spelling.
+    fn is_syntax(&self, error: &Diagnostic) -> bool {
+        error.message.starts_with("expected")
+            && error.span.as_ref().is_some_and(|span| !span.excerpt.contains('#'))
+    }
+
+    /// A branch's errors, if it compiles with none of the defs that it might go together with.
+    fn enter(
+        &self,
+        branch: &Branch,
+        working: &Defs,
+        bases: &[Defs],
+        all: &[Branch],
+        target: &Target,
+    ) -> Vec<Diagnostic> {
+        let defs = with(working, &branch.choice);
+        let mut errors = self.try_defs(&defs, target);
+        if compiles(&errors) {
+            return Vec::new();
+        }
+        let companions = all.iter().map(|other| with(working, &other.choice));
+        let others =
+            bases.iter().cloned().chain(companions).map(|base| with(&base, &branch.choice));
+        let mut others = self
+            .distinct([defs.clone()].into_iter().chain(others))
+            .skip(1)
+            .take(limits::COMPANIONS);
+        if others.any(|other| compiles(&self.try_defs(&other, target))) {
+            return Vec::new();
+        }
+        let only_adds = branch
+            .choice
+            .iter()
+            .all(|(name, value)| value.is_some() || !working.contains_key(name));
+        errors.retain(|error| {
+            let Some(span) = error.span.as_ref().filter(|_| error.severity == Severity::Error)
+            else {
+                return false;
+            };
+            let is_inside =
+                error.file == branch.file && branch.lines.contains(&(span.line as usize));
+            (is_inside || only_adds)
+                && !span.excerpt.trim_start_matches([' ', '\t', '#']).starts_with("error")
+        });
+        // A C preprocessor's branches are often for other compilers, or want macros that we cannot guess.
+        let is_sure = self.is_wgsl() || branch.choice.keys().all(|name| def_sets::is_bevys(name));
+        let chosen = with(&Defs::new(), &branch.choice);
+        let judge = |error: Diagnostic| {
+            let is_ours = is_sure && self.is_the_games(&error.file);
+            let severity = if is_ours { Severity::Error } else { Severity::Warning };
+            Diagnostic { severity, ..self.naming_defs(error, &chosen) }
+        };
+        errors.into_iter().map(judge).collect()
+    }
+}

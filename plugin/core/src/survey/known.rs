@@ -1,0 +1,202 @@
+//! The variants that were recorded or declared.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
+
+use rayon::prelude::*;
+
+use super::{Study, def_sets};
+use crate::{
+    Code, DefValue, Diagnostic, Module, Request, Severity, Target,
+    defs::{self, Defs},
+    gate::{PipelineInterface, StageModule},
+    limits,
+    recording::{RecordedPipeline, RecordedStage},
+    settings::SETTINGS_FILE,
+    unit::{Input, MATERIAL_BIND_GROUP},
+};
+
+/// A pipeline's defs, and those that the game's code sets.
+pub(super) type Variant = (Defs, Defs);
+
+impl Study<'_> {
+    fn users(&self) -> &[&RecordedPipeline] {
+        self.survey.users.get(self.request.path()).map_or(&[], Vec::as_slice)
+    }
+
+    fn recorded(&self) -> BTreeSet<Variant> {
+        let stages = self.users().iter().flat_map(|pipeline| pipeline.stages());
+        let own = stages.filter(|(_, stage)| stage.shader == self.request.path);
+        own.map(|(_, stage)| (stage.defs.clone(), stage.own_defs.clone())).collect()
+    }
+
+    /// Each recorded variant, or else the usual one, in each combination of the declared axes.
+    pub(super) fn known_variants(&self, target: &Target) -> Result<Vec<Variant>, Diagnostic> {
+        let of_target = target.defs();
+        let adapt = |(defs, own): Variant| (def_sets::adapted(&defs, &of_target), own);
+        let mut variants =
+            Vec::from_iter(BTreeSet::from_iter(self.recorded().into_iter().map(adapt)));
+        let axes = self.sources.own.variants.iter().filter(|(_, values)| !values.is_empty());
+        let count = axes.clone().map(|(_, values)| values.len() as f64).product::<f64>();
+        let count = count * variants.len().max(1) as f64;
+        if axes.clone().next().is_none() {
+            return Ok(variants);
+        }
+        if count > limits::VARIANTS as f64 {
+            let message = format!(
+                "`variants` makes {count} variants of {}, and the limit is {}",
+                self.request.path,
+                limits::VARIANTS
+            );
+            return Err(Diagnostic::error(Code::Limit, SETTINGS_FILE, message)
+                .with_help("declare fewer axes, or record the variants that the game uses"));
+        }
+        let with = |defs: &Defs, name: &String, value: &DefValue| {
+            let mut defs = defs.clone();
+            match value {
+                DefValue::Bool(false) => defs.remove(name),
+                _ => defs.insert(name.clone(), value.clone()),
+            };
+            defs
+        };
+        if variants.is_empty() {
+            let first = axes
+                .clone()
+                .fold(Defs::new(), |defs, (name, values)| with(&defs, name, &values[0]));
+            variants.push((self.usual_defs(&first, target), Defs::new()));
+        }
+        // There may be many, so they carry only what matters.
+        variants.iter_mut().for_each(|(defs, _)| defs.retain(|name, _| self.may_matter(name)));
+        for (name, values) in axes {
+            let each = |(defs, own): &Variant| {
+                Vec::from_iter(values.iter().map(|value| (with(defs, name, value), own.clone())))
+            };
+            variants = variants.iter().flat_map(each).collect();
+        }
+        Ok(variants)
+    }
+
+    fn may_matter(&self, def: &str) -> bool {
+        self.sources.facts.mentioned.contains(def) || !self.sources.own.fallbacks.is_empty()
+    }
+
+    pub(super) fn request_for(&self, (defs, own): &Variant) -> Request {
+        self.request.clone().with_defs(own).with_pipeline_defs(defs.clone())
+    }
+
+    /// A fault that several variants share is told once, with the defs of the first.
+    pub(super) fn try_all(&self, variants: &[Variant], target: &Target) -> Vec<Diagnostic> {
+        let results: Vec<_> =
+            variants.par_iter().map(|it| self.attempt(&self.request_for(it), target)).collect();
+        let (mut seen, mut all) = (HashSet::new(), Vec::new());
+        for ((defs, _), found) in variants.iter().zip(results) {
+            let new = found.into_iter().filter(|it| seen.insert(it.clone()));
+            all.extend(new.map(|it| self.naming_defs(it, defs)));
+        }
+        all
+    }
+
+    /// Adds to an error those defs that the game's own files mention.
+    pub(super) fn naming_defs(&self, mut diagnostic: Diagnostic, defs: &Defs) -> Diagnostic {
+        let files = self.own_files();
+        let mut defs = defs.clone();
+        defs.retain(|name, _| {
+            self.sources.facts.mentioned.contains(name)
+                && name != MATERIAL_BIND_GROUP
+                && files.iter().any(|file| file.text.contains(name))
+        });
+        if diagnostic.severity == Severity::Error && !defs.is_empty() {
+            diagnostic.message += &format!(" (with {})", defs::list(&defs));
+        }
+        diagnostic
+    }
+
+    /// How the shader fails to fit the pipelines that it was recorded in.
+    pub(super) fn recorded_misfits(&self) -> Vec<Diagnostic> {
+        let users = if self.request.is_foreign { &[] } else { self.users() };
+        users
+            .par_iter()
+            .flat_map_iter(|pipeline| self.misfits(pipeline).unwrap_or_default())
+            .collect()
+    }
+
+    /// `None` if a stage does not compile, which is reported elsewhere.
+    fn misfits(&self, pipeline: &RecordedPipeline) -> Option<Vec<Diagnostic>> {
+        let module = |stage: &RecordedStage| -> Option<Arc<Module>> {
+            let request = match stage.shader == self.request.path {
+                true => self.request.clone(),
+                false => request_of_recorded(&stage.shader),
+            };
+            let request = request.with_defs(&stage.own_defs).with_pipeline_defs(stage.defs.clone());
+            let request = self
+                .survey
+                .targets
+                .iter()
+                .take(1)
+                .filter(|_| !request.is_foreign)
+                .fold(request.clone(), Request::for_target);
+            self.survey.compile(&request).ok().filter(|module| module.obstacles.is_empty())
+        };
+        let modules: Vec<_> =
+            pipeline.stages().map(|(_, stage)| module(stage)).collect::<Option<_>>()?;
+        let stages =
+            Vec::from_iter(pipeline.stages().zip(&modules).map(|((stage, recorded), module)| {
+                StageModule { stage, module, entry_point: recorded.entry_point.as_deref() }
+            }));
+        let draw = pipeline.draw.clone().unwrap_or_default();
+        let interface = PipelineInterface {
+            stages: &stages,
+            groups: &self.survey.recording.groups(pipeline),
+            immediate_size: pipeline.immediate_size,
+            vertex_attributes: &Vec::from_iter(
+                draw.buffers.into_iter().flat_map(|it| it.attributes),
+            ),
+            color_targets: &draw.targets,
+            has_depth: draw.depth_stencil.is_some_and(|state| state.format.has_depth_aspect()),
+        };
+        let own = |misfit: &crate::gate::Misfit| {
+            let mut own = pipeline.stages().filter(|(_, stage)| stage.shader == self.request.path);
+            own.find_map(|(stage, _)| misfit.for_stage(stage).cloned())
+        };
+        Some(interface.check().iter().filter_map(own).collect())
+    }
+
+    /// Compiles, with no complaint, what a game may ask for beyond what was checked.
+    pub(super) fn add_spares(&self) {
+        let mut variants = self.recorded();
+        // A shader is first compiled when it loads, before any pipeline uses it.
+        let own_defs =
+            BTreeSet::from_iter(variants.iter().map(|(_, own)| own.clone()).chain([Defs::new()]));
+        let needs_pipeline = match &*self.sources.input {
+            Input::Wgsl(imports) => {
+                crate::front::wgsl::needs_pipeline(imports, &self.sources.own_defs(self.request))
+            }
+            _ => false,
+        };
+        if !needs_pipeline && !self.request.is_foreign {
+            variants.extend(own_defs.iter().map(|own| (Defs::new(), own.clone())));
+        }
+        let strongest = Target::built_in("max");
+        for target in self.survey.targets.iter().chain(&self.survey.ship_to).chain(&strongest) {
+            let mut variants = Vec::from_iter(variants.iter().cloned());
+            variants.extend(self.known_variants(target).unwrap_or_default());
+            // A game cannot compile these on a miss.
+            if !matches!(*self.sources.input, Input::Wgsl(_)) {
+                for defs in self.plausible_defs(target) {
+                    variants.extend(own_defs.iter().map(|own| (defs.clone(), own.clone())));
+                }
+            }
+            variants.par_iter().for_each(|it| drop(self.attempt(&self.request_for(it), target)));
+        }
+    }
+}
+
+/// Embedded WGSL is Bevy's, or another crate's.
+pub(crate) fn request_of_recorded(path: &str) -> Request {
+    match path.starts_with("embedded://") && path.ends_with(".wgsl") {
+        true => Request::foreign(path),
+        false => Request::new(path),
+    }
+}

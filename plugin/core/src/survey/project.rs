@@ -1,0 +1,97 @@
+//! An asset folder, with the WGSL of the crates that its game depends on.
+
+use std::{
+    collections::BTreeSet,
+    io,
+    path::{self, Path, PathBuf},
+    sync::{Mutex, OnceLock, PoisonError},
+};
+
+use super::crates::Crates;
+use crate::{Files, Folder, source::Library, unit::Memo};
+
+/// A project's files as they were when first read.
+#[derive(Debug)]
+pub struct Project {
+    folder: Folder,
+    /// Asking cargo takes a second, so it waits until a shader needs it.
+    crates: OnceLock<Crates>,
+    memo: Memo,
+    /// Every file that was looked for.
+    asked: Mutex<BTreeSet<PathBuf>>,
+}
+
+impl Project {
+    /// Reads from an asset folder.
+    pub fn new(folder: Folder) -> Self {
+        Self { folder, crates: OnceLock::new(), memo: Memo::default(), asked: Mutex::default() }
+    }
+
+    /// The same project with its files read afresh.
+    #[must_use]
+    pub fn reread(self) -> Self {
+        Self {
+            folder: self.folder.reread(),
+            memo: Memo::default(),
+            asked: Mutex::default(),
+            ..self
+        }
+    }
+
+    /// The asset paths of its shaders, sorted.
+    pub fn shaders(&self) -> Vec<String> {
+        self.folder.shaders()
+    }
+
+    /// Where an asset path is on disk.
+    pub fn locate(&self, path: &str) -> Option<PathBuf> {
+        match self.folder.locate(path) {
+            None if path.starts_with("embedded://") => self.crates().files.get(path).cloned(),
+            found => found,
+        }
+    }
+
+    /// Whether a file, or one in a folder, was looked for. The path is absolute.
+    pub fn has_read(&self, changed: &Path) -> bool {
+        let asked = self.asked.lock().unwrap_or_else(PoisonError::into_inner);
+        asked.iter().flat_map(path::absolute).any(|file| file.starts_with(changed))
+    }
+
+    pub(super) fn has_bevy(&self) -> bool {
+        self.library("bevy_render::view").is_some()
+    }
+
+    fn crates(&self) -> &Crates {
+        self.crates.get_or_init(|| Crates::find(&self.folder.locate("").unwrap_or_default()))
+    }
+}
+
+impl Files for Project {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        let file = self.locate(path).ok_or(io::ErrorKind::NotFound)?;
+        self.asked.lock().unwrap_or_else(PoisonError::into_inner).insert(file.clone());
+        crate::source::read_file(&file)
+    }
+
+    fn library(&self, name: &str) -> Option<Library> {
+        if name.starts_with('"') {
+            return None;
+        }
+        let in_crate = || {
+            Some(Library { path: self.crates().modules.get(name)?.clone(), ..Library::default() })
+        };
+        self.folder.library(name).or_else(in_crate)
+    }
+
+    fn library_names(&self) -> Vec<String> {
+        self.folder
+            .library_names()
+            .into_iter()
+            .chain(self.crates().modules.keys().cloned())
+            .collect()
+    }
+
+    fn memo(&self) -> Option<&Memo> {
+        Some(&self.memo)
+    }
+}
