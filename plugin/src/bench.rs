@@ -1,11 +1,19 @@
-//! Lets the benchmarks run the work behind a pipeline with no frames in between. Not a public API.
+//! What the benchmarks need: the work behind a pipeline with no frames in between, and a clock.
+//! Not a public API.
 
 use std::{
     collections::HashMap,
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
 };
 
-use bevy::{asset::AssetId, prelude::*, render::render_resource::PipelineDescriptor};
+use bevy::{
+    asset::AssetId, platform::time::Instant, prelude::*,
+    render::render_resource::PipelineDescriptor,
+};
 
 use crate::{
     ShaderKilnPlugin,
@@ -76,5 +84,27 @@ impl Start {
             Content::Source(_) => None,
         };
         contents.into_iter().map(shader).collect()
+    }
+}
+
+static NANOSECONDS: AtomicU64 = AtomicU64::new(0);
+
+/// How long the plugin's steps in all frames have taken, in all apps of this process.
+pub fn time_in_frames() -> Duration {
+    Duration::from_nanos(NANOSECONDS.load(Ordering::Relaxed))
+}
+
+/// Adds its lifetime to [`time_in_frames`].
+pub(crate) struct Stopwatch(Instant);
+
+impl Stopwatch {
+    pub fn start() -> Self {
+        Self(Instant::now())
+    }
+}
+
+impl Drop for Stopwatch {
+    fn drop(&mut self) {
+        NANOSECONDS.fetch_add(self.0.elapsed().as_nanos() as u64, Ordering::Relaxed);
     }
 }

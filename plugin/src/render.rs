@@ -32,6 +32,7 @@ pub(crate) use variant::name_entry_points;
 pub use variant::{PipelineDescriptor, use_variants};
 
 use crate::{
+    bench::Stopwatch,
     defs,
     frame::{self, AssetNews},
     kiln::{Kiln, Order, State},
@@ -78,14 +79,17 @@ pub(crate) fn install(
     let mut extract = render_app.take_extract();
     let (mut news, mut backlog) = (AssetNews::default(), Backlog::default());
     render_app.set_extract(move |main, render| {
+        let before = Stopwatch::start();
         let hidden = main.resource::<Kiln>().with(|state| {
             news.tell(main, state);
             own_events(main, state)
         });
         let hidden = swap_events(main, hidden);
+        drop(before);
         if let Some(extract) = &mut extract {
             extract(main, render);
         }
+        let _after = Stopwatch::start();
         swap_events(main, hidden);
 
         let is_fresh = std::mem::take(&mut render.resource_mut::<Handover>().is_fresh);

@@ -3,7 +3,11 @@
 mod basics;
 mod editing;
 mod gate;
-mod harness;
 mod languages;
 mod legalize;
+mod packs;
+mod passthrough;
 mod pipelines;
+mod variants;
+
+use kiln_tests as harness;

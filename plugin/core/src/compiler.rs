@@ -198,12 +198,12 @@ impl Compiler {
 }
 
 /// A cache entry: the notes in postcard, and then the SPIR-V.
-fn encode(module: &Module) -> Vec<u8> {
+pub(crate) fn encode(module: &Module) -> Vec<u8> {
     let notes = postcard::to_stdvec(&NotesOf(module)).unwrap_or_default();
     [&notes, module.spirv()].concat()
 }
 
-fn decode(entry: Vec<u8>) -> Option<Module> {
+pub(crate) fn decode(entry: Vec<u8>) -> Option<Module> {
     let (notes, spirv) = postcard::take_from_bytes::<WithoutSpirv>(&entry).ok()?;
     Some(notes.with(spirv.to_vec()))
 }

@@ -79,6 +79,7 @@ pub mod internal {
     pub use crate::{
         defs::{Defs, list as list_defs},
         forms::DriverStage,
+        front::wgsl::forget_composers,
         gate::{Fit, Misfit, Needed, PipelineInterface, StageModule},
         outline::{Outline, WgslOutline},
         pack::{Listed, Pack},

@@ -88,7 +88,7 @@ fn a_result_has_the_type_of_its_texture() {
     let bindings = module.result.unwrap().reflection().bindings.clone();
     let types =
         Vec::from_iter(bindings.iter().filter_map(|it| Some(it.texture.as_ref()?.sample_type)));
-    assert_eq!(types, [SampleType::Float, SampleType::Sint, SampleType::Uint]);
+    assert_eq!(types, [SampleType::Float, SampleType::Int, SampleType::Uint]);
 
     let floats: [f32; 16] = std::array::from_fn(|at| at as f32 + 0.5);
     let ints: [i32; 16] = std::array::from_fn(|at| -100_000_001 * at as i32);

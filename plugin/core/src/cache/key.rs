@@ -58,3 +58,26 @@ impl Key {
             .key()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_key_holds_every_source_file_and_pinned_version_of_this_crate() {
+        // As build.rs does, so that a change to a legalize pass or to naga's version changes it.
+        let mut hasher = blake3::Hasher::new();
+        let roots = ["Cargo.toml", "src"]
+            .map(|root| std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(root));
+        for entry in
+            roots.iter().flat_map(|root| walkdir::WalkDir::new(root).sort_by_file_name()).flatten()
+        {
+            if entry.file_type().is_file() {
+                hasher.update(blake3::hash(&std::fs::read(entry.path()).unwrap()).as_bytes());
+            }
+        }
+        let key = |build: &str| Fields::default().add("compilers", build).add("shader", "a").key();
+        assert_eq!(Key::of_files("a", &Input::Sealed), key(&hasher.finalize().to_hex()));
+        assert_ne!(Key::of_files("a", &Input::Sealed), key("an older build"));
+    }
+}

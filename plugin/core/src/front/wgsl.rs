@@ -13,6 +13,7 @@ use naga::{
 use rspirv::dr;
 
 pub(super) use composer::compose;
+pub use composer::forget_composers;
 pub(crate) use errors::unmangle;
 pub(crate) use imports::Imports;
 pub(crate) use scan::{def_uses, has_entry_point, module_name, needs_pipeline};

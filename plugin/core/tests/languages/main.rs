@@ -4,6 +4,7 @@
 mod diagnostics;
 mod external;
 mod glsl;
+mod headers;
 mod hlsl;
 mod limits;
 mod support;

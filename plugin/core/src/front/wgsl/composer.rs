@@ -108,3 +108,9 @@ fn shader_defs(path: &str, defs: &Defs) -> Result<HashMap<String, ShaderDefValue
         })
         .collect()
 }
+
+/// Frees what is kept of WGSL modules between shaders. The next compile builds it again.
+pub fn forget_composers() {
+    let idle = std::mem::take(&mut *IDLE.lock().unwrap_or_else(PoisonError::into_inner));
+    drop(idle);
+}

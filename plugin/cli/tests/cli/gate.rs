@@ -1,33 +1,10 @@
 //! Targets, profiles and fallbacks, through the real command.
 
-use std::{fs, path::Path, process::Command};
+use std::fs;
 
 use serde_json::{Value, json};
 
-const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/cases");
-
-/// The exit status, standard output and standard error.
-fn kiln(folder: impl AsRef<Path>, arguments: &str) -> (i32, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_shader-kiln"));
-    let output = command.current_dir(folder).args(arguments.split(' ')).output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    (output.status.code().unwrap(), out, err)
-}
-
-fn report(folder: impl AsRef<Path>, arguments: &str) -> Value {
-    let (_, out, err) = kiln(folder, &format!("{arguments} --no-cache --format json"));
-    serde_json::from_str(&out).unwrap_or_else(|_| panic!("{arguments}: {err}"))
-}
-
-fn check(folder: impl AsRef<Path>, file: &str, target: &str) -> Value {
-    report(folder, &format!("check {file} --target {target}"))["shaders"][0].take()
-}
-
-fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
-    folder
-}
+use crate::support::{CASES, check, kiln, project, report};
 
 #[test]
 fn each_case_runs_on_max_and_is_refused_by_name_and_line_elsewhere() {

@@ -1,9 +1,11 @@
 //! A real Bevy app with no window, on whatever GPU the machine has, and a project for it to load.
+#![expect(missing_docs, reason = "only the tests and benchmarks beside it use this")]
 
 mod compute;
 mod game;
 mod log;
 mod materials;
+mod pbr;
 mod picture;
 mod project;
 mod shaders;
@@ -12,6 +14,7 @@ pub use compute::{Bound, storage_entry};
 pub use game::{Game, Launch, SIZE};
 pub use log::logged;
 pub use materials::{Effect, Paint, Paint2d, PaintUi, Shaders};
+pub use pbr::View;
 pub use picture::Picture;
 pub use project::{Project, case};
 pub use shaders::{BLUE, GREEN, RED, flat_glsl, flat_wgsl, rgb};

@@ -35,10 +35,6 @@ impl Picture {
         [red, green, blue]
     }
 
-    pub fn centre(&self) -> [u8; 3] {
-        self.at(SIZE / 2, SIZE / 2)
-    }
-
     /// Whether a pixel is a colour, but for rounding.
     pub fn is(&self, x: u32, y: u32, colour: [f32; 3]) -> bool {
         let mut channels = self.at(x, y).into_iter().zip(colour);
@@ -55,6 +51,31 @@ impl Picture {
     #[track_caller]
     pub fn assert_centre(&self, colour: [f32; 3]) {
         self.assert_at(SIZE / 2, SIZE / 2, colour);
+    }
+
+    /// Fails unless every pixel is the same, and then leaves both pictures as files to look at.
+    #[track_caller]
+    pub fn assert_same(&self, expected: &Self, what: &str) {
+        let different =
+            self.0.iter().zip(&expected.0).filter(|(found, wanted)| found != wanted).count();
+        if different > 0 {
+            let files =
+                [self.save(&format!("{what}, found")), expected.save(&format!("{what}, expected"))];
+            panic!("{what}: {different} pixels differ. See {files:?}");
+        }
+    }
+
+    /// Writes it to the temporary folder.
+    pub fn save(&self, name: &str) -> std::path::PathBuf {
+        let file = std::env::temp_dir().join(format!("kiln {name}.png"));
+        let rgb = Vec::from_iter(self.0.iter().flat_map(|pixel| &pixel[..3]).copied());
+        image::save_buffer(&file, &rgb, SIZE, SIZE, image::ColorType::Rgb8).unwrap();
+        file
+    }
+
+    /// How many different pixels it has.
+    pub fn variety(&self) -> usize {
+        std::collections::HashSet::<_>::from_iter(&self.0).len()
     }
 
     /// Whether the middle shows the default error look.

@@ -1,0 +1,109 @@
+//! `bake` and `pack`.
+
+use std::fs;
+
+use crate::support::{command, glsl, kiln, project, run, write};
+
+fn game() -> tempfile::TempDir {
+    let wgsl = "#import lib::tone::TONE\n@fragment fn fragment() -> @location(0) vec4<f32> { return vec4(TONE); }";
+    project(&[
+        ("assets/a.frag", &glsl("#include \"tone.h\"", "TONE * LEVEL")),
+        ("assets/tone.h", "#define TONE 0.5"),
+        ("assets/b.wgsl", wgsl),
+        ("assets/tone.wgsl", "#define_import_path lib::tone\nconst TONE = 0.5;"),
+        ("assets/kiln.ron", r#"(shaders: {"a.frag": (variants: {"LEVEL": [1, 2, 3]})})"#),
+    ])
+}
+
+#[test]
+fn the_same_inputs_give_the_same_bytes_and_only_changes_are_compiled() {
+    let (first, second) = (game(), game());
+    let bake = "bake assets -o out/a.pack --cache-dir cache";
+    assert!(kiln(&first, bake).1.contains("4 variants of 3 files"));
+    let bytes = fs::read(first.path().join("out/a.pack")).unwrap();
+    assert!(kiln(&first, bake).1.contains("(0 compiled, 4 from the cache)"));
+    assert_eq!(
+        run(command(&second, "bake assets -o out/a.pack --no-cache").env("RAYON_NUM_THREADS", "7"))
+            .0,
+        0
+    );
+    for folder in [&first, &second] {
+        assert!(fs::read(folder.path().join("out/a.pack")).unwrap() == bytes);
+    }
+    write(&first, "assets/tone.wgsl", "#define_import_path lib::tone\nconst TONE = 0.75;");
+    assert!(kiln(&first, bake).1.contains("(1 compiled, 3 from the cache)"));
+
+    let list = kiln(&first, "pack list out/a.pack").1;
+    let ends = Vec::from_iter(
+        list.lines()
+            .map(|line| (line.split(' ').next().unwrap(), line.rsplit("  ").next().unwrap())),
+    );
+    assert_eq!(
+        ends,
+        [
+            ("a.frag", "LEVEL=1"),
+            ("a.frag", "LEVEL=2"),
+            ("a.frag", "LEVEL=3"),
+            ("b.wgsl", "no defs"),
+            ("tone.wgsl", "no variants")
+        ]
+    );
+}
+
+#[test]
+fn a_shader_with_no_form_for_a_target_fails_the_bake_and_leaves_the_old_pack() {
+    let folder = game();
+    write(&folder, "a.pack", "old");
+    write(&folder, "assets/wide.frag", glsl("", "double(gl_FragCoord.x) * 0.1lf"));
+    let (status, _, err) =
+        kiln(&folder, "bake assets -o a.pack --no-cache --target max --target mobile");
+    assert!(
+        status == 1 && err.contains("assets/wide.frag:4") && err.contains("`mobile` lacks"),
+        "{err}"
+    );
+    assert_eq!(fs::read(folder.path().join("a.pack")).unwrap(), b"old");
+    assert_eq!(kiln(&folder, "bake assets -o a.pack --no-cache --variants none.ron").0, 2);
+    assert_eq!(kiln(&folder, "bake nowhere -o a.pack --no-cache").0, 2);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn verify_names_what_is_wrong() {
+    let folder = game();
+    assert_eq!(kiln(&folder, "bake assets -o a.pack --no-cache").0, 0);
+    assert_eq!(kiln(&folder, "pack verify a.pack").1, "a.pack: ok, 4 variants\n");
+    let good = fs::read(folder.path().join("a.pack")).unwrap();
+    let changed = |at: usize, to: u8| [&good[..at], &[to], &good[at + 1..]].concat();
+    for (bytes, words) in [
+        (good[..good.len() - 1].to_vec(), "should have"),
+        (Vec::new(), "it has 0 bytes"),
+        (changed(0, b'P'), "not a shader pack"),
+        (changed(8, 2), "format version 2"),
+        (changed(19, 0xff), "index fails its checksum"),
+        (changed(good.len() - 9, !good[good.len() - 9]), "fails its checksum"),
+    ] {
+        write(&folder, "bad.pack", bytes);
+        let (status, _, err) = kiln(&folder, "pack verify bad.pack");
+        assert!(status == 1 && err.contains(words) && err.contains("bad.pack"), "{err}");
+    }
+    assert_eq!(kiln(&folder, "pack verify none.pack").0, 2);
+}
+
+#[test]
+fn a_recording_is_checked_with_its_defs_and_its_layout() {
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/../core/tests/stored/version_1");
+    let shader = fs::read_to_string(format!("{stored}/assets/fill.comp")).unwrap();
+    let folder = project(&[(
+        "variants.ron",
+        &fs::read_to_string(format!("{stored}/variants.ron")).unwrap(),
+    )]);
+    for (text, status, words) in [
+        (shader.clone(), 0, "1 ok"),
+        (shader.replace("binding = 0", "binding = 5"), 1, "binding 5"),
+        (shader.replace("* SCALE", "/ vec2(SCALE)"), 1, "(with SCALE=3)"),
+    ] {
+        write(&folder, "assets/fill.comp", text);
+        let found = kiln(&folder, "check assets --variants variants.ron --no-cache");
+        assert!(found.0 == status && found.1.contains(words), "{found:?}");
+    }
+}

@@ -1,0 +1,184 @@
+//! `check`, with no GPU and no recording.
+
+use serde_json::json;
+
+use crate::support::{CASES, Watching, check, glsl, kiln, project, report, write};
+
+fn wgsl(body: &str) -> String {
+    format!("@fragment fn fragment() -> @location(0) vec4<f32> {{\n{body}\nreturn vec4(1.0);\n}}")
+}
+
+#[test]
+fn each_case_gets_its_verdict() {
+    let report = report(CASES, "check . --target max");
+    let at_fault = report["shaders"].as_array().unwrap().iter().filter(|it| it["status"] != "ok");
+    let found = Vec::from_iter(at_fault.map(|it| {
+        let error = it["diagnostics"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["severity"] == "error")
+            .unwrap();
+        format!(
+            "{} {} {}",
+            it["path"].as_str().unwrap(),
+            error["code"].as_str().unwrap(),
+            error["line"]
+        )
+    }));
+    let expected = ["error_validation_only.wgsl source 4"];
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn a_branch_that_no_usual_mesh_enters_is_found_and_its_def_is_named() {
+    let found = check(CASES, "variant_broken_only_with_def.wgsl", "desktop");
+    let error = &found["diagnostics"][0];
+    assert_eq!((&found["status"], &error["line"]), (&json!("error"), &json!(6)));
+    assert!(error["message"].as_str().unwrap().ends_with("(with VERTEX_COLORS)"), "{error}");
+}
+
+#[test]
+fn branches_that_need_each_other_or_bevys_passes_raise_no_false_error() {
+    let pair = wgsl("#ifdef A\nlet a = 1;\n#endif\n#ifdef B\nlet b = a;\n#endif");
+    let nested = wgsl("#ifdef A\n#ifndef B\n#else\ntypo();\n#endif\n#endif");
+    let passes = "#ifdef PREPASS_PIPELINE
+        #import bevy_pbr::prepass_io::{VertexOutput, FragmentOutput}
+        #else
+        #import bevy_pbr::forward_io::{VertexOutput, FragmentOutput}
+        #endif
+        @fragment fn fragment(in: VertexOutput) -> FragmentOutput {
+            var out: FragmentOutput;
+        #ifdef PREPASS_PIPELINE
+            out.deferred_lighting_pass_id = u32(in.uv.x);
+        #else
+            out.color = in.uv.xyxy;
+        #endif
+            return out;
+        }";
+    let foreign =
+        glsl("#ifdef METAL\nusing namespace metal;\n#endif\n#ifdef OLD\n#error no\n#endif", "1");
+    let folder = project(&[
+        ("pair.wgsl", &pair),
+        ("nested.wgsl", &nested),
+        ("passes.wgsl", passes),
+        ("foreign.frag", &foreign),
+    ]);
+    for file in ["pair.wgsl", "passes.wgsl"] {
+        assert_eq!(check(&folder, file, "desktop")["diagnostics"], json!([]), "{file}");
+    }
+    assert!(
+        check(&folder, "nested.wgsl", "desktop")["diagnostics"][0]["message"]
+            .as_str()
+            .unwrap()
+            .ends_with("(with A, B)")
+    );
+    let found = check(&folder, "foreign.frag", "desktop");
+    assert_eq!(
+        (&found["status"], found["diagnostics"].as_array().unwrap().len()),
+        (&json!("ok"), 1)
+    );
+}
+
+#[test]
+fn a_def_that_only_the_game_knows_is_named_and_warnings_can_be_denied() {
+    let folder = project(&[("a.wgsl", &wgsl("var taps: array<f32, #{TAPS}>;"))]);
+    let (status, out, _) = kiln(&folder, "check . --no-cache");
+    assert!(status == 0 && out.contains("needs `TAPS`"), "{out}");
+    assert_eq!(kiln(&folder, "check . --no-cache --deny-warnings").0, 1);
+    assert_eq!(kiln(&folder, "check . --no-cache --deny-warnings -D TAPS=4").0, 0);
+    write(&folder, "a.wgsl", wgsl("var taps: array<f32, #{TAPS}>;\nlet = 1;"));
+    assert_eq!(kiln(&folder, "check . --no-cache").0, 1);
+}
+
+#[test]
+fn declared_variants_are_all_tried_and_too_many_are_refused_with_the_number() {
+    let shader = wgsl("var taps: array<f32, #{TAPS}>;\n#ifdef FOG\ntaps[2] = 1.0;\n#endif");
+    let axes = |axes: &str| format!(r#"(shaders: {{"a.wgsl": (variants: {{{axes}}})}})"#);
+    let folder = project(&[
+        ("a.wgsl", &shader),
+        ("kiln.ron", &axes(r#""FOG": [false, true], "TAPS": [8, 4, 2]"#)),
+    ]);
+    let found = report(&folder, "check .");
+    assert_eq!(found["compiled"], 5);
+    assert!(
+        found["shaders"][0]["diagnostics"][0]["message"]
+            .as_str()
+            .unwrap()
+            .ends_with("(with FOG, TAPS=2)"),
+        "{found}"
+    );
+
+    write(
+        &folder,
+        "kiln.ron",
+        axes(&String::from_iter((0..40).map(|n| format!(r#""D{n}": [false, true],"#)))),
+    );
+    let (status, out, _) = kiln(&folder, "check . --no-cache");
+    assert!(
+        status == 1 && out.contains("1099511627776 variants") && out.contains("65536"),
+        "{out}"
+    );
+}
+
+#[test]
+fn several_targets_give_a_table() {
+    let (status, out, _) = kiln(
+        CASES,
+        "check cap_f16.wgsl glsl_version_460.frag --target desktop --target webgl2 --no-cache",
+    );
+    let table = "shader                 desktop  webgl2\ncap_f16.wgsl           ok       unsupported\nglsl_version_460.frag  ok       ok\n";
+    assert!(status == 1 && out.contains(table), "{out}");
+}
+
+#[test]
+fn a_name_stays_text_in_an_annotation() {
+    let folder = project(&[("a,b::c%\n::stop.frag", &glsl("", "typo"))]);
+    let (status, out, _) = kiln(&folder, "check . --no-cache --format github");
+    assert_eq!(status, 1);
+    assert!(
+        out.starts_with(
+            "::error file=a%2Cb%3A%3Ac%25%0A%3A%3Astop.frag,line=4,col=28,title=source::"
+        ),
+        "{out}"
+    );
+    assert_eq!(out.lines().count(), 2);
+}
+
+#[test]
+fn modules_come_from_the_projects_own_crates_or_from_a_named_folder() {
+    let manifest = |name: &str, needs: &str| {
+        format!(
+            "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n[dependencies]\n{needs}"
+        )
+    };
+    let folder = project(&[
+        ("game/Cargo.toml", &manifest("game", "bevy_render = { path = \"../render\" }")),
+        ("game/src/lib.rs", ""),
+        (
+            "game/assets/a.wgsl",
+            &format!("#import bevy_render::view::ONLY_HERE\n{}", wgsl("let x = ONLY_HERE;")),
+        ),
+        (
+            "loose/a.wgsl",
+            &format!("#import bevy_render::view::ONLY_HERE\n{}", wgsl("let x = ONLY_HERE;")),
+        ),
+        ("render/Cargo.toml", &manifest("bevy_render", "")),
+        ("render/src/lib.rs", ""),
+        ("render/src/view.wgsl", "#define_import_path bevy_render::view\nconst ONLY_HERE = 1;"),
+    ]);
+    assert_eq!(check(&folder, "game/assets", "desktop")["diagnostics"], json!([]));
+    assert_eq!(check(&folder, "loose -I render", "desktop")["diagnostics"], json!([]));
+    assert_eq!(check(&folder, "loose", "desktop")["status"], "error");
+}
+
+#[test]
+fn watch_checks_again_after_a_save() {
+    let folder = project(&[("a.frag", &glsl("#include \"tone.h\"", "TONE"))]);
+    let mut watching = Watching::start(&folder, "check . --no-cache");
+    watching.until("1 with errors");
+    write(&folder, "tone.h", "#define TONE 1");
+    watching.until("1 checked: 1 ok");
+    write(&folder, "new/b.wgsl", "broken");
+    watching.until("2 checked: 1 ok");
+}

@@ -1,0 +1,9 @@
+//! The real command, run as a user would.
+
+mod bad_input;
+mod bake;
+mod cache;
+mod check;
+mod compile;
+mod gate;
+mod support;

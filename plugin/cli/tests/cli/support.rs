@@ -1,0 +1,99 @@
+//! Runs the command in a folder.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    path::Path,
+    process::{Child, ChildStdout, Command, Stdio},
+};
+
+use serde_json::Value;
+
+pub const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/cases");
+pub const KILN: &str = env!("CARGO_BIN_EXE_shader-kiln");
+
+/// Arguments are split at spaces. Underscores in `{braces}` stand for spaces.
+pub fn command(folder: impl AsRef<Path>, arguments: &str) -> Command {
+    let word = |word: &str| match word.strip_prefix('{').and_then(|it| it.strip_suffix('}')) {
+        Some(inner) => inner.replace('_', " "),
+        None => word.to_owned(),
+    };
+    let mut command = Command::new(KILN);
+    command.current_dir(folder).args(arguments.split(' ').map(word));
+    command
+}
+
+/// The exit status, standard output and standard error.
+#[track_caller]
+pub fn run(command: &mut Command) -> (i32, String, String) {
+    let output = command.output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    (output.status.code().unwrap_or_else(|| panic!("{}: {err}", output.status)), out, err)
+}
+
+#[track_caller]
+pub fn kiln(folder: impl AsRef<Path>, arguments: &str) -> (i32, String, String) {
+    run(&mut command(folder, arguments))
+}
+
+#[track_caller]
+pub fn json(folder: impl AsRef<Path>, arguments: &str) -> Value {
+    let (_, out, err) = kiln(folder, &format!("{arguments} --format json"));
+    serde_json::from_str(&out).unwrap_or_else(|_| panic!("{arguments}: {err}"))
+}
+
+#[track_caller]
+pub fn report(folder: impl AsRef<Path>, arguments: &str) -> Value {
+    json(folder, &format!("{arguments} --no-cache"))
+}
+
+#[track_caller]
+pub fn check(folder: impl AsRef<Path>, file: &str, target: &str) -> Value {
+    report(folder, &format!("check {file} --target {target}"))["shaders"][0].take()
+}
+
+pub fn write(folder: impl AsRef<Path>, name: &str, contents: impl AsRef<[u8]>) {
+    let path = folder.as_ref().join(name);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, contents).unwrap();
+}
+
+pub fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| write(&folder, name, text));
+    folder
+}
+
+/// A GLSL fragment shader that draws an expression.
+pub fn glsl(before: &str, colour: &str) -> String {
+    format!(
+        "#version 450\n{before}\nlayout(location = 0) out vec4 pixel;\nvoid main() {{ pixel = vec4({colour}); }}\n"
+    )
+}
+
+/// A running `check --watch`.
+pub struct Watching {
+    pub child: Child,
+    out: BufReader<ChildStdout>,
+}
+
+impl Watching {
+    pub fn start(folder: impl AsRef<Path>, arguments: &str) -> Self {
+        let mut child =
+            command(folder, arguments).arg("--watch").stdout(Stdio::piped()).spawn().unwrap();
+        Self { out: BufReader::new(child.stdout.take().unwrap()), child }
+    }
+
+    /// Waits for a run whose summary has these words.
+    pub fn until(&mut self, summary: &str) {
+        let mut lines = (&mut self.out).lines();
+        assert!(lines.any(|line| line.unwrap().contains(summary)));
+    }
+}
+
+impl Drop for Watching {
+    fn drop(&mut self) {
+        self.child.kill().unwrap();
+        self.child.wait().unwrap();
+    }
+}

@@ -1,0 +1,51 @@
+//! The built-in headers, against the WGSL of the Bevy that this workspace uses.
+
+use shader_kiln::{Compiler, Folder, Request, internal::Project};
+
+/// Each field's name, offset and size, by buffer.
+fn layouts(path: &str, text: &str) -> Vec<Vec<(String, u64, u64)>> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(path), text).unwrap();
+    let numbers = [
+        "MAX_DIRECTIONAL_LIGHTS",
+        "MAX_CASCADES_PER_LIGHT",
+        "MAX_RECT_LIGHTS",
+        "AVAILABLE_STORAGE_BUFFER_BINDINGS",
+    ];
+    let request =
+        numbers.into_iter().fold(Request::new(path), |request, name| request.with_def(name, 8u32));
+    let outcome = Compiler::default().compile(&request, &Project::new(Folder::new(folder.path())));
+    let module = outcome.result.unwrap_or_else(|errors| panic!("{}", errors[0]));
+    let mut buffers = Vec::from_iter(module.buffers());
+    buffers.sort_by_key(|buffer| (buffer.group, buffer.binding));
+    let describe = |buffer: &shader_kiln::internal::BufferLayout<'_>| {
+        let fields = buffer.structs.last().map_or(&[][..], |layout| &layout.fields);
+        let place = (String::new(), buffer.group.into(), buffer.binding.into());
+        fields.iter().map(|it| (it.name.clone(), it.offset, it.size)).chain([place]).collect()
+    };
+    buffers.iter().map(describe).collect()
+}
+
+#[test]
+fn every_field_is_where_bevy_puts_it() {
+    for (header, imports) in [
+        ("mesh3d", "bevy_pbr::{mesh_view_bindings::{view, globals}, mesh_bindings::mesh}"),
+        ("mesh2d", "bevy_sprite::{mesh2d_view_bindings::{view, globals}, mesh2d_bindings::mesh}"),
+    ] {
+        let sum = "view.exposure + globals.time + mesh[0].local_from_world_transpose_b";
+        let wgsl = layouts(
+            "a.wgsl",
+            &format!(
+                "#import {imports}\n@fragment fn f() -> @location(0) vec4f {{ return vec4({sum}); }}"
+            ),
+        );
+        let glsl = format!(
+            "#version 450\n#include <bevy/{header}.glsl>\nout vec4 pixel;\nvoid main() {{ pixel = vec4({sum}); }}"
+        );
+        let hlsl =
+            format!("#include <bevy/{header}.hlsl>\nfloat4 main() : SV_Target {{ return {sum}; }}");
+        assert!(wgsl.len() == 3 && wgsl.iter().all(|fields| fields.len() > 3), "{wgsl:?}");
+        assert_eq!(layouts("a.frag", &glsl), wgsl, "{header}.glsl");
+        assert_eq!(layouts("a.hlsl", &hlsl), wgsl, "{header}.hlsl");
+    }
+}

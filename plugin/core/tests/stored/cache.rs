@@ -1,0 +1,163 @@
+//! A hit is what a compile would give, and every input is in the key.
+
+use std::{
+    io,
+    sync::atomic::{AtomicUsize, Ordering},
+};
+
+use shader_kiln::{Compiler, Files, Language, MemoryFiles, Origin, Request, Settings, Stage};
+
+const SHADER: &str = "#version 450
+#extension GL_NO_such_thing : enable
+#include <tone.h>
+layout(constant_id = 0) const int STEPS = 1;
+layout(set = 3, binding = 0) uniform Look { vec4 tint; };
+layout(location = 0) out vec4 pixel;
+void main() { pixel = tint * TONE * STEPS * LEVEL; }";
+
+fn files() -> MemoryFiles {
+    MemoryFiles::default().with("a.frag", SHADER).with("tone.h", "#define TONE 0.5")
+}
+
+fn request() -> Request {
+    Request::new("a.frag").with_def("LEVEL", 1)
+}
+
+/// Each call is a new start.
+fn compile(
+    folder: &tempfile::TempDir,
+    request: &Request,
+    files: &dyn Files,
+) -> shader_kiln::Outcome {
+    let settings = Settings::default().with_include_path("lib");
+    Compiler::default()
+        .with_settings(settings)
+        .with_cache_dir(folder.path().join("cache"))
+        .compile(request, files)
+}
+
+#[test]
+fn a_hit_equals_a_fresh_compile_with_its_warnings() {
+    let folder = tempfile::tempdir().unwrap();
+    let [cold, warm] = [(); 2].map(|()| compile(&folder, &request(), &files()));
+    assert_eq!((cold.origin, warm.origin), (Origin::Compiled, Origin::Cache));
+    let fresh = Compiler::default().compile(&request(), &files()).result.unwrap();
+    assert_eq!((warm.result.unwrap(), fresh.warnings().len()), (fresh.clone(), 1));
+}
+
+#[test]
+fn every_input_changes_the_key_and_nothing_else_does() {
+    let folder = tempfile::tempdir().unwrap();
+    compile(&folder, &request(), &files()).result.unwrap();
+    let settings = |text: &str| files().with("kiln.ron", text);
+    for (what, request, files, origin) in [
+        (
+            "source",
+            request(),
+            files().with("a.frag", SHADER.replace("tint", "hue")),
+            Origin::Compiled,
+        ),
+        ("include", request(), files().with("tone.h", "#define TONE 0.6"), Origin::Compiled),
+        (
+            "shadowing include",
+            request(),
+            files().with("lib/tone.h", "#define TONE 0.5"),
+            Origin::Compiled,
+        ),
+        ("def", request().with_def("LEVEL", 2), files(), Origin::Compiled),
+        ("constant by def", request().with_def("STEPS", 2), files(), Origin::Compiled),
+        ("constant", request(), settings(r#"(constants: {"0": 3})"#), Origin::Compiled),
+        ("remap", request(), settings("(remap: [(shift: 1)])"), Origin::Compiled),
+        ("stage", request().with_stage(Stage::Fragment), files(), Origin::Compiled),
+        ("entry point", request().with_entry_point("shade"), files(), Origin::Compiled),
+        ("a def that is not mentioned", request().with_def("OTHER", 2), files(), Origin::Cache),
+        ("the same language", request().with_language(Language::Glsl), files(), Origin::Cache),
+        (
+            "line ends",
+            request(),
+            files().with("a.frag", SHADER.replace('\n', "\r\n")),
+            Origin::Cache,
+        ),
+        (
+            "another shader's settings",
+            request(),
+            settings(r#"(shaders: {"b.frag": (defs: {"LEVEL": 9})})"#),
+            Origin::Cache,
+        ),
+    ] {
+        let outcome = compile(&folder, &request, &files);
+        assert_eq!((outcome.origin, outcome.result.err()), (origin, None), "{what}");
+    }
+}
+
+#[test]
+fn numbers_that_wgsl_cannot_tell_apart_share_an_entry() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = MemoryFiles::default().with(
+        "a.wgsl",
+        "@compute @workgroup_size(1) fn main() {\n#if N >= 3\nlet x = 1;\n#endif\n}",
+    );
+    let origins = [3u32, 900, 2, 0]
+        .map(|n| compile(&folder, &Request::new("a.wgsl").with_def("N", n), &files).origin);
+    assert_eq!(origins, [Origin::Compiled, Origin::Cache, Origin::Compiled, Origin::Cache]);
+}
+
+/// The include is saved just after it is first read.
+struct Saved(AtomicUsize);
+
+impl Files for Saved {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        match path == "tone.h" && self.0.fetch_add(1, Ordering::Relaxed) > 0 {
+            true => Ok("#define TONE 0.75".into()),
+            false => files().read(path),
+        }
+    }
+}
+
+#[test]
+fn a_file_that_changes_during_a_compile_poisons_nothing() {
+    let (folder, saved) = (tempfile::tempdir().unwrap(), Saved(AtomicUsize::new(0)));
+    let [during, after] = [(); 2].map(|()| compile(&folder, &request(), &saved));
+    let before = compile(&folder, &request(), &files());
+    assert_eq!(
+        [during.origin, after.origin, before.origin],
+        [Origin::Compiled, Origin::Compiled, Origin::Cache]
+    );
+    assert_eq!(before.result, Compiler::default().compile(&request(), &files()).result);
+    assert_ne!(before.result, after.result);
+}
+
+#[test]
+fn a_folder_that_is_deleted_while_in_use_comes_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let compiler = Compiler::default().with_cache_dir(folder.path().join("cache"));
+    let origin = || compiler.compile(&request(), &files()).origin;
+    assert_eq!([origin(), origin()], [Origin::Compiled, Origin::Cache]);
+    std::fs::remove_dir_all(folder.path().join("cache")).unwrap();
+    assert_eq!([origin(), origin()], [Origin::Compiled, Origin::Cache]);
+}
+
+#[test]
+fn equal_requests_at_once_compile_once() {
+    let compiler = Compiler::default();
+    let outcomes = std::thread::scope(|scope| {
+        [(); 6]
+            .map(|()| scope.spawn(|| compiler.compile(&request(), &files())))
+            .map(|it| it.join().unwrap())
+    });
+    assert_eq!(outcomes.iter().filter(|it| it.origin == Origin::Compiled).count(), 1);
+}
+
+#[test]
+fn what_was_composed_before_makes_no_difference() {
+    let root = "#import \"lib.wgsl\"::{a, b}\n@compute @workgroup_size(1) fn main() { a(); b(); }";
+    let lib = |body: &str| format!("fn b() {{\n#ifdef X\n{body}\n#endif\n}}\nfn a() {{ b(); }}");
+    let compile = |body: &str, def: &str| {
+        let files = MemoryFiles::default().with("a.wgsl", root).with("lib.wgsl", lib(body));
+        Compiler::default().compile(&Request::new("a.wgsl").with_def(def, true), &files).result
+    };
+    let first = compile("var x = 1;", "X").unwrap();
+    assert_ne!(compile("var x = 2;", "X").unwrap(), first);
+    assert!(compile("typo();", "X").is_err() && compile("typo();", "Y").is_ok());
+    assert_eq!(compile("var x = 1;", "X").unwrap(), first);
+}

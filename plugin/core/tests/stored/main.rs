@@ -1,0 +1,7 @@
+//! What is stored: the cache, packs and recordings.
+//!
+//! Users have files like those in `version_1`. They must open in every later release, so they are
+//! never made again.
+
+mod cache;
+mod packs;

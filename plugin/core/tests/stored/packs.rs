@@ -1,0 +1,167 @@
+//! Packs and recordings: the stored samples, and damage.
+
+use std::{fs, io, path::Path};
+
+use proptest::{prelude::*, test_runner::RngSeed};
+use shader_kiln::{
+    Bake, Code, Compiler, Files, Folder, Origin, Request, Target,
+    internal::{Pack, Recording},
+};
+
+const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/version_1");
+
+/// A game with a pack and no files.
+struct Shipped([Pack; 1]);
+
+impl Files for Shipped {
+    fn read(&self, _: &str) -> io::Result<Vec<u8>> {
+        Err(io::ErrorKind::NotFound.into())
+    }
+
+    fn packs(&self) -> &[Pack] {
+        &self.0
+    }
+}
+
+fn sample(name: &str) -> std::path::PathBuf {
+    Path::new(SAMPLE).join(name)
+}
+
+fn bake() -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    Bake::new(sample("assets"))
+        .with_recording(sample("variants.ron"))
+        .write(folder.path().join("a"))
+        .unwrap();
+    fs::read(folder.path().join("a")).unwrap()
+}
+
+fn requests() -> [Request; 4] {
+    let sky = Request::new("sky.wgsl");
+    [
+        Request::new("fill.comp").with_def("SCALE", 3u32),
+        Request::new("wide.frag"),
+        sky.clone().with_def("PLAIN", true),
+        sky,
+    ]
+}
+
+#[test]
+fn a_pack_of_version_1_opens_whole() {
+    let shipped = Shipped([Pack::open(&sample("shaders.pack")).unwrap()]);
+    shipped.0[0].verify().unwrap();
+    assert_eq!(shipped.0[0].recording().unwrap().pipelines().count(), 1);
+    let compiler = Compiler::default();
+    let [_, wide, _, sky] = requests().map(|request| {
+        let outcome = compiler.compile(&request, &shipped);
+        assert_eq!(outcome.origin, Origin::Pack, "{request:?}");
+        outcome.result.unwrap()
+    });
+    assert_eq!(
+        (wide.reflection().bindings[0].binding, sky.reflection().bindings[0].name.as_str()),
+        (2, "skies")
+    );
+    assert!(
+        Target::built_in("webgl2").unwrap().check(&sky)[0].message.contains("CUBE_ARRAY_TEXTURES")
+    );
+
+    let webgpu = Target::built_in("webgpu").unwrap();
+    let fit = compiler.first_fit(&Request::new("wide.frag"), &webgpu, &shipped, |request| {
+        let refusals = webgpu.check(&*compiler.compile(request, &shipped).result?);
+        if refusals.is_empty() { Ok(()) } else { Err(refusals) }
+    });
+    assert_eq!(fit.unwrap().request.path(), "sky.wgsl");
+}
+
+#[test]
+fn a_packs_modules_are_those_of_the_sources() {
+    let (shipped, sources) =
+        (Shipped([Pack::from_bytes("a", bake()).unwrap()]), Folder::new(sample("assets")));
+    for request in requests() {
+        let [packed, fresh] = [&shipped as &dyn Files, &sources]
+            .map(|files| Compiler::default().compile(&request, files));
+        assert_eq!((packed.origin, packed.result.unwrap()), (Origin::Pack, fresh.result.unwrap()));
+    }
+}
+
+#[test]
+fn only_the_entries_that_are_used_are_read_and_a_damaged_one_is_told() {
+    let mut bytes = bake();
+    let index_size = u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
+    // The first entry is the SPIR-V of the first shader by path.
+    bytes[52 + index_size + 20] ^= 1;
+    let shipped = Shipped([Pack::from_bytes("a", bytes).unwrap()]);
+    let [first, others @ ..] =
+        requests().map(|request| Compiler::default().compile(&request, &shipped).result);
+    assert_eq!(first.unwrap_err()[0].code, Code::Pack);
+    assert!(others.iter().all(Result::is_ok));
+}
+
+#[test]
+fn equal_modules_are_stored_once() {
+    let size = |values: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let shader = "#version 450\n#ifdef A\n#endif\nlayout(binding = 0) buffer B { float x; };\nvoid main() { x = sin(x); }";
+        fs::write(folder.path().join("a.comp"), shader).unwrap();
+        fs::write(
+            folder.path().join("kiln.ron"),
+            format!(r#"(shaders: {{"a.comp": (variants: {{"A": {values}}})}})"#),
+        )
+        .unwrap();
+        Bake::new(folder.path()).write(folder.path().join("a")).unwrap()
+    };
+    let (few, many) = (size("[1]"), size("[1, 2, 3, 4, 5, 6, 7, 8, 9]"));
+    assert_eq!(many.variants - few.variants, 8);
+    assert!(many.bytes - few.bytes < 100);
+}
+
+#[test]
+fn recordings_merge_into_the_same_text_in_any_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = fs::read_to_string(sample("variants.ron")).unwrap();
+    fs::write(
+        folder.path().join("other"),
+        format!("\u{feff}{}", text.replace("\"SCALE\": 3", "\"SCALE\": 2").replace('\n', "\r\n")),
+    )
+    .unwrap();
+    let [one, other] = [sample("variants.ron"), folder.path().join("other")]
+        .map(|file| Recording::read(&file).unwrap());
+    let merged = |name: &str, order: &[&Recording]| {
+        order.iter().for_each(|recording| recording.merge_into(&folder.path().join(name)).unwrap());
+        fs::read_to_string(folder.path().join(name)).unwrap()
+    };
+    assert_eq!(merged("a", &[&one, &other, &one]), merged("b", &[&other, &one]));
+    assert_eq!(Recording::read(&folder.path().join("a")).unwrap().pipelines().count(), 2);
+
+    let newer = text.replace("version: 1", "version: 2");
+    fs::write(folder.path().join("newer"), &newer).unwrap();
+    assert!(
+        one.merge_into(&folder.path().join("newer")).unwrap_err().message.contains("version 2")
+    );
+    assert_eq!(fs::read_to_string(folder.path().join("newer")).unwrap(), newer);
+}
+
+#[test]
+fn a_recording_of_render_pipelines_of_version_1_opens_whole() {
+    let recording = Recording::read(&sample("example_game.ron")).unwrap();
+    let ember = recording
+        .pipelines()
+        .find(|it| it.fragment.as_ref().is_some_and(|it| it.shader == "shaders/ember.frag"))
+        .unwrap();
+    assert_eq!(ember.draw.as_ref().unwrap().multisample.count, 4);
+    assert_eq!(recording.groups(ember)[3].len(), 2);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_changed_or_missing_byte_is_noticed(at: prop::sample::Index, flip in 1..=255u8, is_cut: bool) {
+        let mut bytes = fs::read(sample("shaders.pack")).unwrap();
+        let at = at.index(bytes.len());
+        bytes[at] ^= flip;
+        bytes.truncate(if is_cut { at } else { usize::MAX });
+        let error = Pack::from_bytes("a", bytes).and_then(|pack| pack.verify()).unwrap_err();
+        prop_assert_eq!(error.code, Code::Pack);
+    }
+}

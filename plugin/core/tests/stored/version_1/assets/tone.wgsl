@@ -1,0 +1,2 @@
+#define_import_path sample::tone
+const TONE = 0.5;
