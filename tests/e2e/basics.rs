@@ -139,8 +139,10 @@ fn a_vertex_shader_is_the_right_way_up_in_every_language() {
     // The second start draws from the cache.
     for _ in 0..2 {
         let mut game = project.start();
-        // Being the only mesh, it has the vertex indices 0 to 2.
-        let triangle = Mesh3d(game.add(Triangle2d::default()));
+        // Being the only mesh with just these attributes, it has the vertex indices 0 to 2.
+        let triangle =
+            Mesh::from(Triangle2d::default()).with_removed_attribute(Mesh::ATTRIBUTE_UV_0);
+        let triangle = Mesh3d(game.add(triangle));
         game.camera_3d();
         for path in ["spirv_y_flip.wgsl", "tip.vert", "tip.vert.hlsl", "tip.spv"] {
             let paint = MeshMaterial3d::<Paint>(game.add(game.stages(path, "white.wgsl")));

@@ -304,6 +304,8 @@ fn shaders_are_checked_again_when_the_renderer_recovers_on_a_weaker_device() {
     );
 
     game.device().wgpu_device().destroy();
+    // wgpu tells of the loss once it has seen the device go idle.
+    let _ = game.device().poll(wgpu::PollType::wait_indefinitely());
     game.until("it is refused", |game| game.status("none.frag").state == ShaderState::Rejected);
     let picture = game.picture();
     picture.assert_at(8, 36, GREEN);

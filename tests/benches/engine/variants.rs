@@ -130,9 +130,10 @@ impl Scene {
         let kiln = Start::new(&plugin, self.game.app.world(), self.game.render_world());
         shader_kiln::internal::forget_composers();
         let (modules, next) = (Mutex::new(self.modules()), AtomicUsize::new(0));
+        let (pipelines, global_def) = (&self.pipelines, self.global_def());
         let work = || loop {
             let place = next.fetch_add(1, Ordering::Relaxed);
-            let Some(pipeline) = self.pipelines.get(place) else { return };
+            let Some(pipeline) = pipelines.get(place) else { return };
             for ((stage, mut shader), (_, defs)) in
                 (0..).zip(kiln.shaders(pipeline).expect("it compiles")).zip(stages(pipeline))
             {
@@ -140,7 +141,7 @@ impl Scene {
                     Uuid::from_u64_pair(place as u64, stage).into(),
                     modules.lock().expect("no panic"),
                 );
-                shader.shader_defs.push(self.global_def());
+                shader.shader_defs.push(global_def.clone());
                 modules.set_shader(id, shader);
                 modules.get(0, id, &defs).expect("wgpu takes it");
             }

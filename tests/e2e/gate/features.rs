@@ -51,7 +51,6 @@ const FRAGMENT: &[Snippet] = &[
     ("sample_index", "", "@builtin(sample_index) n: u32", "x = f32(n);"),
     ("barycentric", "", "@builtin(barycentric) b: vec3f", "x = b.x;"),
     ("quad_swap", "", "", "x = quadSwapX(x);"),
-    ("external", "@group(0) @binding(0) var t: texture_external;", "", "x = textureLoad(t, vec2i()).x;"),
 ];
 
 #[rustfmt::skip]

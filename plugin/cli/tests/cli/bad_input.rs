@@ -41,7 +41,8 @@ fn input_past_a_limit_is_refused_within_a_gibibyte() {
 
 #[test]
 fn an_include_or_import_cannot_leave_the_asset_root() {
-    let folder = project(&[("secret.h", "#define TONE 1"), ("secret.wgsl", "const TONE = 1.0;")]);
+    let folder =
+        project(&[("secret.h", "#define TONE 1"), ("secret.wgsl", "const TONE: f32 = 1.0;")]);
     let absolute = folder.path().join("secret.h");
     for name in ["../secret.h", "lib/../../secret.h", "..\\secret.h", absolute.to_str().unwrap()] {
         write(&folder, "assets/a.frag", glsl(&format!("#include \"{name}\""), "TONE"));

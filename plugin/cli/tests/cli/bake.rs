@@ -10,7 +10,7 @@ fn game() -> tempfile::TempDir {
         ("assets/a.frag", &glsl("#include \"tone.h\"", "TONE * LEVEL")),
         ("assets/tone.h", "#define TONE 0.5"),
         ("assets/b.wgsl", wgsl),
-        ("assets/tone.wgsl", "#define_import_path lib::tone\nconst TONE = 0.5;"),
+        ("assets/tone.wgsl", "#define_import_path lib::tone\nconst TONE: f32 = 0.5;"),
         ("assets/kiln.ron", r#"(shaders: {"a.frag": (variants: {"LEVEL": [1, 2, 3]})})"#),
     ])
 }
@@ -30,7 +30,7 @@ fn the_same_inputs_give_the_same_bytes_and_only_changes_are_compiled() {
     for folder in [&first, &second] {
         assert!(fs::read(folder.path().join("out/a.pack")).unwrap() == bytes);
     }
-    write(&first, "assets/tone.wgsl", "#define_import_path lib::tone\nconst TONE = 0.75;");
+    write(&first, "assets/tone.wgsl", "#define_import_path lib::tone\nconst TONE: f32 = 0.75;");
     assert!(kiln(&first, bake).1.contains("(1 compiled, 3 from the cache)"));
 
     let list = kiln(&first, "pack list out/a.pack").1;

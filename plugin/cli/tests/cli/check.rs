@@ -165,7 +165,10 @@ fn modules_come_from_the_projects_own_crates_or_from_a_named_folder() {
         ),
         ("render/Cargo.toml", &manifest("bevy_render", "")),
         ("render/src/lib.rs", ""),
-        ("render/src/view.wgsl", "#define_import_path bevy_render::view\nconst ONLY_HERE = 1;"),
+        (
+            "render/src/view.wgsl",
+            "#define_import_path bevy_render::view\nconst ONLY_HERE: i32 = 1;",
+        ),
     ]);
     assert_eq!(check(&folder, "game/assets", "desktop")["diagnostics"], json!([]));
     assert_eq!(check(&folder, "loose -I render", "desktop")["diagnostics"], json!([]));

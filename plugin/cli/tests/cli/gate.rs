@@ -1,6 +1,6 @@
 //! Targets, profiles and fallbacks, through the real command.
 
-use std::fs;
+use std::{fs, path::Path};
 
 use serde_json::{Value, json};
 
@@ -51,7 +51,8 @@ fn inspect_reports_what_each_texture_gives() {
             o = texture(a, vec2(0)) + texelFetch(b, ivec3(0), 0) + texelFetch(c, ivec3(0), 0);
             o += texture(d, vec4(1));
         }";
-    let found = report(project(&[("a.frag", source)]), "inspect a.frag");
+    let folder = project(&[("a.frag", source)]);
+    let found = report(&folder, "inspect a.frag");
     let textures =
         found["bindings"].as_array().unwrap().iter().filter(|it| it["kind"] == "texture");
     let types = Value::from_iter(textures.map(|it| json!([it["sample_type"], it["dimension"]])));

@@ -19,7 +19,12 @@ pub(crate) use imports::Imports;
 pub(crate) use scan::{def_uses, has_entry_point, module_name, needs_pipeline};
 
 use super::{Translation, select_entry_points};
-use crate::{Code, Diagnostic, Stage, diagnostic::with_causes, spirv, unit::Unit};
+use crate::{
+    Code, Diagnostic, Stage,
+    diagnostic::with_causes,
+    spirv::{self, Place},
+    unit::Unit,
+};
 
 /// A valid WGSL shader with its imports and defs resolved.
 pub(crate) struct Composed {
@@ -37,6 +42,16 @@ pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, D
         info = Validator::new(ValidationFlags::all(), Capabilities::all())
             .validate(&module)
             .map_err(|error| internal(&error))?;
+    }
+
+    let is_external = |ty: &naga::Type| {
+        matches!(ty.inner, naga::TypeInner::Image { class: naga::ImageClass::External, .. })
+    };
+    if module.types.iter().any(|(_, ty)| is_external(ty)) {
+        let place =
+            Place::of_word(unit, "texture_external").unwrap_or_else(|| Place::of_unit(unit));
+        let error = place.error(Code::NagaLacks, "naga cannot write `texture_external` as SPIR-V");
+        return Err(error.with_help("use `texture_2d<f32>`"));
     }
 
     // Bevy never sets pipeline constants, so an `override` always has its default.

@@ -87,7 +87,7 @@ fn lacking_never_enabled_and_unreadable_are_three_messages() {
     let check = |name, statement: &str| {
         let source = format!(
             "#version 450\n#extension GL_ARB_shader_clock : enable\n\
-             #extension GL_KHR_shader_subgroup_quad : enable\n\
+             \n\
              layout(location = 0) in vec4 v;\nlayout(location = 0) out vec4 c;\n\
              void main() {{\nc = v;\n{statement}\n}}"
         );
@@ -99,7 +99,7 @@ fn lacking_never_enabled_and_unreadable_are_three_messages() {
     assert_says(&check("webgpu", "c.x = float(double(v.x) * v.y);"), 8, &["Float64", "SHADER_F64"]);
     let clock = check("max", "c.xy = vec2(clock2x32ARB());");
     assert_says(&clock, 8, &["[wgpu-lacks]", "ShaderClockKHR"]);
-    assert_says(&check("max", "c = subgroupQuadSwapVertical(v);"), 8, &["[naga-lacks]"]);
+    assert_says(&check("max", "c = interpolateAtOffset(v, v.xy);"), 8, &["[naga-lacks]"]);
 }
 
 #[test]

@@ -7,7 +7,9 @@ use std::collections::HashSet;
 use naga::front::spv::{SUPPORTED_CAPABILITIES, SUPPORTED_EXTENSIONS};
 use rspirv::{
     dr::{Instruction, Operand},
-    spirv::{AddressingModel, BuiltIn, Capability, Dim, ExecutionMode, Op, StorageClass},
+    spirv::{
+        AddressingModel, BuiltIn, Capability, Decoration, Dim, ExecutionMode, Op, StorageClass,
+    },
 };
 
 use super::editor::{Edit, Editor, Outcome, Type};
@@ -116,6 +118,13 @@ fn declare_what_was_implied(e: &mut Editor) {
     }
     for global in e.module.types_global_values.clone() {
         match e.ty(global.result()) {
+            // glslang gives no offset to the counter of an HLSL buffer that is passed to a function.
+            Type::Pointer(StorageClass::StorageBuffer, block)
+                if matches!(e.ty(block), Type::Struct(members) if members.len() == 1)
+                    && !e.has(block, Some(0), Decoration::Offset) =>
+            {
+                e.set_number(block, Some(0), Decoration::Offset, 0);
+            }
             Type::Float { bits: 16 } => e.require(Capability::Float16),
             Type::Image(image) if image.dim == Dim::DimCube && image.arrayed && !image.storage => {
                 e.require(Capability::SampledCubeArray);

@@ -84,6 +84,9 @@ fn fault_of_entry_point(entry: &Instruction) -> Option<Fault> {
             let model = entry.operands.first()?;
             wgpu(format!("{model} stage"), "use a vertex, fragment or compute shader")
         }
+        Stage::TessellationControl | Stage::TessellationEvaluation => {
+            wgpu("tessellation stage".to_owned(), "make the geometry in a compute shader instead")
+        }
         stage => wgpu(format!("{stage} stage"), "make the geometry in a compute shader instead"),
     }
 }

@@ -34,6 +34,9 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
             used.extend(global.ids(0).into_iter().chain(global.result_type));
         }
     }
+    let ids = e.module.types_global_values.iter().filter_map(|global| global.result_id);
+    let unused: HashSet<_> = ids.filter(|id| !used.contains(id)).collect();
+    e.retain_annotations(|annotation| !unused.contains(&annotation.id(0)));
     e.retain_globals(|global| match global.op() {
         Op::TypeForwardPointer => used.contains(&global.id(0)),
         _ => global.result_id.is_none_or(|id| used.contains(&id)),

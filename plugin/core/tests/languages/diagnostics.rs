@@ -211,3 +211,12 @@ fn every_encoding_gives_the_same_module_and_the_same_place() {
         assert_eq!(module.reflection().entry_points.len(), 1);
     }
 }
+
+#[test]
+fn an_external_texture_is_refused_by_name() {
+    let found = error(&[(
+        "a.wgsl",
+        "\n@group(0) @binding(0) var t: texture_external;\n@fragment fn f() {}",
+    )]);
+    assert_eq!((found.code, found.span.unwrap().line), (Code::NagaLacks, 2));
+}

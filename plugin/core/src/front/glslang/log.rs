@@ -15,7 +15,7 @@ static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// What the author never wrote: qualifiers that glslang assumes, and its names for signatures.
 static INTERNALS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)^Linking \w+ stage: |(') *(?:layout\([^)]*\) *)?(?:(?:temp|global|const|uniform|smooth|in|out|highp|mediump|lowp) +)+|\((?:\w+;)*$|\((?:\w+;)+").unwrap()
+    Regex::new(r"^Linking \w+ stage: |(') *(?:layout\([^)]*\) *)?(?:(?:temp|global|const|uniform|smooth|in|out|highp|mediump|lowp) +)+|\((?:\w+;)*$|\((?:\w+;)+").unwrap()
 });
 static FUNCTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u): @?(\w+)\(").unwrap());
 static LINE_DIRECTIVE: LazyLock<Regex> =

@@ -32,6 +32,15 @@ pub(crate) fn compose(unit: &Unit, imports: &Imports) -> Result<Composed, Diagno
     if let Some((_, error)) = imports.unknown.first() {
         return Err(error.clone());
     }
+    // Plain WGSL needs no composer, which is slow to make and loses a workgroup size that is an `override`.
+    if imports.modules.is_empty()
+        && !imports.root.text.contains('#')
+        && let Ok(module) = naga::front::wgsl::parse_str(&imports.root.text)
+        && let Ok(info) =
+            Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module)
+    {
+        return Ok(Composed { module, info });
+    }
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
     // naga_oil numbers `@binding(auto)` on from the last shader that it saw.
     if !imports.files().any(|file| file.text.contains("(auto)")) {

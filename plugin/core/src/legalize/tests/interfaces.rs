@@ -40,7 +40,8 @@ fn a_colour_has_four_channels_and_a_vertex_has_a_position() {
 
 #[test]
 fn an_unused_input_is_not_asked_of_the_stage_before() {
-    fragment("void main() { c = vec4(1); }").changes(stage_io::run, &["%v Location"], &[]);
+    let module = fragment("void main() { c = vec4(1); }").accepted();
+    assert_eq!(module.interface.entry_points[0].inputs, []);
 }
 
 #[test]
@@ -65,7 +66,7 @@ fn slangs_vertex_id_is_the_vertex_index() {
         %main = OpFunction %void None %procedure %start = OpLabel
         %b = OpLoad %int %base %i = OpLoad %int %index %id = OpISub %int %i %b OpReturn OpFunctionEnd"#;
     let shader = shader("a.spv", crate::testing::assemble(text));
-    shader.changes(vertex_indices::run, &["OpISub", "OpLoad %int %gl_BaseVertex"], &[]);
+    shader.changes(vertex_indices::run, &["OpISub", r"OpLoad %int %\d"], &[]);
     shader.changes(unused::run, &["BuiltIn BaseVertex"], &[]);
 }
 

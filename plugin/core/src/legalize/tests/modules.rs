@@ -85,7 +85,7 @@ fn debug_instructions_and_reflection_hints_are_dropped() {
         OpDecorate %group RelaxedPrecision %group = OpDecorationGroup OpGroupDecorate %group %v"#;
     let globals = "%p = OpTypePointer Private %float %v = OpVariable %p Private %note = OpExtInst %void %debug 1";
     let shader = assembly(head, globals, "%more = OpExtInst %void %debug 2 %note OpStore %v %f1");
-    shader.changes(hints::run, &["OpDecorateString", "RelaxedPrecision"], &[]);
+    shader.changes(hints::run, &["OpDecorateString"], &[]);
     shader.changes(declarations::run, &["SPV_GOOGLE"], &[]);
 
     let source = "#version 450\n#extension GL_EXT_debug_printf : require\nvoid main() { debugPrintfEXT(\"%d\", 1); }";

@@ -1,2 +1,2 @@
 #define_import_path sample::tone
-const TONE = 0.5;
+const TONE: f32 = 0.5;
