@@ -203,6 +203,27 @@ impl<'a> Survey<'a> {
 
 impl Study<'_> {
     fn on(&self, target: &Target) -> Vec<Diagnostic> {
+        let mut found = self.all_variants(target);
+        // Bevy leaves functions out of its modules where the GPU could not run them.
+        let is_missing = |it: &Diagnostic| {
+            it.severity == Severity::Error
+                && it.message.starts_with("no definition in scope")
+                && self.sources.input.files().iter().any(|file| !self.is_the_games(&file.path))
+        };
+        if found.iter().any(is_missing)
+            && Target::built_in("max")
+                .is_some_and(|max| Status::of(&self.all_variants(&max)) != Status::Error)
+        {
+            for error in found.iter_mut().filter(|it| is_missing(it)) {
+                error.code = Code::TargetLacks;
+                error.message = format!("on `{}` there is {}", target.name(), error.message);
+                error.help = Some("it exists only with the defs of a stronger GPU: test one, or give the shader a fallback in kiln.ron".to_owned());
+            }
+        }
+        found
+    }
+
+    fn all_variants(&self, target: &Target) -> Vec<Diagnostic> {
         match self.known_variants(target) {
             Ok(variants) if variants.is_empty() => self.guess(target),
             Ok(variants) => self.try_all(&variants, target),

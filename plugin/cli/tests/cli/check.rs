@@ -26,7 +26,20 @@ fn each_case_gets_its_verdict() {
             error["line"]
         )
     }));
-    let expected = ["error_validation_only.wgsl source 4"];
+    let expected = [
+        "error_validation_only.wgsl source 2",
+        "import_cycle_a.wgsl cycle 1",
+        "import_cycle_b.wgsl cycle 1",
+        "import_cycle_root.wgsl cycle 1",
+        "import_module_typo.wgsl unknown-module 2",
+        "reload_empty_file.wgsl empty null",
+        "reload_syntax_error.wgsl source 5",
+        "spirv_draw_parameters.spv naga-lacks null",
+        "spirv_draw_parameters.vert naga-lacks 3",
+        "spirv_empty.spv empty null",
+        "spirv_truncated.spv spirv null",
+        "variant_broken_only_with_def.wgsl source 6",
+    ];
     assert_eq!(found, expected);
 }
 
@@ -184,4 +197,25 @@ fn watch_checks_again_after_a_save() {
     watching.until("1 checked: 1 ok");
     write(&folder, "new/b.wgsl", "broken");
     watching.until("2 checked: 1 ok");
+}
+
+#[test]
+fn what_bevy_has_only_on_stronger_gpus_is_unsupported_on_the_others() {
+    let decals =
+        wgsl("let ranges = clustered_forward::unpack_clusterable_object_index_ranges(0u);");
+    let decals = format!(
+        "#import bevy_pbr::{{clustered_forward, decal::clustered}}\n{}",
+        decals.replace("return", "var ranges2 = ranges;\nvar all = clustered::clustered_decal_iterator_new(vec3(0.0), &ranges2);\nreturn")
+    );
+    let folder = project(&[("a.wgsl", &decals)]);
+    let found = check(&folder, "a.wgsl", "desktop --target webgpu");
+    assert_eq!(found["targets"], json!({"desktop": "ok", "webgpu": "unsupported"}), "{found}");
+}
+
+#[test]
+fn a_type_error_behind_a_def_that_nothing_sets_is_a_warning() {
+    let folder = project(&[("a.wgsl", &wgsl("#ifdef WIDE\nlet x: f32 = vec2(1.0);\n#endif"))]);
+    let found = check(&folder, "a.wgsl", "desktop");
+    assert_eq!((&found["status"], &found["diagnostics"][0]["line"]), (&json!("ok"), &json!(3)));
+    assert_eq!(check(&folder, "a.wgsl -D WIDE", "desktop")["status"], "error");
 }

@@ -1,6 +1,7 @@
 //! GLSL and HLSL, through glslang.
 
 mod attributes;
+mod bevy_dialect;
 mod call;
 mod dialect;
 mod expansion;
@@ -35,6 +36,9 @@ use ffi::Source;
 const EXTENSIONS: &str = "#extension GL_GOOGLE_include_directive : enable\n";
 /// Likewise for `[[unroll]]` and its kind.
 const ATTRIBUTES: &str = "#extension GL_EXT_control_flow_attributes : enable\n";
+
+/// glslang lacks it, and naga finds such indices for itself.
+const NON_UNIFORM: &str = "#define NonUniformResourceIndex(index) (index)\n";
 
 /// One shader's way through glslang.
 struct Session<'a> {
@@ -76,12 +80,13 @@ impl Session<'_> {
             vertex.map(|root| (root, Stage::Vertex)).into_iter().chain([(0, stage)])
         {
             let (dialect, text) = dialect::Dialect::of(
-                &self.includes.files[root].text,
+                &bevy_dialect::with_plain_macros(&self.includes.files[root].text),
                 unit.options.is_shadertoy,
                 self.includes,
             );
             let mut shader = self.preprocess(root, stage, text)?;
             dialect.modernize(&mut shader.source);
+            shader.source.text = bevy_dialect::with_blocks(&shader.source.text);
             shaders.push(shader);
         }
         let mut modules = self.compile(&shaders)?;
@@ -144,8 +149,9 @@ impl Session<'_> {
     ) -> Result<Prepared, Vec<Diagnostic>> {
         let language = self.unit.options.language;
         let extensions = if language == Language::Glsl { EXTENSIONS } else { "" };
-        let defines: String =
+        let mut defines: String =
             macros(self.unit).map(|(name, value)| format!("#define {name} {value}\n")).collect();
+        defines += if language == Language::Hlsl { NON_UNIFORM } else { "" };
         let entry_point =
             self.unit.options.entry_point.clone().unwrap_or_else(|| "main".to_owned());
         let mut source = Source {

@@ -95,6 +95,7 @@ const ADVICE: &[(&str, &str)] = &[
     ("unexpected end of file", "a bracket above is still open"),
     ("must be qualified as flat", "add `flat` to it, here and in the vertex shader"),
     ("syntax error", "look just before this place for a missing `;`, comma or bracket"),
+    ("wrong number of arguments", "compare the call with the function's parameters"),
     ("expected", "look just before this place for a missing `;`, comma or bracket"),
 ];
 
@@ -105,6 +106,15 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
             "use a binding array, such as `uniform texture2D images[16]`, and pass an index",
         );
     }
+    if diagnostic.message.contains("current targeted SPIR-V version") {
+        let extension = diagnostic.message.split(':').next().unwrap_or_default();
+        let message = format!(
+            "{extension} needs a later SPIR-V than naga, which reads it for wgpu, can take"
+        );
+        return Diagnostic { code: Code::NagaLacks, message, ..diagnostic }
+            .with_help("ray queries and mesh shaders must be written in WGSL");
+    }
+    let is_glslangs_hlsl = unit.options.language == Language::Hlsl && unit.options.tool.is_none();
     let help = match diagnostic.code {
         _ if diagnostic.help.is_some() => None,
         Code::Include => Some(for_include(&diagnostic.message)),
@@ -112,6 +122,9 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
             let (_, advice) =
                 ADVICE.iter().find(|(words, _)| diagnostic.message.contains(words))?;
             Some((*advice).to_owned())
+        }).or_else(|| {
+            let advice = "glslang knows only part of HLSL; if DXC takes this, choose `dxc` or `slangc` under `compilers` in kiln.ron";
+            (is_glslangs_hlsl && diagnostic.severity == Severity::Error).then(|| advice.to_owned())
         }),
         _ => None,
     };
@@ -146,6 +159,15 @@ fn for_name(diagnostic: &Diagnostic, unit: &Unit) -> Option<String> {
         return Some(format!("in this language it is `{}`", row[column]));
     }
     let files = unit.input.files();
+    let is_untyped = |file: &&crate::source::SourceFile| {
+        let words = Vec::from_iter(tokens(&file.text).map(|token| token.text));
+        words.windows(3).any(|it| it == ["const", typed, "="])
+    };
+    if unit.options.language == Language::Wgsl && files.iter().skip(1).any(is_untyped) {
+        return Some(format!(
+            "a constant can be imported only if it has a type: `const {typed}: f32 = ...`"
+        ));
+    }
     let words = Vec::from_iter(
         files
             .iter()

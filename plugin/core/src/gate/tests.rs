@@ -87,7 +87,7 @@ fn lacking_never_enabled_and_unreadable_are_three_messages() {
     let check = |name, statement: &str| {
         let source = format!(
             "#version 450\n#extension GL_ARB_shader_clock : enable\n\
-             \n\
+             #extension GL_KHR_shader_subgroup_basic : enable\n\
              layout(location = 0) in vec4 v;\nlayout(location = 0) out vec4 c;\n\
              void main() {{\nc = v;\n{statement}\n}}"
         );

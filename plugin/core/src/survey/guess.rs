@@ -16,6 +16,10 @@ use crate::{
     unit::{Input, MATERIAL_BIND_GROUP},
 };
 
+/// How naga's messages start when the fault is in a name or in punctuation.
+const MISSPELT: &[&str] =
+    &["expected", "no definition in scope", "invalid field accessor", "unknown"];
+
 fn with(defs: &Defs, choice: &Choice) -> Defs {
     let mut defs = defs.clone();
     for (name, value) in choice {
@@ -271,10 +275,13 @@ impl Study<'_> {
             (is_inside || only_adds)
                 && !span.excerpt.trim_start_matches([' ', '\t', '#']).starts_with("error")
         });
-        // A C preprocessor's branches are often for other compilers, or want macros that we cannot guess.
-        let is_sure = self.is_wgsl() || branch.choice.keys().all(|name| def_sets::is_bevys(name));
+        // Nothing says that the game ever sets a def of its own, and a C preprocessor's branches are
+        // often for other compilers. But no def can make a misspelling in WGSL right.
+        let is_bevys = branch.choice.keys().all(|name| def_sets::is_bevys(name));
         let chosen = with(&Defs::new(), &branch.choice);
         let judge = |error: Diagnostic| {
+            let is_sure = is_bevys
+                || self.is_wgsl() && MISSPELT.iter().any(|it| error.message.starts_with(it));
             let is_ours = is_sure && self.is_the_games(&error.file);
             let severity = if is_ours { Severity::Error } else { Severity::Warning };
             Diagnostic { severity, ..self.naming_defs(error, &chosen) }

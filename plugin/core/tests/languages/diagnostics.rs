@@ -213,6 +213,18 @@ fn every_encoding_gives_the_same_module_and_the_same_place() {
 }
 
 #[test]
+fn an_imported_constant_with_no_type_is_explained() {
+    let root =
+        "#import \"b.wgsl\"::TONE\n@fragment fn f() -> @location(0) vec4f { return vec4(TONE); }";
+    assert!(
+        error(&[("a.wgsl", root), ("b.wgsl", "const TONE = 0.5;")])
+            .help
+            .unwrap()
+            .contains("only if it has a type")
+    );
+}
+
+#[test]
 fn an_external_texture_is_refused_by_name() {
     let found = error(&[(
         "a.wgsl",

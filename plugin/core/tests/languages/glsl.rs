@@ -137,3 +137,18 @@ fn a_stage_that_wgpu_lacks_is_refused_by_name() {
     assert_eq!(refusal.code, Code::WgpuLacks);
     assert!(refusal.message.contains("geometry"));
 }
+
+#[test]
+fn what_stock_bevy_accepts_compiles() {
+    let text = "#version 450
+        struct Look { vec4 rim; };
+        layout(set = #{MATERIAL_BIND_GROUP}, binding = 4) uniform vec4 tint;
+        layout(set = 3, binding = 6) uniform Look looks[2];
+        layout(set = 3, binding = 1) uniform highp sampler2D paint;
+        layout(location = 0) out vec4 pixel;
+        void main() { pixel = tint * looks[1].rim * texture(paint, vec2(0)); }";
+    assert_eq!(
+        bindings(&compile(&[("a.frag", text)])),
+        "paint 3.1, paint_sampler 3.2, tint_block 3.4, looks_block 3.6"
+    );
+}

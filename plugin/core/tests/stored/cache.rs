@@ -8,7 +8,7 @@ use std::{
 use shader_kiln::{Compiler, Files, Language, MemoryFiles, Origin, Request, Settings, Stage};
 
 const SHADER: &str = "#version 450
-#extension GL_NO_such_thing : enable
+uniform float gain = 2.0;
 #include <tone.h>
 layout(constant_id = 0) const int STEPS = 1;
 layout(set = 3, binding = 0) uniform Look { vec4 tint; };
@@ -42,7 +42,8 @@ fn a_hit_equals_a_fresh_compile_with_its_warnings() {
     let [cold, warm] = [(); 2].map(|()| compile(&folder, &request(), &files()));
     assert_eq!((cold.origin, warm.origin), (Origin::Compiled, Origin::Cache));
     let fresh = Compiler::default().compile(&request(), &files()).result.unwrap();
-    assert_eq!((warm.result.unwrap(), fresh.warnings().len()), (fresh.clone(), 1));
+    assert_eq!(fresh.warnings().len(), 1);
+    assert!(warm.result.unwrap() == fresh);
 }
 
 #[test]

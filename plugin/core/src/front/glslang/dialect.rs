@@ -77,7 +77,7 @@ const SHADERTOY_INPUTS: &[&str] = &[
     "iChannel3",
 ];
 
-const SHADERTOY_MAIN: &str = " void main() { vec4 color = vec4(0.0); mainImage(color, shadertoy_frag_coord.xy); shadertoy_show(color); }";
+const SHADERTOY_MAIN: &str = "void main() { vec4 shadertoy_color = vec4(0.0); mainImage(shadertoy_color, shadertoy_frag_coord.xy); shadertoy_show(shadertoy_color); }\n";
 
 /// The variable through which `gl_FragCoord` learns the viewport. It is Bevy's view.
 pub(super) const VIEW: &str = "opengl_view";
@@ -151,7 +151,9 @@ impl Dialect {
         dropped.sort_by_key(|token| token.offset);
         let body =
             replace(text, dropped.into_iter().map(|token| (*token, " ".repeat(token.text.len()))));
-        (dialect, format!("{head}#line 1\n{body}\n"))
+        // `mainImage` may be a macro, so its caller goes through the preprocessor too.
+        let tail = if is_shadertoy { SHADERTOY_MAIN } else { "" };
+        (dialect, format!("{head}#line 1\n{body}\n{tail}"))
     }
 
     /// Rewrites preprocessed text.
@@ -212,9 +214,6 @@ impl Dialect {
         declarations.dedup();
         source.text = replace(text, changes.into_iter());
         source.preamble.extend(declarations);
-        if self == Self::Shadertoy {
-            source.text += SHADERTOY_MAIN;
-        }
     }
 
     /// Whether the shader was written for OpenGL's window, whose first row is at the bottom. One

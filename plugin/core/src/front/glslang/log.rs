@@ -37,7 +37,7 @@ pub(super) fn parse(
     preprocessed: Option<&str>,
 ) -> Vec<Diagnostic> {
     // The linker puts the function that it is talking about on a line of its own.
-    let log = log.replace(":\n    ", ": ");
+    let log = log.replace(": \n    ", ": ").replace(":\n    ", ": ");
     let lines = log.lines().filter(|line| !NOISE.iter().any(|noise| line.contains(noise)));
     let mut diagnostics = Vec::new();
     for entry in lines.filter_map(|line| ENTRY.captures(line)) {

@@ -67,7 +67,7 @@ fn slangs_vertex_id_is_the_vertex_index() {
         %b = OpLoad %int %base %i = OpLoad %int %index %id = OpISub %int %i %b OpReturn OpFunctionEnd"#;
     let shader = shader("a.spv", crate::testing::assemble(text));
     shader.changes(vertex_indices::run, &["OpISub", r"OpLoad %int %\d"], &[]);
-    shader.changes(unused::run, &["BuiltIn BaseVertex"], &[]);
+    assert!(!crate::testing::disassemble(shader.accepted().spirv()).contains("BaseVertex"));
 }
 
 #[test]
