@@ -53,3 +53,29 @@ need_vulkan() {
         apt_install mesa-vulkan-drivers ||
         fail "there is no Vulkan driver. Install your GPU's, or Mesa's lavapipe (mesa-vulkan-drivers)"
 }
+
+# conda_package NAME. Installs it under target/tools, unless it is there, and prints where.
+conda_package() {
+    local prefix="$PWD/target/tools/${1%%=*}"
+    if [ ! -d "$prefix/conda-meta" ]; then
+        have micromamba || fail "micromamba is missing. It is needed for conda-forge's $1"
+        micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$1" >&2 ||
+            { rm -rf "$prefix"; fail "cannot install conda-forge's $1"; }
+    fi
+    echo "$prefix"
+}
+
+# Prints the manifest of a lavapipe that has binding arrays. Debian's has none.
+bindless_driver() {
+    local prefix
+    prefix="$(conda_package mesa-lavapipe)" || exit
+    compgen -G "$prefix/share/vulkan/icd.d/lvp_icd*.json" | head -n 1
+}
+
+need_x11() {
+    need_library libX11.so.6 libx11-6
+    need_library libX11-xcb.so.1 libx11-xcb1
+    need_library libXcursor.so.1 libxcursor1
+    need_library libXi.so.6 libxi6
+    need_library libxkbcommon-x11.so.0 libxkbcommon-x11-0
+}

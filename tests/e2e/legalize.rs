@@ -1,6 +1,7 @@
 //! Legalized shaders compute what their authors wrote.
 
 mod buffers;
+mod generated;
 mod numbers;
 mod stages;
 mod textures;

@@ -139,7 +139,7 @@ impl Game {
 }
 
 /// The bytes that `copy` puts in a buffer.
-pub(super) fn read_back(
+pub fn read_back(
     device: &RenderDevice,
     queue: &RenderQueue,
     size: u64,

@@ -10,7 +10,7 @@ mod picture;
 mod project;
 mod shaders;
 
-pub use compute::{Bound, storage_entry};
+pub use compute::{Bound, read_back, storage_entry};
 pub use game::{Game, Launch, SIZE};
 pub use log::logged;
 pub use materials::{Effect, Paint, Paint2d, PaintUi, Shaders};
@@ -18,3 +18,16 @@ pub use pbr::View;
 pub use picture::Picture;
 pub use project::{Project, case};
 pub use shaders::{BLUE, GREEN, RED, flat_glsl, flat_wgsl, rgb};
+
+/// The manual's Rust is compiled as this crate's documentation tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/cache.md")]
+    struct Cache;
+    #[doc = include_str!("../../docs/editing.md")]
+    struct Editing;
+    #[doc = include_str!("../../docs/shipping.md")]
+    struct Shipping;
+}

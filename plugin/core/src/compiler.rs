@@ -198,12 +198,13 @@ impl Compiler {
 }
 
 /// A cache entry: the notes in postcard, and then the SPIR-V.
-pub(crate) fn encode(module: &Module) -> Vec<u8> {
+pub fn encode(module: &Module) -> Vec<u8> {
     let notes = postcard::to_stdvec(&NotesOf(module)).unwrap_or_default();
     [&notes, module.spirv()].concat()
 }
 
-pub(crate) fn decode(entry: Vec<u8>) -> Option<Module> {
+/// The module in a cache entry, if it is one.
+pub fn decode(entry: Vec<u8>) -> Option<Module> {
     let (notes, spirv) = postcard::take_from_bytes::<WithoutSpirv>(&entry).ok()?;
-    Some(notes.with(spirv.to_vec()))
+    Some(notes.with(spirv.to_vec())).filter(|module| module.interface.is_consistent())
 }

@@ -77,6 +77,7 @@ pub mod internal {
     #[cfg(feature = "bake")]
     pub use crate::survey::{Findings, Project, Status, Survey};
     pub use crate::{
+        compiler::{decode as decode_entry, encode as encode_entry},
         defs::{Defs, list as list_defs},
         forms::DriverStage,
         front::wgsl::forget_composers,

@@ -6,4 +6,5 @@ mod cache;
 mod check;
 mod compile;
 mod gate;
+mod manual;
 mod support;
