@@ -27,7 +27,7 @@ const SWITCHED_WGSL: &str = "#import bevy_pbr::forward_io::VertexOutput
 #ifdef LATE
     return blue();
 #else
-    return vec4(step(0.5, in.uv), 0.0, 1.0);
+    return vec4(step(vec2(0.5), in.uv), 0.0, 1.0);
 #endif
 }";
 

@@ -77,14 +77,12 @@ fn workgroups() -> Vec<Case> {
     ];
     let cases = sizes.into_iter().flat_map(|[x, y, z]| {
         let wgsl = format!("@compute @workgroup_size({x}, {y}, {z}) fn main() {{}}");
-        let overridden =
-            format!("override X = {x}u;\n@compute @workgroup_size(X, {y}, {z}) fn main() {{}}");
         let glsl = format!(
             "#version 450\nlayout(local_size_x = {x}, local_size_y = {y}, local_size_z = {z}) in;
              void main() {{}}"
         );
         let glsl = (z <= 64).then_some(("comp", glsl));
-        let forms = [("wgsl", wgsl), ("override.wgsl", overridden)].into_iter().chain(glsl);
+        let forms = [("wgsl", wgsl)].into_iter().chain(glsl);
         forms.map(move |(end, source)| Case::new(&format!("group_{x}_{y}_{z}.{end}"), source))
     });
     cases.collect()

@@ -276,3 +276,11 @@ fn a_struct_is_compared_with_a_rust_type_field_by_field() {
         );
     }
 }
+
+#[test]
+fn a_workgroup_size_from_an_override_counts_though_wgpu_leaves_it_to_the_driver() {
+    let module =
+        compile("a.wgsl", "override X = 512u;\n@compute @workgroup_size(X) fn main() {}").unwrap();
+    assert_eq!(target("max").check(&module), []);
+    assert!(target("webgpu").check(&module)[0].message.contains("512"));
+}
