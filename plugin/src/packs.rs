@@ -18,7 +18,7 @@ use bevy::{
     prelude::*,
     tasks::IoTaskPool,
 };
-use shader_kiln::{Code, Diagnostic, internal::Pack};
+use shader_kiln::{Code, Diagnostic, Language, internal::Pack};
 
 pub(crate) use reader::STAND_IN;
 
@@ -103,7 +103,10 @@ impl Shelf {
     }
 
     async fn has(&self, path: &str) -> bool {
-        let _ = self.bell.1.recv().await;
+        // A pack may itself be an asset, and must not wait for the packs.
+        if Language::of_path(path).is_some() {
+            let _ = self.bell.1.recv().await;
+        }
         self.all().iter().any(|pack| pack.has(path))
     }
 }

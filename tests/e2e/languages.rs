@@ -223,3 +223,19 @@ fn hlsl_multiplies_a_bevy_matrix_as_wgsl_does() {
     let project = Project::new().with("a.hlsl", hlsl);
     assert_eq!(project.start().compute("a.hlsl", &before)[20..], (turn * point).to_array());
 }
+
+#[test]
+fn hlsl_remainders_take_the_sign_of_the_dividend_and_raw_buffers_count() {
+    let hlsl = "RWByteAddressBuffer cells : register(u0);
+        static const float FOLDED = fmod(-1.25, 1.0);
+        [numthreads(1, 1, 1)] void main() {
+            float x = asfloat(cells.Load(0));
+            cells.Store4(0, asuint(float4(fmod(fmod(x, 8), 2.0), x % 1.0, FOLDED, (int)x % 4)));
+            cells.InterlockedAdd(16, 1);
+        }";
+    let project = Project::new().with("a.hlsl", hlsl);
+    assert_eq!(
+        project.start().compute("a.hlsl", &[-5.5f32, 0.0, 0.0, 0.0, 0.0]),
+        [-1.5, -0.5, -0.25, -1.0, f32::from_bits(1)]
+    );
+}

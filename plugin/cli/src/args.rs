@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use shader_kiln::{Language, Request, Stage, internal::DEFAULT_CACHE_LIMIT};
+use shader_kiln::{
+    DefValue, Language, Request, Stage,
+    internal::{DEFAULT_CACHE_LIMIT, def_fault},
+};
 
 /// Compiles, inspects, checks and bakes WGSL, GLSL, HLSL and SPIR-V for Bevy and wgpu.
 #[derive(Parser)]
@@ -180,8 +183,8 @@ pub enum CheckFormat {
 #[derive(Args)]
 pub struct CommonArgs {
     /// Set a shader def. With no value it is `true`
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    pub defs: Vec<String>,
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = def)]
+    pub defs: Vec<(String, DefValue)>,
     /// Also look for includes and WGSL modules in this folder
     #[arg(short = 'I', value_name = "DIR")]
     pub include_dirs: Vec<PathBuf>,
@@ -204,13 +207,17 @@ pub struct CommonArgs {
     pub no_cache: bool,
 }
 
+fn def(text: &str) -> Result<(String, DefValue), String> {
+    let (name, value) = text.split_once('=').unwrap_or((text, "true"));
+    def_fault(name, &value.into()).map_or_else(|| Ok((name.to_owned(), value.into())), Err)
+}
+
 impl CommonArgs {
     /// The request for the shader at an asset path.
     pub fn request(&self, path: &str) -> Request {
         let mut request = Request::new(path);
-        for def in &self.defs {
-            let (name, value) = def.split_once('=').unwrap_or((def, "true"));
-            request = request.with_def(name, value);
+        for (name, value) in &self.defs {
+            request = request.with_def(name, value.clone());
         }
         if let Some(stage) = self.stage {
             request = request.with_stage(stage);

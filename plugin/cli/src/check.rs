@@ -75,7 +75,11 @@ fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verd
     });
     let mut report = Report { targets, shaders: checked.collect(), compiled: 0, cache_hits: 0 };
     drop(bar);
-    for (_, survey, _) in &surveys {
+    let mut has_other_warnings = false;
+    for (project, survey, _) in &surveys {
+        let missing = survey.missing_shaders();
+        has_other_warnings |= !missing.is_empty();
+        print(project, &missing);
         let (compiled, cache_hits) = survey.work();
         report.compiled += compiled;
         report.cache_hits += cache_hits;
@@ -88,7 +92,11 @@ fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verd
     let passes = |it: &Checked| {
         it.status() == Status::Ok && (!args.deny_warnings || it.diagnostics.is_empty())
     };
-    Ok(if report.shaders.iter().all(passes) { Verdict::AllWell } else { Verdict::ShaderAtFault })
+    Ok(if report.shaders.iter().all(passes) && !(args.deny_warnings && has_other_warnings) {
+        Verdict::AllWell
+    } else {
+        Verdict::ShaderAtFault
+    })
 }
 
 fn shaders_by_root(paths: &[PathBuf]) -> Result<BTreeMap<PathBuf, BTreeSet<String>>, Trouble> {

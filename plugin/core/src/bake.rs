@@ -152,9 +152,7 @@ impl Bake {
         let own = project.shaders();
         let mut others = survey.recorded();
         own.iter().for_each(|path| _ = others.remove(path.as_str()));
-        let (others, missing): (Vec<_>, Vec<_>) = others
-            .into_iter()
-            .partition(|path| project.locate(path).is_some_and(|file| file.is_file()));
+        others.retain(|path| project.locate(path).is_some_and(|file| file.is_file()));
         let requests = Vec::from_iter(
             own.iter().map(|path| request(path)).chain(others.into_iter().map(request_of_recorded)),
         );
@@ -165,13 +163,7 @@ impl Bake {
         };
         let findings: Vec<_> = requests.par_iter().map(examine).collect();
 
-        let mut diagnostics = Vec::from_iter(missing.into_iter().map(|path| {
-            Diagnostic::warning(
-                Code::Unchecked,
-                path,
-                "this shader was recorded, but is not among the files, so it is not baked",
-            )
-        }));
+        let mut diagnostics = survey.missing_shaders();
         let mut writer = Writer::default();
         for (asked, findings) in requests.iter().zip(findings) {
             // A game falls back on Bevy's own composition of what is not its own.

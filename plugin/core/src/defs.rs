@@ -92,7 +92,7 @@ impl<'de> Deserialize<'de> for DefValue {
 }
 
 /// Why a def cannot be written as one `#define` line, if it cannot.
-pub(crate) fn fault(name: &str, value: &DefValue) -> Option<String> {
+pub fn fault(name: &str, value: &DefValue) -> Option<String> {
     let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_alphanumeric() || c == '_');
     let breaks_line = |text: &str| text.contains(['\n', '\r', '\0']) || text.ends_with('\\');
@@ -106,7 +106,8 @@ pub(crate) fn fault(name: &str, value: &DefValue) -> Option<String> {
 }
 
 /// Defs as a message lists them: `FOG, LIGHTS=4`.
-pub fn list(defs: &Defs) -> String {
+#[cfg(feature = "bake")]
+pub(crate) fn list(defs: &Defs) -> String {
     let one = |(name, value): (&String, &DefValue)| match value {
         DefValue::Bool(true) => name.clone(),
         _ => format!("{name}={value}"),

@@ -86,6 +86,12 @@ impl Diagnostic {
             || matches!(self.code, Code::TargetLacks | Code::WgpuLacks | Code::NagaLacks)
     }
 
+    /// Whether it is in one of Bevy's modules or our headers, which get other defs on another GPU.
+    #[doc(hidden)]
+    pub fn is_in_the_engine(&self) -> bool {
+        crate::source::path::is_bevys(&self.file)
+    }
+
     pub(crate) fn at(mut self, span: Option<Span>) -> Self {
         self.span = span;
         self

@@ -78,7 +78,7 @@ pub mod internal {
     pub use crate::survey::{Findings, Project, Status, Survey};
     pub use crate::{
         compiler::{decode as decode_entry, encode as encode_entry},
-        defs::{Defs, list as list_defs},
+        defs::{Defs, fault as def_fault},
         forms::DriverStage,
         front::wgsl::forget_composers,
         gate::{Fit, Misfit, Needed, PipelineInterface, StageModule},

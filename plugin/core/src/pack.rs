@@ -1,4 +1,4 @@
-//! Packs: compiled shaders in one file, for release. `docs/pack-format.md` describes the bytes.
+//! Packs: compiled shaders in one file, for release. `docs/formats.md` describes the bytes.
 
 mod index;
 mod lookup;

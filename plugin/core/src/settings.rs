@@ -11,7 +11,7 @@ use crate::{
     diagnostic::nearest,
     front::external::ToolSettings,
     legalize::Remap,
-    source::{Reader, SourceFile},
+    source::{Reader, SourceFile, path},
 };
 
 /// The settings file's path under the asset root.
@@ -93,7 +93,13 @@ impl Settings {
 
     pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, Diagnostic> {
         match reader.text(SETTINGS_FILE)? {
-            Some(file) if !file.text.trim().is_empty() => parse_ron(&file),
+            Some(file) if !file.text.trim().is_empty() => {
+                let mut settings: Self = parse_ron(&file)?;
+                let clean = |(name, own): (String, _)| (path::join("", &name).unwrap_or(name), own);
+                settings.shaders =
+                    std::mem::take(&mut settings.shaders).into_iter().map(clean).collect();
+                Ok(settings)
+            }
             _ => Ok(Self::default()),
         }
     }

@@ -22,8 +22,10 @@ pub(crate) use known::request_of_recorded;
 pub use project::Project;
 
 use crate::{
-    Code, Compiler, Diagnostic, Module, Origin, Request, Severity, Target,
+    Code, Compiler, Diagnostic, Module, Origin, Request, Settings, Severity, Target,
+    diagnostic::nearest,
     recording::{RecordedPipeline, Recording},
+    settings::SETTINGS_FILE,
     unit::{Input, Sources},
 };
 
@@ -124,6 +126,29 @@ impl<'a> Survey<'a> {
     /// A warning, if the cache could not be written.
     pub fn cache_trouble(&self) -> Option<&Diagnostic> {
         self.cache_trouble.get()
+    }
+
+    /// Warnings for the shaders that the settings or the recording name, and that do not exist.
+    pub fn missing_shaders(&self) -> Vec<Diagnostic> {
+        let is_missing = |path: &&str| self.project.locate(path).is_none_or(|file| !file.is_file());
+        let settings = Settings::of_project(self.project).unwrap_or_default();
+        // Only the game knows where its named sources are.
+        let named =
+            settings.shaders.keys().map(String::as_str).filter(|path| !path.contains("://"));
+        let of_settings = named.filter(is_missing).map(|path| {
+            let message = format!("there are settings for `{path}`, and no such file");
+            let shaders = self.project.shaders();
+            Diagnostic::warning(Code::Settings, SETTINGS_FILE, message)
+                .suggesting(nearest(path, shaders.iter().map(String::as_str)))
+        });
+        let of_recording = self.recorded().into_iter().filter(is_missing).map(|path| {
+            Diagnostic::warning(
+                Code::Unchecked,
+                path,
+                "this shader was recorded, and is not among the files",
+            )
+        });
+        of_settings.chain(of_recording).collect()
     }
 
     /// The recorded shaders, sorted.
@@ -242,7 +267,7 @@ impl Study<'_> {
 
     /// The errors and warnings of one variant on a target, after its fallbacks.
     fn attempt(&self, request: &Request, target: &Target) -> Vec<Diagnostic> {
-        let Survey { compiler, project, is_baking, .. } = self.survey;
+        let Survey { compiler, project, .. } = self.survey;
         if request.is_foreign {
             return self.compile(request).err().unwrap_or_default();
         }
@@ -258,16 +283,18 @@ impl Study<'_> {
                 .retain(|found| found.code != Code::TargetLacks || self.is_the_games(&found.file));
             if refusals.is_empty() { Ok(module) } else { Err(refusals) }
         });
-        if *is_baking {
-            // A player's GPU may refuse what every target runs.
-            let first = request.clone().for_target(target);
-            let fallbacks = self.sources.own.fallbacks.iter().flat_map(|it| it.apply(&first));
-            fallbacks.for_each(|fallback| drop(self.compile(&fallback)));
-        }
-        match fit {
+        let mut found: Vec<_> = match fit {
             Ok(fit) => fit.value.warnings().iter().cloned().chain(fit.warning).collect(),
-            Err(errors) => errors,
+            Err(errors) => return errors,
+        };
+        // A player's GPU may refuse what every target runs.
+        for fallback in &self.sources.own.fallbacks {
+            let request = fallback.apply(&request.clone().for_target(target)).map_err(Vec::from);
+            found.extend(
+                request.and_then(|request| self.compile(&request)).err().unwrap_or_default(),
+            );
         }
+        found
     }
 
     fn is_the_games(&self, file: &str) -> bool {

@@ -125,14 +125,7 @@ impl Workshop {
                     &draft.files,
                     |request| {
                         let module = self.counted(draft, request)?;
-                        let refusals = match stage {
-                            Some(stage) => gpu.target.check_entry_point(
-                                &module,
-                                stage.stage,
-                                stage.entry_point.as_deref(),
-                            ),
-                            None => gpu.target.check(&module),
-                        };
+                        let refusals = gpu.refusals(&module, stage);
                         if refusals.is_empty() { Ok(module) } else { Err(refusals) }
                     },
                 )?;

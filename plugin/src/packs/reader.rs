@@ -5,7 +5,6 @@ use std::path::Path;
 use bevy::asset::io::{
     AssetReader, AssetReaderError, ErasedAssetReader, PathStream, Reader, SliceReader,
 };
-use shader_kiln::Language;
 
 use super::Packs;
 use crate::loader::slashed;
@@ -31,7 +30,7 @@ impl AssetReader for WithPacks {
     async fn read<'a>(&'a self, path: &'a Path) -> Result<Box<dyn Reader + 'a>, AssetReaderError> {
         let found = self.files.read(path).await;
         if matches!(found, Err(AssetReaderError::NotFound(_)))
-            && let Some(shader) = slashed(path).filter(|path| Language::of_path(path).is_some())
+            && let Some(shader) = slashed(path)
             && self.packs.has(&shader).await
         {
             return Ok(Box::new(SliceReader::new(STAND_IN)));

@@ -1,14 +1,17 @@
 //! The device that the game runs on.
 
 use bevy::render::renderer::{RenderAdapter, RenderDevice};
-use shader_kiln::{Target, internal::Defs};
+use shader_kiln::{Diagnostic, Module, Target, internal::Defs};
 
-use super::SpirvPath;
+use super::{PipelineStage, SpirvPath};
 
 /// The device as wgpu enabled it.
 pub(crate) struct Gpu {
     pub(super) device: RenderDevice,
+    /// As the game has narrowed it.
     pub target: Target,
+    /// As it is, if it has been narrowed.
+    real: Option<Target>,
     /// The defs that every shader gets.
     pub global_defs: Defs,
     pub spirv_path: SpirvPath,
@@ -30,8 +33,30 @@ impl Gpu {
         );
         let target =
             target.with_adapter_formats(|format| adapter.get_texture_format_features(format).flags);
+        let real = narrow_to.map(|_| target.clone());
         let target = narrow_to.into_iter().fold(target, Target::narrowed_to);
-        Self { device: device.clone(), target, global_defs: bevy_defs(device, adapter), spirv_path }
+        Self {
+            device: device.clone(),
+            target,
+            real,
+            global_defs: bevy_defs(device, adapter),
+            spirv_path,
+        }
+    }
+
+    /// Why it cannot run a module, or one stage of it.
+    pub fn refusals(&self, module: &Module, stage: Option<&PipelineStage>) -> Vec<Diagnostic> {
+        let check = |target: &Target| match stage {
+            Some(stage) => {
+                target.check_entry_point(module, stage.stage, stage.entry_point.as_deref())
+            }
+            None => target.check(module),
+        };
+        let mut refusals = check(&self.target);
+        let Some(real) = &self.real else { return refusals };
+        // Bevy has set up its own part for the real GPU, and would not have for a weaker one.
+        refusals.retain(|refusal| !refusal.is_in_the_engine());
+        if refusals.is_empty() { check(real) } else { refusals }
     }
 }
 

@@ -62,7 +62,8 @@ fn settings_and_shaders_give_one_module_however_they_were_saved() {
     let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| {
         Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(order))
     };
-    let savers: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+    type Saver<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let savers: [Saver<'_>; 6] = [
         &|text| text.into(),
         &|text| text.trim_end().into(),
         &|text| format!("\u{feff}{text}").into(),

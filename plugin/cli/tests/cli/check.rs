@@ -219,3 +219,62 @@ fn a_type_error_behind_a_def_that_nothing_sets_is_a_warning() {
     assert_eq!((&found["status"], &found["diagnostics"][0]["line"]), (&json!("ok"), &json!(3)));
     assert_eq!(check(&folder, "a.wgsl -D WIDE", "desktop")["status"], "error");
 }
+
+#[test]
+fn check_and_bake_agree_on_faults_that_only_some_pipelines_meet() {
+    let in_main =
+        |code: &str| glsl("", "1").replace("pixel = vec4(1);", &format!("\n{code}\n#endif\n"));
+    let fallback = r#"(shaders: {".\\a.frag": (fallbacks: [(path: "gone.frag")])})"#;
+    for (files, words) in [
+        (
+            vec![(
+                "a.frag",
+                in_main("#ifdef VERTEX_UVS\npixel.x = float(double(pixel.y) * 0.1lf);"),
+            )],
+            "SHADER_F64 (with VERTEX_UVS)",
+        ),
+        (vec![("a.frag", in_main("#ifndef PREPASS_PIPELINE\npixel = typo;"))], "`typo`"),
+        (vec![("a.wgsl", wgsl("let n = #{COUNT};\ntypo(n);"))], "`typo`"),
+        (vec![("a.wgsl", wgsl("#ifndef MY_DEBUG\nlet x: f32 = vec2(1.0);\n#endif"))], "a.wgsl:3"),
+        (vec![("a.frag", glsl("", "1")), ("kiln.ron", fallback.to_owned())], "gone.frag"),
+        (
+            vec![
+                ("a.txt", "broken(".to_owned()),
+                ("kiln.ron", r#"(shaders: {"a.txt": (language: Wgsl)})"#.to_owned()),
+            ],
+            "a.txt:1",
+        ),
+    ] {
+        let folder = project(&[]);
+        files.iter().for_each(|(name, text)| write(&folder, name, text));
+        for command in ["check .", "bake . -o a.pack"] {
+            let (status, out, err) = kiln(&folder, &format!("{command} --no-cache"));
+            assert!(
+                status == 1 && (out.clone() + &err).contains(words),
+                "{command}, {words}: {out}{err}"
+            );
+        }
+    }
+}
+
+#[test]
+fn settings_for_no_file_and_a_malformed_def_are_told() {
+    let folder = project(&[
+        ("water.frag", &glsl("", "1")),
+        ("kiln.ron", r#"(shaders: {"watre.frag": ()})"#),
+    ]);
+    let (status, _, err) = kiln(&folder, "check . --no-cache --deny-warnings");
+    assert!(status == 1 && err.contains("did you mean `water.frag`?"), "{err}");
+    assert_eq!(kiln(&folder, "check . --no-cache -D 1st").0, 2);
+}
+
+#[test]
+fn the_built_in_headers_suit_webgl2() {
+    let headers = glsl("#include <bevy/mesh3d_io.glsl>", "globals.time * get_tag(0)");
+    let folder = project(&[
+        ("a.frag", &headers),
+        ("toy.glsl", "void mainImage(out vec4 c, vec2 at) { c = vec4(iTime); }"),
+    ]);
+    let (status, out, _) = kiln(&folder, "check . --target webgl2 --no-cache");
+    assert_eq!(status, 0, "{out}");
+}

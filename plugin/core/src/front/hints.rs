@@ -96,6 +96,7 @@ const ADVICE: &[(&str, &str)] = &[
     ("must be qualified as flat", "add `flat` to it, here and in the vertex shader"),
     ("syntax error", "look just before this place for a missing `;`, comma or bracket"),
     ("wrong number of arguments", "compare the call with the function's parameters"),
+    ("is expected to be", "convert the value, or change the declared type"),
     ("expected", "look just before this place for a missing `;`, comma or bracket"),
 ];
 
@@ -117,6 +118,7 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
     let is_glslangs_hlsl = unit.options.language == Language::Hlsl && unit.options.tool.is_none();
     let help = match diagnostic.code {
         _ if diagnostic.help.is_some() => None,
+        Code::Source if let Some(help) = for_stray_character(&diagnostic) => Some(help),
         Code::Include => Some(for_include(&diagnostic.message)),
         Code::Source => for_name(&diagnostic, unit).or_else(|| {
             let (_, advice) =
@@ -129,6 +131,17 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
         _ => None,
     };
     help.into_iter().fold(diagnostic, Diagnostic::with_help)
+}
+
+/// Text that is pasted from a web page brings characters that look like spaces, quotes or minus signs.
+fn for_stray_character(diagnostic: &Diagnostic) -> Option<String> {
+    let code = diagnostic.span.as_ref()?.excerpt.split(['/', '"']).next()?;
+    let (column, stray) =
+        (1..).zip(code.chars()).find(|(_, it)| !it.is_ascii() && !it.is_alphanumeric())?;
+    Some(format!(
+        "column {column} holds the character U+{:04X}, which only looks right: type it again",
+        u32::from(stray)
+    ))
 }
 
 fn for_include(message: &str) -> String {

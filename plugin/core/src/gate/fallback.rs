@@ -86,8 +86,7 @@ impl Compiler {
         for target in targets {
             let fit = self.first_fit(request, target, files, |request| {
                 let mut refusals = target.check(&*compile(request)?);
-                refusals
-                    .retain(|found| found.file == request.path() || !path::is_bevys(&found.file));
+                refusals.retain(|found| found.file == request.path() || !found.is_in_the_engine());
                 if refusals.is_empty() { Ok(()) } else { Err(refusals) }
             });
             warnings

@@ -23,6 +23,13 @@ fn rule(e: &Editor, it: &Instruction) -> Option<(bool, &'static [usize])> {
         Op::ConvertUToF | Op::ConvertFToU | Op::UConvert => (false, &[0]),
         Op::ShiftLeftLogical | Op::BitReverse | Op::BitCount => (as_result()?, &[0]),
         Op::BitFieldInsert => (as_result()?, &[0, 1]),
+        Op::AtomicIAdd
+        | Op::AtomicISub
+        | Op::AtomicAnd
+        | Op::AtomicOr
+        | Op::AtomicXor
+        | Op::AtomicExchange => (as_result()?, &[3]),
+        Op::AtomicSMin | Op::AtomicSMax | Op::AtomicUMin | Op::AtomicUMax => (as_result()?, &[3]),
         Op::GroupNonUniformSMin | Op::GroupNonUniformSMax => (true, &[2]),
         Op::GroupNonUniformUMin | Op::GroupNonUniformUMax => (false, &[2]),
         Op::GroupNonUniformBroadcast

@@ -11,7 +11,7 @@ use std::{
 use walkdir::WalkDir;
 
 use super::{Files, Library, Reader, path};
-use crate::{Language, front::wgsl, limits};
+use crate::{Language, Settings, front::wgsl, limits};
 
 /// An asset folder on disk. WGSL modules with a `#define_import_path` are found anywhere in it.
 #[derive(Debug)]
@@ -44,7 +44,18 @@ impl Folder {
 
     /// The asset paths of the shaders under the root, sorted. Hidden files and folders are left out.
     pub fn shaders(&self) -> Vec<String> {
-        shaders_under(&self.roots[""])
+        let mut shaders = shaders_under(&self.roots[""]);
+        // Some have a language only in the settings.
+        let named = Settings::of_project(self).unwrap_or_default().shaders.into_iter();
+        let named =
+            named.filter(|(path, own)| own.language.is_some() && Language::of_path(path).is_none());
+        shaders.extend(
+            named
+                .map(|(path, _)| path)
+                .filter(|path| self.locate(path).is_some_and(|it| it.is_file())),
+        );
+        shaders.sort();
+        shaders
     }
 
     /// Forgets which modules it has found.

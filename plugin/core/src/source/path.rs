@@ -5,10 +5,9 @@ pub(crate) fn split_source(path: &str) -> (&str, &str) {
     path.split_at(path.find("://").map_or(0, |at| at + 3))
 }
 
-/// Whether a file is one of Bevy's own WGSL modules.
+/// Whether a file is one of Bevy's own WGSL modules, or a built-in header.
 pub(crate) fn is_bevys(path: &str) -> bool {
-    let (source, rest) = split_source(path);
-    !source.is_empty() && rest.starts_with("bevy_")
+    path.starts_with("embedded://bevy_") || path.starts_with("kiln://")
 }
 
 /// The folder that a file is in.

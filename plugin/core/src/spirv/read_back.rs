@@ -59,7 +59,11 @@ pub(crate) fn read_back(module: &dr::Module, unit: &Unit) -> Result<naga::Module
     let read = std::panic::catch_unwind(AssertUnwindSafe(read));
     read.unwrap_or_else(|_| Err("it panicked".to_owned())).map_err(|reason| {
         let message = format!("naga, which reads shaders for wgpu, cannot take this one: {reason}");
-        place(module, unit, words.len() - position.get()).error(Code::NagaLacks, message)
+        let error = place(module, unit, words.len() - position.get()).error(Code::NagaLacks, message);
+        match ["overlaps the previous member", "crosses the structure boundary"].iter().any(|it| reason.contains(it)) {
+            true => error.with_help("wgpu cannot pack a member into the padding at the end of an array or a matrix: move it before that, or make it a `float4`"),
+            false => error,
+        }
     })
 }
 

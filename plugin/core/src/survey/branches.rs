@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-use crate::{DefValue, front::wgsl::scan::without_comments, source::SourceFile};
+use crate::{DefValue, Diagnostic, Span, front::wgsl::scan::without_comments, source::SourceFile};
 
 /// `#else ifdef A` and `#elif A > 1`, as the word for "else", the word for "if", and the rest.
 static CONDITIONAL: LazyLock<Regex> = LazyLock::new(|| {
@@ -23,6 +23,13 @@ pub(super) struct Branch {
     /// From its directive to the next, counted from 1.
     pub lines: Range<usize>,
     pub choice: Choice,
+}
+
+impl Branch {
+    pub fn holds(&self, diagnostic: &Diagnostic) -> bool {
+        let is_within = |span: &Span| self.lines.contains(&(span.line as usize));
+        diagnostic.file == self.file && diagnostic.span.as_ref().is_some_and(is_within)
+    }
 }
 
 /// An `#if` that has not ended.

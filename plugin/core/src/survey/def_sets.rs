@@ -59,7 +59,10 @@ pub(super) fn usual(target: &Target) -> Vec<Defs> {
 /// Whether Bevy sets this def by itself, for some pipelines and not for others.
 pub(super) fn is_bevys(name: &str) -> bool {
     let mut words = SETS.iter().copied().flatten().chain(&[BINDLESS, OTHERS]);
-    words.any(|words| words.split_whitespace().any(|word| word == name))
+    ["STANDARD_MATERIAL_", "TONEMAP_METHOD_", "SHADOW_FILTER_METHOD_"]
+        .iter()
+        .any(|it| name.starts_with(it))
+        || words.any(|words| words.split_whitespace().any(|word| word == name))
 }
 
 /// Whether this def follows from the GPU alone.

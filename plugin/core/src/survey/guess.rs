@@ -40,7 +40,11 @@ impl Survey<'_> {
     pub fn with_usual_defs(&self, request: Request, target: &Target) -> Request {
         let Ok(sources) = self.compiler.sources(&request, self.project) else { return request };
         let study = Study { survey: self, request: &request, sources, modules: Default::default() };
-        let defs = study.usual_defs(&Defs::new(), target);
+        // Other languages compile as they stand, unless they are told otherwise.
+        let defs = match study.is_wgsl() {
+            true => study.usual_defs(&Defs::new(), target),
+            false => study.bases(target).swap_remove(0),
+        };
         request.with_pipeline_defs(defs)
     }
 }
@@ -178,13 +182,15 @@ impl Study<'_> {
         let is_cut = branches.len() > limits::BRANCHES;
         branches.truncate(limits::BRANCHES);
 
-        // WGSL may be meant only for use with a def of the game's.
-        let entered =
-            branches.iter().filter(|_| self.is_wgsl()).map(|it| with(&bases[0], &it.choice));
-        let mut tried = self
-            .distinct(bases.iter().cloned().chain(entered))
-            .map(|defs| (self.try_defs(&defs, target), defs));
+        let mut tried =
+            self.distinct(bases.clone()).map(|defs| (self.try_defs(&defs, target), defs));
         let Some(first) = tried.next() else { return Vec::new() };
+        // WGSL may be meant only for use with a def of the game's, unless it fails in a branch of its own.
+        let may_need_a_def = self.is_wgsl()
+            && !first.0.iter().any(|error| branches.iter().any(|it| it.holds(error)));
+        let entered =
+            branches.iter().filter(|_| may_need_a_def).map(|it| with(&bases[0], &it.choice));
+        let mut tried = tried.chain(entered.map(|defs| (self.try_defs(&defs, target), defs)));
         let best = if compiles(&first.0) { None } else { tried.find(|(found, _)| compiles(found)) };
         let (mut found, working) = best.unwrap_or(first);
         drop(tried);
@@ -203,7 +209,7 @@ impl Study<'_> {
             // What goes wrong with a guessed value may be the guess.
             found
                 .iter_mut()
-                .filter(|it| it.code == Code::Source && !self.is_syntax(it))
+                .filter(|it| it.code == Code::Source && !self.is_misspelt(it))
                 .for_each(|it| it.severity = Severity::Warning);
             found
                 .push(Diagnostic::warning(Code::Unchecked, &self.request.path, message).with_help(
@@ -212,8 +218,9 @@ impl Study<'_> {
         } else if !compiles(&found) {
             return found;
         }
-        if !self.survey.is_baking && compiles(&self.try_defs(&working, target)) {
-            let mut seen = HashSet::new();
+        if compiles(&self.try_defs(&working, target)) {
+            let mut seen =
+                HashSet::<_>::from_iter(found.iter().map(|it| (it.file.clone(), it.span.clone())));
             for branch in &branches {
                 let errors = self.enter(branch, &working, &bases, &branches, target);
                 found.extend(
@@ -231,9 +238,11 @@ impl Study<'_> {
         found
     }
 
-    /// Whether an error is on a line that no def's value is put into, and about its spelling.
-    fn is_syntax(&self, error: &Diagnostic) -> bool {
-        error.message.starts_with("expected")
+    /// Whether an error is in the game's WGSL, and is one that no value of any def could mend.
+    fn is_misspelt(&self, error: &Diagnostic) -> bool {
+        self.is_wgsl()
+            && self.is_the_games(&error.file)
+            && MISSPELT.iter().any(|start| error.message.starts_with(start))
             && error.span.as_ref().is_some_and(|span| !span.excerpt.contains('#'))
     }
 
@@ -246,10 +255,16 @@ impl Study<'_> {
         all: &[Branch],
         target: &Target,
     ) -> Vec<Diagnostic> {
-        let defs = with(working, &branch.choice);
+        let defs = def_sets::adapted(&with(working, &branch.choice), &target.defs());
         let mut errors = self.try_defs(&defs, target);
+        // Nothing says that the game ever sets a def of its own, and a C preprocessor's branches are
+        // often for other compilers.
+        let is_bevys = branch.choice.keys().all(|name| def_sets::is_bevys(name));
+        let chosen = with(&Defs::new(), &branch.choice);
         if compiles(&errors) {
-            return Vec::new();
+            let refusals =
+                errors.into_iter().filter(|it| is_bevys && it.severity == Severity::Error);
+            return refusals.map(|it| self.naming_defs(it, &chosen)).collect();
         }
         let companions = all.iter().map(|other| with(working, &other.choice));
         let others =
@@ -270,19 +285,11 @@ impl Study<'_> {
             else {
                 return false;
             };
-            let is_inside =
-                error.file == branch.file && branch.lines.contains(&(span.line as usize));
-            (is_inside || only_adds)
+            (branch.holds(error) || only_adds)
                 && !span.excerpt.trim_start_matches([' ', '\t', '#']).starts_with("error")
         });
-        // Nothing says that the game ever sets a def of its own, and a C preprocessor's branches are
-        // often for other compilers. But no def can make a misspelling in WGSL right.
-        let is_bevys = branch.choice.keys().all(|name| def_sets::is_bevys(name));
-        let chosen = with(&Defs::new(), &branch.choice);
         let judge = |error: Diagnostic| {
-            let is_sure = is_bevys
-                || self.is_wgsl() && MISSPELT.iter().any(|it| error.message.starts_with(it));
-            let is_ours = is_sure && self.is_the_games(&error.file);
+            let is_ours = is_bevys && self.is_the_games(&error.file) || self.is_misspelt(&error);
             let severity = if is_ours { Severity::Error } else { Severity::Warning };
             Diagnostic { severity, ..self.naming_defs(error, &chosen) }
         };

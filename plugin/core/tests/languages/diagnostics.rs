@@ -232,3 +232,23 @@ fn an_external_texture_is_refused_by_name() {
     )]);
     assert_eq!((found.code, found.span.unwrap().line), (Code::NagaLacks, 2));
 }
+
+#[test]
+fn what_would_be_a_riddle_is_explained() {
+    for (path, text, words) in [
+        ("a.frag", "#version 450\nvoid main() {\u{a0}float x; }", "U+00A0"),
+        (
+            "a.hlsl",
+            "sampler2D s; float4 main(float2 uv : TEXCOORD0) : SV_Target { return tex2D(s, uv); }",
+            "SamplerState",
+        ),
+        (
+            "a.hlsl",
+            "cbuffer C { float3x3 m; float x; }; float4 main() : SV_Target { return m[0][0] * x; }",
+            "padding",
+        ),
+    ] {
+        let found = error(&[(path, text)]);
+        assert!(found.help.as_ref().is_some_and(|help| help.contains(words)), "{found}");
+    }
+}

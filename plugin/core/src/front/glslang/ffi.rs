@@ -151,7 +151,7 @@ impl Source {
         let mut options = ShaderOptions::AUTO_MAP_BINDINGS | ShaderOptions::AUTO_MAP_LOCATIONS;
         if self.language == Language::Glsl {
             // Loose uniforms, `atomic_uint` and `gl_VertexID`.
-            options = options | ShaderOptions::VULKAN_RULES_RELAXED;
+            options |= ShaderOptions::VULKAN_RULES_RELAXED;
         }
         // SAFETY: promised by the caller. glslang copies the entry point's name.
         unsafe {

@@ -16,6 +16,9 @@ uniform ShadertoyGlobals {
     float time;
     float delta_time;
     uint frame_count;
+#ifdef SIXTEEN_BYTE_ALIGNMENT
+    float padding;
+#endif
 } shadertoy_globals;
 
 layout(set = MATERIAL_BIND_GROUP, binding = 0) uniform ShadertoyInputs {

@@ -47,5 +47,8 @@ layout(set = 0, binding = BEVY_GLOBALS_BINDING) uniform Globals {
     float time;
     float delta_time;
     uint frame_count;
+#ifdef SIXTEEN_BYTE_ALIGNMENT
+    float padding;
+#endif
 } globals;
 #endif

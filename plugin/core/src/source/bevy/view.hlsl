@@ -46,6 +46,9 @@ struct Globals {
     float time;
     float delta_time;
     uint frame_count;
+#ifdef SIXTEEN_BYTE_ALIGNMENT
+    float padding;
+#endif
 };
 
 [[vk::binding(BEVY_GLOBALS_BINDING, 0)]] ConstantBuffer<Globals> globals;
