@@ -12,7 +12,16 @@ use std::{
     time::Duration,
 };
 
-use bevy::{app::ScheduleRunnerPlugin, prelude::*, window::ExitCondition, winit::WinitPlugin};
+use bevy::{
+    app::ScheduleRunnerPlugin,
+    prelude::*,
+    render::{
+        RenderPlugin,
+        settings::{WgpuFeatures, WgpuSettings},
+    },
+    window::ExitCondition,
+    winit::WinitPlugin,
+};
 use bevy_shader_kiln::{CacheLocation, ShaderKiln, ShaderKilnPlugin, ShaderPacksPlugin, Target};
 use clap::Parser;
 use shader_kiln::Folder;
@@ -77,13 +86,21 @@ fn app(args: Args) -> Result<App, String> {
         args.target.filter(|name| name != "adapter").as_deref().map(target).transpose()?;
 
     let mut app = App::new();
-    let asset_plugin =
-        AssetPlugin { file_path: assets.to_string_lossy().into_owned(), ..default() };
+    let asset_plugin = AssetPlugin {
+        file_path: assets.to_string_lossy().into_owned(),
+        watch_for_changes_override: Some(false),
+        ..default()
+    };
     if !args.pack.is_empty() {
         let packs = ShaderPacksPlugin::default().for_assets(&asset_plugin);
         app.add_plugins(args.pack.iter().fold(packs, ShaderPacksPlugin::with_file));
     }
-    let plugins = DefaultPlugins.set(asset_plugin);
+    // A build of the whole workspace turns passthrough on for the tests' sake.
+    let disabled_features =
+        (!cfg!(feature = "passthrough")).then_some(WgpuFeatures::PASSTHROUGH_SHADERS);
+    let render_creation = WgpuSettings { disabled_features, ..default() }.into();
+    let plugins =
+        DefaultPlugins.set(asset_plugin).set(RenderPlugin { render_creation, ..default() });
     if let Some(path) = screenshot {
         let no_window = WindowPlugin {
             primary_window: None,

@@ -1,6 +1,9 @@
 //! Fills the frame with one fragment shader.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use bevy::{
     camera::ScalingMode,
@@ -12,11 +15,15 @@ use bevy::{
         AsBindGroup, RenderPipelineDescriptor, SpecializedMeshPipelineError,
     },
 };
-use bevy_shader_kiln::shadertoy::{ShadertoyMaterial, ShadertoyPlugin};
+use bevy_shader_kiln::{
+    ShaderChanged,
+    shadertoy::{ShadertoyMaterial, ShadertoyPlugin},
+};
 use shader_kiln::{Compiler, Folder, Request};
 
 #[derive(Resource, Clone)]
 pub struct PreviewPlugin {
+    assets: PathBuf,
     path: String,
     is_shadertoy: bool,
 }
@@ -85,8 +92,7 @@ impl PreviewPlugin {
             path => path.to_owned(),
         };
         let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let outline = Compiler::default().outline(&Request::new(&path), &Folder::new(assets));
-        Ok(Self { path, is_shadertoy: outline.is_ok_and(|outline| outline.is_shadertoy) })
+        Ok(Self { is_shadertoy: is_shadertoy(assets, &path), assets: assets.to_owned(), path })
     }
 }
 
@@ -95,7 +101,29 @@ impl Plugin for PreviewPlugin {
         app.insert_resource(self.clone())
             .insert_resource(ClearColor(Color::BLACK))
             .add_plugins((MaterialPlugin::<Canvas>::default(), ShadertoyPlugin::default()))
-            .add_systems(Startup, spawn);
+            .add_systems(Startup, spawn)
+            .add_systems(Update, restart_for_shadertoy.run_if(on_message::<ShaderChanged>));
+    }
+}
+
+fn is_shadertoy(assets: &Path, path: &str) -> bool {
+    let outline = Compiler::default().outline(&Request::new(path), &Folder::new(assets));
+    outline.is_ok_and(|outline| outline.is_shadertoy)
+}
+
+/// Bevy never drops a pipeline, and a Shadertoy shader does not fit the plain material's. So when
+/// one is pasted in, the viewer starts over.
+fn restart_for_shadertoy(preview: Res<PreviewPlugin>) {
+    if !preview.is_shadertoy && is_shadertoy(&preview.assets, &preview.path) {
+        #[cfg(unix)]
+        if let Ok(program) = std::env::current_exe() {
+            let mut command = std::process::Command::new(program);
+            error!(
+                "{}",
+                std::os::unix::process::CommandExt::exec(command.args(std::env::args_os().skip(1)))
+            );
+        }
+        warn!("{} is now a Shadertoy shader. Start the viewer again.", preview.path);
     }
 }
 

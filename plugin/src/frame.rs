@@ -83,6 +83,12 @@ pub(crate) fn report(world: &mut World, backlog: &Backlog, is_new_backlog: bool)
         // If the id is stale, the asset is gone, and the event that says so is on its way.
         let _ = world.resource_mut::<Assets<Shader>>().insert(id, shader);
     }
+    let server = world.resource::<AssetServer>();
+    output
+        .reloads
+        .into_iter()
+        .filter_map(|id| server.get_path(id))
+        .for_each(|path| server.reload(path));
     let mut public = world.resource_mut::<ShaderKiln>();
     // Writing only on a difference keeps change detection useful to the game.
     if let Some(figures) = figures.filter(|figures| *figures != (public.counters, public.progress))

@@ -81,6 +81,7 @@ pub(crate) struct State {
     jobs: Vec<(Id, Job)>,
     /// Jobs that have not reported back.
     running: usize,
+    waiting_loaders: usize,
     output: Output,
 }
 
@@ -91,6 +92,8 @@ pub(crate) struct Output {
     pub orders: Vec<Order>,
     /// For `Assets<Shader>`.
     pub assets: Vec<(Id, Shader)>,
+    /// For the asset server. With no threads it calls the loader at once, which needs the lock.
+    pub reloads: Vec<Id>,
     pub statuses: Vec<ShaderStatus>,
     /// Shaders that have no status any more.
     pub gone: Vec<Id>,
@@ -113,6 +116,7 @@ impl Kiln {
             touched: BTreeSet::new(),
             jobs: Vec::new(),
             running: 0,
+            waiting_loaders: 0,
             output: Output::default(),
         };
         Self(Arc::new(Shared { state: Mutex::new(state), workers: Workers::new() }))

@@ -12,6 +12,7 @@
 //! `"shaders/water.frag"` where it would name a WGSL file. [`ShaderKiln`] tells how each shader is
 //! doing, and [`ShaderChanged`] tells when that changes.
 
+#[cfg(feature = "bench")]
 #[doc(hidden)]
 pub mod bench;
 mod defs;
@@ -41,7 +42,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use packs::ShaderPacksPlugin;
 pub use plugin::{CacheLocation, ShaderKilnPlugin};
-pub use render::{PipelineDescriptor, use_variants};
+pub use render::{AnyPipelineDescriptor, use_variants};
 pub use shader_kiln::{Code, DefValue, Diagnostic, Settings, Severity, Span, Target};
 pub use stand_in::ErrorLook;
 pub use status::{

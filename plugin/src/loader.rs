@@ -12,9 +12,9 @@ use bevy::{
 };
 use shader_kiln::Language;
 
-use crate::{defs, kiln::Link};
+use crate::{defs, kiln::Link, packs::Packs};
 
-pub(crate) struct KilnLoader(pub Link);
+pub(crate) struct KilnLoader(pub Link, pub Packs);
 
 /// A `.meta` file names its loader by type path. Under the path of Bevy's own, this one takes the
 /// files that a game already has, and writes none that would need the plugin.
@@ -46,13 +46,13 @@ pub(crate) fn slashed(path: &Path) -> Option<String> {
     Some(path.to_str()?.replace(MAIN_SEPARATOR, "/"))
 }
 
-/// Embedded WGSL is Bevy's own, or another crate's. It is left to Bevy.
+/// Embedded WGSL is Bevy's own, or another crate's. It is left to Bevy, as all WESL is.
 pub(crate) fn is_stock(path: &AssetPath<'_>) -> bool {
-    path.source().as_str() == Some("embedded") && is_wgsl(path)
+    path.source().as_str() == Some("embedded") && ends_in(path, "wgsl") || ends_in(path, "wesl")
 }
 
-fn is_wgsl(path: &AssetPath<'_>) -> bool {
-    path.path().extension().is_some_and(|extension| extension == "wgsl")
+fn ends_in(path: &AssetPath<'_>, extension: &str) -> bool {
+    path.path().extension().is_some_and(|found| found == extension)
 }
 
 impl AssetLoader for KilnLoader {
@@ -68,7 +68,11 @@ impl AssetLoader for KilnLoader {
         context: &mut LoadContext<'_>,
     ) -> Result<Shader, LoadError> {
         let path = context.path().clone();
-        if !is_stock(&path) {
+        // In a browser we can read only from packs, so other WGSL is left to Bevy.
+        let is_out_of_reach = cfg!(target_arch = "wasm32")
+            && ends_in(&path, "wgsl")
+            && !self.1.has(&path_text(&path)).await;
+        if !is_stock(&path) && !is_out_of_reach {
             // There is no answer if the load has no handle, as in a nested load by value.
             let (reply, answer) = async_channel::bounded(1);
             self.0.with(|state| state.load(&path, defs::from_bevy(&settings.shader_defs), reply));
@@ -76,7 +80,7 @@ impl AssetLoader for KilnLoader {
                 return Ok(shader);
             }
         }
-        if !is_wgsl(&path) {
+        if !is_stock(&path) && !ends_in(&path, "wgsl") {
             return Err(LoadError::NoHandle);
         }
         Ok(ShaderLoader.load(reader, settings, context).await?)

@@ -102,9 +102,9 @@ impl Shelf {
         self.is_expected.load(Ordering::Relaxed) && self.opened().is_none()
     }
 
-    async fn has(&self, path: &str) -> bool {
+    pub async fn has(&self, path: &str) -> bool {
         // A pack may itself be an asset, and must not wait for the packs.
-        if Language::of_path(path).is_some() {
+        if self.is_opening() && Language::of_path(path).is_some() {
             let _ = self.bell.1.recv().await;
         }
         self.all().iter().any(|pack| pack.has(path))

@@ -196,12 +196,15 @@ impl ShaderKilnPlugin {
     fn install(&self, app: &mut App) {
         let server = app.world().resource::<AssetServer>().clone();
         let packs = app.world().resource::<Packs>().clone();
-        let files = AssetFiles { server: server.clone(), libraries: default(), packs };
+        let files =
+            AssetFiles { server: server.clone(), libraries: default(), packs: packs.clone() };
         let workshop = Workshop { toolchain: Arc::new(self.toolchain()), files, gpu: None };
         let kiln = Kiln::new(workshop, app.get_sub_app(RenderApp).is_some());
         // Bevy warns that a second loader for an extension must be named in a `.meta` file. That is
         // not so: the last one wins.
-        with_default(NoSubscriber::default(), || server.register_loader(KilnLoader(kiln.link())));
+        with_default(NoSubscriber::default(), || {
+            server.register_loader(KilnLoader(kiln.link(), packs))
+        });
         #[cfg(feature = "hot_reload")]
         if self.hot_reload {
             crate::watch::install(app, kiln.link());

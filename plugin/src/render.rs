@@ -28,11 +28,11 @@ pub(crate) use errors::take_over_errors;
 pub(crate) use gpu::Gpu;
 pub(crate) use pipeline::{MaterialKind, Pipeline, PipelineStage};
 pub(crate) use spirv_path::SpirvPath;
+#[cfg(feature = "bench")]
 pub(crate) use variant::name_entry_points;
-pub use variant::{PipelineDescriptor, use_variants};
+pub use variant::{AnyPipelineDescriptor, use_variants};
 
 use crate::{
-    bench::Stopwatch,
     defs,
     frame::{self, AssetNews},
     kiln::{Kiln, Order, State},
@@ -79,17 +79,20 @@ pub(crate) fn install(
     let mut extract = render_app.take_extract();
     let (mut news, mut backlog) = (AssetNews::default(), Backlog::default());
     render_app.set_extract(move |main, render| {
-        let before = Stopwatch::start();
+        #[cfg(feature = "bench")]
+        let before = crate::bench::Stopwatch::start();
         let hidden = main.resource::<Kiln>().with(|state| {
             news.tell(main, state);
             own_events(main, state)
         });
         let hidden = swap_events(main, hidden);
+        #[cfg(feature = "bench")]
         drop(before);
         if let Some(extract) = &mut extract {
             extract(main, render);
         }
-        let _after = Stopwatch::start();
+        #[cfg(feature = "bench")]
+        let _after = crate::bench::Stopwatch::start();
         swap_events(main, hidden);
 
         let is_fresh = std::mem::take(&mut render.resource_mut::<Handover>().is_fresh);

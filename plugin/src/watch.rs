@@ -36,7 +36,7 @@ struct Watch {
     has_given_up: bool,
     /// Files may come from the folder of sources as well, which is not the one that is watched.
     is_processed: bool,
-    /// Whether the system reports on each path. It does not for a link to a file.
+    /// Whether the system reports on each path. Behind a link it may not.
     is_covered: HashMap<String, bool>,
 }
 
@@ -131,12 +131,15 @@ impl Watch {
                 (Ok(event), _) if event.need_rescan() => is_root_lost = true,
                 (Ok(event), Some((root, _))) => {
                     is_root_lost |= event.paths.contains(root);
-                    paths.extend(
-                        event
-                            .paths
-                            .iter()
-                            .filter_map(|path| slashed(path.strip_prefix(root).ok()?)),
-                    );
+                    // A folder that a link leads to is reported under only one of its names.
+                    let real = |path: &PathBuf| {
+                        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+                    };
+                    let names = event
+                        .paths
+                        .iter()
+                        .flat_map(|path| [path.clone()].into_iter().chain(real(path)));
+                    paths.extend(names.filter_map(|path| slashed(path.strip_prefix(root).ok()?)));
                 }
                 (Ok(_), None) => {}
             }
@@ -168,10 +171,11 @@ impl Watch {
             (Some((source, _)), _) => !["embedded", "http", "https"].contains(&source),
             _ if self.is_processed => true,
             (None, None) => self.has_given_up,
-            (None, Some((root, _))) => !*self
-                .is_covered
-                .entry(path.to_owned())
-                .or_insert_with(|| !root.join(path).is_symlink()),
+            (None, Some((root, _))) => {
+                !*self.is_covered.entry(path.to_owned()).or_insert_with(|| {
+                    !Path::new(path).ancestors().any(|it| root.join(it).is_symlink())
+                })
+            }
         }
     }
 }

@@ -219,3 +219,59 @@ fn a_save_goes_live_only_if_every_variant_in_use_compiles() {
     game.edit("a.wgsl", || project.write("a.wgsl", shader(BLUE, "")));
     assert_all(&mut game, BLUE);
 }
+
+#[test]
+fn a_copy_of_a_loaded_shader_has_its_own_defs_and_reloads() {
+    let shader =
+        |copied| format!("#ifdef COPY\n{}\n#else\n{}\n#endif", flat_wgsl(copied), flat_wgsl(RED));
+    let project = Project::new().with("a.wgsl", shader(GREEN));
+    let mut game = project.start();
+    let original = game.load::<Shader>("a.wgsl");
+    game.settle();
+    let mut copy = game.world().resource::<Assets<Shader>>().get(&original).unwrap().clone();
+    copy.shader_defs.push("COPY".into());
+    let fragment = Some(game.add(copy));
+    game.show(Shaders { fragment, ..default() });
+    game.picture().assert_centre(GREEN);
+    project.write("a.wgsl", shader(BLUE));
+    assert_goes_straight(&mut game, GREEN, BLUE);
+}
+
+#[test]
+#[cfg(unix)]
+fn includes_behind_linked_folders_are_followed() {
+    let project = Project::new()
+        .with("a.frag", USES_HEADER.replace("colour.glsl", "real/colour.glsl"))
+        .with("real/colour.glsl", header(RED));
+    let link = |to: &std::path::Path, name| {
+        std::os::unix::fs::symlink(to, project.assets().join(name)).unwrap()
+    };
+    ["alias", "second_alias"].into_iter().for_each(|name| link("real".as_ref(), name));
+    let mut game = project.start();
+    game.show(game.fragment("a.frag"));
+    game.picture().assert_centre(RED);
+    project.write("real/colour.glsl", header(GREEN));
+    assert_goes_straight(&mut game, RED, GREEN);
+
+    let outside = Project::new().with("colour.glsl", header(BLUE));
+    link(&outside.assets(), "late");
+    project.write("a.frag", USES_HEADER.replace("colour.glsl", "late/colour.glsl"));
+    assert_goes_straight(&mut game, GREEN, BLUE);
+    outside.write("colour.glsl", header(RED));
+    assert_goes_straight(&mut game, BLUE, RED);
+}
+
+#[test]
+fn more_loads_than_may_wait_all_end_with_their_shaders() {
+    let paths = Vec::from_iter((0..150).map(|n| format!("{n}.wgsl")));
+    let project = paths.iter().fold(Project::new(), |it, path| it.with(path, flat_wgsl(GREEN)));
+    let mut game = project.start();
+    let handles = Vec::from_iter(paths.iter().map(|path| game.load::<Shader>(path)));
+    game.until("all are SPIR-V", |game| {
+        let assets = game.world().resource::<Assets<Shader>>();
+        handles.iter().all(|it| {
+            assets.get(it).is_some_and(|it| matches!(it.source, bevy::shader::Source::SpirV(_)))
+        })
+    });
+    game.draw("149.wgsl").assert_centre(GREEN);
+}

@@ -98,8 +98,11 @@ fn a_recorded_game_runs_with_no_sources_and_a_miss_is_never_silent() {
     game.settle();
     let warmed = game.counters();
     play(&mut game);
-    // Each shader is also looked up once as it loads, with no pipeline's defs.
-    assert_eq!((game.counters(), warmed.pack_hits), (warmed, counters.pack_hits));
+    // All that is new is the look at `a.frag` as it loads, with no pipeline's defs.
+    assert_eq!(
+        (warmed.pack_hits + 1, game.counters().pack_hits),
+        (counters.pack_hits, counters.pack_hits)
+    );
     assert!(game.paint(with_defs(&game, "a.wgsl", &["LATE".into()])).is_error_look());
     let error = &game.status("a.wgsl").diagnostics[0];
     assert!(

@@ -313,3 +313,33 @@ fn shaders_are_checked_again_when_the_renderer_recovers_on_a_weaker_device() {
     picture.assert_at(36, 36, [1.0, 0.0, 1.0]);
     assert!(logged("SHADER_F64") > 0);
 }
+
+#[derive(Resource)]
+struct Found(RenderErrorHandler);
+
+#[test]
+fn a_handler_that_passes_errors_on_to_the_one_that_it_found_reaches_the_one_before() {
+    let project = Project::new();
+    let mut game = project.launch().start_with(|app| {
+        app.init_resource::<GameErrors>().insert_resource(RenderErrorHandler(|_, world, _| {
+            world.resource_mut::<GameErrors>().0.push("first".to_owned());
+            RenderErrorPolicy::Ignore
+        }));
+    });
+    let found = Found(RenderErrorHandler(game.world().resource::<RenderErrorHandler>().0));
+    game.world().insert_resource(found);
+    game.world().insert_resource(RenderErrorHandler(|error, world, render_world| {
+        world.resource_mut::<GameErrors>().0.push("second".to_owned());
+        world.resource::<Found>().0.0(error, world, render_world)
+    }));
+    game.update();
+    let usage = wgpu::BufferUsages::empty();
+    game.device().create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: 4,
+        usage,
+        mapped_at_creation: false,
+    });
+    game.settle();
+    assert_eq!(game.world().resource::<GameErrors>().0, ["second", "first"]);
+}

@@ -61,11 +61,13 @@ impl Frozen {
         })
     }
 
-    /// Whether a file, or one in a folder, was looked for.
+    /// Whether one of some files, or a file in one of some folders, was looked for.
     #[cfg(feature = "hot_reload")]
-    pub fn has_read(&self, changed: &str) -> bool {
+    pub fn has_read(&self, changed: &std::collections::HashSet<&std::path::Path>) -> bool {
         let is_under = |path: &String| {
-            std::path::Path::new(path.trim_start_matches("./")).starts_with(changed)
+            std::path::Path::new(path.trim_start_matches("./"))
+                .ancestors()
+                .any(|it| changed.contains(it))
         };
         lock(&self.files).keys().any(is_under)
     }

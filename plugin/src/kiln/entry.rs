@@ -15,6 +15,10 @@ pub(super) struct Entry {
     pub is_reading: bool,
     /// Loads that wait for the first reading.
     pub loaders: Vec<async_channel::Sender<Shader>>,
+    /// A load was answered before the shader had been read, and that answer is on its way.
+    pub awaits_empty_asset: bool,
+    /// It has arrived, and must be replaced.
+    pub has_empty_asset: bool,
 
     /// Newer than `saved`, but it misses a module that may be about to load.
     pub unresolved: Option<Arc<Draft>>,
@@ -47,6 +51,8 @@ impl Entry {
             subject,
             is_reading: false,
             loaders: Vec::new(),
+            awaits_empty_asset: false,
+            has_empty_asset: false,
             unresolved: None,
             saved: None,
             live: None,

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use bevy::{asset::AssetPath, prelude::*};
+use bevy::{asset::AssetPath, prelude::*, shader::Source};
 use shader_kiln::internal::Defs;
 
-use super::{Entry, Id, Record, State, is_our_asset};
+use super::{Entry, Id, Record, State, is_our_asset, slots};
 use crate::{
     defs,
     draft::Subject,
@@ -13,18 +13,29 @@ use crate::{
     render::{Gpu, Pipeline},
 };
 
+/// Bevy keeps a file open while its loader waits. Past this many, a load is answered at once with
+/// an empty asset, which is replaced when the shader has been read.
+const WAITING_LOADERS: usize = 64;
+
 impl State {
     /// Our loader was called for an asset. `reply` gets what to store under its id.
     pub fn load(&mut self, path: &AssetPath<'_>, defs: Defs, reply: async_channel::Sender<Shader>) {
-        if let Some(handle) = self.workshop.files.server.get_handle::<Shader>(path) {
-            self.own(handle.id(), path, defs).loaders.push(reply);
+        let Some(handle) = self.workshop.files.server.get_handle::<Shader>(path) else { return };
+        let may_wait = self.waiting_loaders < WAITING_LOADERS;
+        self.waiting_loaders += usize::from(may_wait);
+        let entry = self.own(handle.id(), path_text(path), defs);
+        if may_wait {
+            entry.loaders.push(reply);
+        } else {
+            entry.awaits_empty_asset = true;
+            let _ = reply.try_send(slots::asset(&entry.subject, None, None));
         }
     }
 
     /// Bevy opens a file before it calls a loader, so this is how a missing one gets watched for.
     pub fn load_failed(&mut self, id: Id, path: &AssetPath<'_>) {
         if !self.owns(id) && self.workshop.files.server.is_managed(id) {
-            self.own(id, path, Defs::new());
+            self.own(id, path_text(path), Defs::new());
         }
     }
 
@@ -33,8 +44,8 @@ impl State {
         self.entries.get(&id).is_some_and(|entry| !entry.subject.is_foreign())
     }
 
-    fn own(&mut self, id: Id, path: &AssetPath<'_>, defs: Defs) -> &mut Entry {
-        let subject = Subject::File { path: path_text(path), defs };
+    fn own(&mut self, id: Id, path: String, defs: Defs) -> &mut Entry {
+        let subject = Subject::File { path, defs };
         if !self.owns(id) {
             self.forget(id);
             self.entries.insert(id, Entry::new(subject.clone()));
@@ -52,11 +63,22 @@ impl State {
         if is_our_asset(shader) {
             // The game may have changed its defs in place.
             let defs = defs::from_bevy(&shader.shader_defs);
-            if let Some(Entry { subject: Subject::File { defs: known, .. }, .. }) =
+            if !self.owns(id) {
+                // It is a copy that the game has made, to give it other defs.
+                self.own(id, shader.path.clone(), defs);
+            } else if let Some(Entry { subject: Subject::File { defs: known, .. }, .. }) =
                 self.entries.get_mut(&id)
                 && std::mem::replace(known, defs) != *known
             {
                 self.unread.insert(id);
+            }
+            // An empty answer is replaced only once it is here, or it could land on top.
+            if matches!(&shader.source, Source::Wgsl(text) if text.is_empty())
+                && let Some(entry) = self.entries.get_mut(&id)
+                && std::mem::take(&mut entry.awaits_empty_asset)
+            {
+                entry.has_empty_asset = true;
+                self.touched.insert(id);
             }
             return;
         }
@@ -79,6 +101,7 @@ impl State {
         self.set_foreign(id, None);
         self.unread.remove(&id);
         let Some(entry) = self.entries.remove(&id) else { return };
+        self.waiting_loaders -= entry.loaders.len();
         self.slots.forget(id);
         self.output.gone.push(id);
         // The same file may have been loaded again already, under a new id.
@@ -91,16 +114,17 @@ impl State {
     /// Files or folders under the asset root were saved, made, moved or removed.
     #[cfg(feature = "hot_reload")]
     pub fn files_changed(&mut self, paths: &[String]) {
+        let changed = std::collections::HashSet::from_iter(paths.iter().map(std::path::Path::new));
         for (id, entry) in &self.entries {
-            let has_read =
-                |path: &String| entry.newest().is_some_and(|draft| draft.files.has_read(path));
             // What a reading that is under way depends on is not known yet.
-            if entry.is_reading || paths.iter().any(has_read) {
+            if entry.is_reading
+                || entry.newest().is_some_and(|draft| draft.files.has_read(&changed))
+            {
                 self.unread.insert(*id);
             }
             // Only Bevy can read a `.meta` file.
-            if paths.iter().any(|path| path.strip_suffix(".meta") == Some(entry.subject.path())) {
-                self.reload_asset(*id);
+            if changed.contains(std::path::Path::new(&format!("{}.meta", entry.subject.path()))) {
+                self.output.reloads.push(*id);
             }
         }
         self.modules.files_changed(paths);
@@ -118,14 +142,6 @@ impl State {
         self.unread.extend(ids);
     }
 
-    /// Has Bevy call the loader again.
-    pub(super) fn reload_asset(&self, id: Id) {
-        let server = &self.workshop.files.server;
-        if let Some(path) = server.get_path(id) {
-            server.reload(path);
-        }
-    }
-
     /// The renderer has started, or recovered with a new device and an empty pipeline cache.
     pub fn start_over(&mut self, gpu: Gpu) {
         self.workshop.gpu = Some(Arc::new(gpu));
@@ -137,9 +153,25 @@ impl State {
         // Bevy has filled the new cache from the assets.
         self.slots.start_over(self.entries.keys().copied());
         for (id, entry) in &mut self.entries {
-            let Entry { subject, loaders, module_name, status, is_reading, .. } =
-                std::mem::replace(entry, Entry::new(entry.subject.clone()));
-            *entry = Entry { loaders, module_name, status, is_reading, ..Entry::new(subject) };
+            let Entry {
+                subject,
+                loaders,
+                awaits_empty_asset,
+                has_empty_asset,
+                module_name,
+                status,
+                is_reading,
+                ..
+            } = std::mem::replace(entry, Entry::new(entry.subject.clone()));
+            *entry = Entry {
+                loaders,
+                awaits_empty_asset,
+                has_empty_asset,
+                module_name,
+                status,
+                is_reading,
+                ..Entry::new(subject)
+            };
             self.unread.insert(*id);
         }
     }

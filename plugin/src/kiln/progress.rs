@@ -28,7 +28,7 @@ impl State {
     /// Whether a shader is being read or looked for, or a frame has something to hand on.
     pub fn is_working(&self) -> bool {
         self.is_starting()
-            || self.warm_up.pending() > 0
+            || self.warm_up.pending > 0
             || self.running > 0
             || !self.unread.is_empty()
             || self.entries.values().any(|entry| entry.unresolved.is_some())
@@ -37,7 +37,7 @@ impl State {
     /// `unbuilt` are the pipelines that Bevy has not built yet, sorted. It has given up on `broken`.
     pub fn progress(&self, unbuilt: &[usize], broken: &[usize]) -> Progress {
         let mut progress =
-            Progress { ready: self.warm_up.done, pending: self.warm_up.pending(), failed: 0 };
+            Progress { ready: self.warm_up.done, pending: self.warm_up.pending, failed: 0 };
         for (id, entry) in &self.entries {
             let Some(status) = &entry.status else { continue };
             *match status.state {
@@ -67,7 +67,7 @@ impl State {
     fn can_be_built(&self, record: &Record) -> bool {
         let is_coming = |stage: &PipelineStage| {
             self.is_being_read(stage.shader)
-                || self.users(stage.shader).any(Record::is_building)
+                || self.users(stage.shader).rev().any(Record::is_building)
                 || self.workshop.files.server.load_state(stage.shader).is_loading()
         };
         let is_here = |stage: &PipelineStage| {

@@ -85,10 +85,11 @@ impl State {
             && was_unreadable
             && entry.newest().is_some_and(|draft| draft.outlined().is_some())
         {
-            return self.reload_asset(id);
+            return self.output.reloads.push(id);
         }
+        self.waiting_loaders -= entry.loaders.len();
         for loader in std::mem::take(&mut entry.loaders) {
-            let _ = loader.try_send(slots::asset(&entry.subject, &draft, None));
+            let _ = loader.try_send(slots::asset(&entry.subject, Some(&draft), None));
         }
     }
 }

@@ -130,7 +130,7 @@ impl State {
     }
 
     /// Starts to follow a foreign shader.
-    pub(super) fn adopt(&mut self, id: Id) {
+    fn adopt(&mut self, id: Id) {
         if let Some(shader) = self.foreign.get(&id).filter(|_| !self.entries.contains_key(&id)) {
             self.entries.insert(id, Entry::new(Subject::Foreign(shader.clone())));
             self.unread.insert(id);
@@ -139,7 +139,7 @@ impl State {
     }
 
     /// `None` while a stage has no draft.
-    pub(super) fn recipe(
+    fn recipe(
         &self,
         pipeline: &Pipeline,
         draft: fn(&Entry) -> Option<&Arc<Draft>>,

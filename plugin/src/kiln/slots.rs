@@ -5,7 +5,11 @@ use std::{
     sync::Arc,
 };
 
-use bevy::{asset::uuid::Uuid, prelude::*, shader::ShaderImport};
+use bevy::{
+    asset::uuid::Uuid,
+    prelude::*,
+    shader::{ShaderImport, Source},
+};
 use shader_kiln::{Module, internal::Defs};
 
 use super::Id;
@@ -93,8 +97,11 @@ impl Slots {
         if let Subject::Foreign(original) = subject {
             shader.validate_shader = original.validate_shader.clone();
         }
-        // Bevy lets anything be imported by its path, and panics if that is SPIR-V.
-        shader.import_path = ShaderImport::AssetPath(format!("{slot}{ASSET_MARK}"));
+        // Bevy lets anything be imported by its path, and panics if that is SPIR-V. WESL finds its
+        // own imports from that path.
+        if !matches!(shader.source, Source::Wesl(_)) {
+            shader.import_path = ShaderImport::AssetPath(format!("{slot}{ASSET_MARK}"));
+        }
         self.orders.push(Order::Set(slot, Box::new(shader)));
     }
 
@@ -166,10 +173,14 @@ fn import_of(name: &str) -> ShaderImport {
 
 /// What `Assets<Shader>` holds for one of the game's files. It is for the game to look at:
 /// pipelines get their shaders through [`Order`]s.
-pub(super) fn asset(subject: &Subject, draft: &Draft, module: Option<Arc<Module>>) -> Shader {
+pub(super) fn asset(
+    subject: &Subject,
+    draft: Option<&Draft>,
+    module: Option<Arc<Module>>,
+) -> Shader {
     let path = subject.path();
-    let module = draft.alone.as_ref().and_then(|part| part.module.clone()).or(module);
-    let mut shader = match (draft.wgsl(), module) {
+    let module = draft.and_then(|draft| draft.alone.as_ref()?.module.clone()).or(module);
+    let mut shader = match (draft.and_then(Draft::wgsl), module) {
         (wgsl, Some(module)) if wgsl.is_none_or(|wgsl| !wgsl.needs_pipeline) => {
             Shader::from_spirv(module.spirv().to_vec(), path)
         }

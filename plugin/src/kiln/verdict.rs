@@ -43,8 +43,9 @@ impl State {
         let status = ShaderStatus { id, path, state, in_use, diagnostics };
         let has_news = std::mem::take(&mut entry.has_news);
         let is_first = entry.status.as_ref().is_none_or(|old| old.state == ShaderState::Pending);
-        if let Some(live) = entry.live.as_ref().filter(|_| has_news && !is_first) {
-            self.output.assets.push((id, slots::asset(&entry.subject, live, module)));
+        let is_outdated = std::mem::take(&mut entry.has_empty_asset) || has_news && !is_first;
+        if let Some(live) = entry.live.as_ref().filter(|_| is_outdated) {
+            self.output.assets.push((id, slots::asset(&entry.subject, Some(live), module)));
         }
         if has_news || entry.status.as_ref() != Some(&status) {
             self.output.statuses.push(entry.status.insert(status).clone());

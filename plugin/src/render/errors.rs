@@ -18,22 +18,22 @@ use crate::kiln::{Kiln, Suspicion};
 /// How long the game may stand still for a check that decides whose error it is.
 const PATIENCE: Duration = Duration::from_secs(20);
 
-/// The handler that was there before ours. It gets every error that is not about our shaders.
-#[derive(Resource)]
-struct GameHandler(RenderErrorHandler);
+/// The handlers that ours has replaced. The last gets every error that is not about our shaders.
+#[derive(Resource, Default)]
+struct GameHandlers(Vec<RenderErrorHandler>);
 
 /// Puts our handler in front of the game's, now and whenever the game sets another.
 pub(crate) fn take_over_errors(app: &mut App) {
-    app.add_systems(Last, wrap_handler.run_if(resource_exists_and_changed::<RenderErrorHandler>));
+    app.init_resource::<GameHandlers>()
+        .add_systems(Last, wrap_handler.run_if(resource_exists_and_changed::<RenderErrorHandler>));
 }
 
-fn wrap_handler(mut commands: Commands, mut handler: ResMut<RenderErrorHandler>) {
+fn wrap_handler(mut games: ResMut<GameHandlers>, mut handler: ResMut<RenderErrorHandler>) {
     let ours = RenderErrorHandler(handle);
     if !std::ptr::fn_addr_eq(handler.0, ours.0) {
-        commands.insert_resource(GameHandler(std::mem::replace(
-            handler.bypass_change_detection(),
-            ours,
-        )));
+        let replaced = std::mem::replace(handler.bypass_change_detection(), ours);
+        games.0.retain(|known| !std::ptr::fn_addr_eq(known.0, replaced.0));
+        games.0.push(replaced);
     }
 }
 
@@ -47,8 +47,13 @@ fn handle(
     {
         return RenderErrorPolicy::Ignore;
     }
-    let GameHandler(RenderErrorHandler(game_handler)) = *main_world.resource();
-    game_handler(error, main_world, render_world)
+    // If it passes the error on to the handler that it found, which is ours, the one before gets it.
+    let Some(games) = main_world.resource_mut::<GameHandlers>().0.pop() else {
+        return RenderErrorHandler::default().0(error, main_world, render_world);
+    };
+    let policy = games.0(error, main_world, render_world);
+    main_world.resource_mut::<GameHandlers>().0.push(games);
+    policy
 }
 
 /// Withdraws the shader at fault, if it is one of the game's.

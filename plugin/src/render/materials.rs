@@ -37,6 +37,7 @@ pub(crate) fn install(render_app: &mut SubApp) {
 }
 
 fn wrap(mut materials: ResMut<ErasedRenderAssets<PreparedMaterial>>, path: Res<SpirvPath>) {
+    #[cfg(feature = "bench")]
     let _time = crate::bench::Stopwatch::start();
     let wrapper = WRAPPERS[usize::from(*path == SpirvPath::Driver)];
     for (id, material) in materials.bypass_change_detection().iter_mut() {

@@ -46,21 +46,15 @@ impl Pipeline {
         recording.add(recorded)
     }
 
-    /// A recorded pipeline, which Bevy knows nothing of. Its shaders start to load.
-    pub fn of_recorded(
-        recorded: &RecordedPipeline,
-        recording: &Recording,
-        server: &AssetServer,
-    ) -> Option<Self> {
+    /// A recorded pipeline, which Bevy knows nothing of. Its stages name no shaders.
+    pub fn of_recorded(recorded: &RecordedPipeline, recording: &Recording) -> Option<Self> {
         let groups = recording.groups(recorded).into_iter();
         let layout =
             groups.map(|entries| BindGroupLayoutDescriptor::new("warm-up", entries)).collect();
         let stage = |stage: &RecordedStage| {
-            let path = bevy::asset::AssetPath::try_parse(&stage.shader).ok()?.into_owned();
-            let defs = stage.defs.clone().into_iter().chain(stage.own_defs.clone()).collect();
             Some((
-                server.load(path),
-                defs::to_bevy(&defs),
+                Handle::default(),
+                defs::to_bevy(&stage.defs),
                 stage.entry_point.clone().map(Into::into),
             ))
         };

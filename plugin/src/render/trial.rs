@@ -11,6 +11,10 @@ use super::{Gpu, Pipeline, pipeline::Descriptor};
 impl Gpu {
     /// wgpu's complaint about a pipeline with these modules, one for each of its stages.
     pub fn trial(&self, pipeline: &Pipeline, modules: &[Arc<Module>]) -> Result<(), String> {
+        // A browser answers later, and its one thread cannot wait.
+        if cfg!(target_arch = "wasm32") {
+            return Ok(());
+        }
         let device = self.device.wgpu_device();
         // Error scopes belong to this thread, because wgpu's `std` feature is on.
         let internal = device.push_error_scope(ErrorFilter::Internal);

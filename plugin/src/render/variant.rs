@@ -11,7 +11,9 @@ use std::{
 use bevy::{
     asset::{AssetId, uuid::Uuid},
     prelude::*,
-    render::render_resource::{ComputePipelineDescriptor, RenderPipelineDescriptor},
+    render::render_resource::{
+        ComputePipelineDescriptor, PrimitiveState, RenderPipelineDescriptor,
+    },
 };
 
 use crate::lock;
@@ -36,7 +38,7 @@ static SOURCES: Mutex<Vec<Handle<Shader>>> = Mutex::new(Vec::new());
 ///     cache.queue_compute_pipeline(descriptor);
 /// }
 /// ```
-pub fn use_variants(descriptor: &mut impl PipelineDescriptor) {
+pub fn use_variants(descriptor: &mut impl AnyPipelineDescriptor) {
     let mut hasher = DefaultHasher::new();
     let mut shaders = descriptor.shaders(&mut hasher);
     for shader in &mut shaders {
@@ -55,6 +57,7 @@ pub fn use_variants(descriptor: &mut impl PipelineDescriptor) {
 pub(super) const ANY_ENTRY_POINT: &str = "SHADER_KILN_ANY_ENTRY_POINT";
 
 /// wgpu cannot find the entry point of a module that it has not read.
+#[cfg(feature = "pbr")]
 pub(crate) fn name_entry_points(descriptor: &mut RenderPipelineDescriptor) {
     let RenderPipelineDescriptor { vertex, fragment, .. } = descriptor;
     let fragment =
@@ -70,31 +73,38 @@ pub(crate) fn name_entry_points(descriptor: &mut RenderPipelineDescriptor) {
 }
 
 /// A [`RenderPipelineDescriptor`] or a [`ComputePipelineDescriptor`].
-pub trait PipelineDescriptor: sealed::Stages {}
+pub trait AnyPipelineDescriptor: sealed::Stages {}
 
-impl PipelineDescriptor for RenderPipelineDescriptor {}
-impl PipelineDescriptor for ComputePipelineDescriptor {}
+impl AnyPipelineDescriptor for RenderPipelineDescriptor {}
+impl AnyPipelineDescriptor for ComputePipelineDescriptor {}
 
 mod sealed {
     use super::{DefaultHasher, Handle, Shader};
 
     pub trait Stages {
         /// Gives each stage's shader, and hashes all else that decides its module or whether it
-        /// fits. Pipelines that differ only in the rest, such as blending, share their modules.
+        /// fits. Pipelines that differ only in the rest, such as culling, share their modules.
         fn shaders(&mut self, hasher: &mut DefaultHasher) -> Vec<&mut Handle<Shader>>;
     }
 }
 
 impl sealed::Stages for RenderPipelineDescriptor {
     fn shaders(&mut self, hasher: &mut DefaultHasher) -> Vec<&mut Handle<Shader>> {
-        let Self { layout, immediate_size, vertex, fragment, depth_stencil, .. } = self;
-        (&layout, &immediate_size, depth_stencil.as_ref().map(|state| state.format)).hash(hasher);
+        let Self {
+            layout,
+            immediate_size,
+            vertex,
+            fragment,
+            depth_stencil,
+            primitive,
+            multisample,
+            ..
+        } = self;
+        (&layout, &immediate_size, &depth_stencil, &multisample).hash(hasher);
+        PrimitiveState { cull_mode: None, front_face: default(), ..*primitive }.hash(hasher);
         (&vertex.shader_defs, &vertex.entry_point, &vertex.buffers).hash(hasher);
         if let Some(fragment) = fragment {
-            (&fragment.shader_defs, &fragment.entry_point).hash(hasher);
-            for target in &fragment.targets {
-                target.as_ref().map(|target| (target.format, target.write_mask)).hash(hasher);
-            }
+            (&fragment.shader_defs, &fragment.entry_point, &fragment.targets).hash(hasher);
         }
         [&mut vertex.shader]
             .into_iter()
