@@ -2,7 +2,7 @@
 
 use std::{io, panic::AssertUnwindSafe, thread};
 
-use naga::back::pipeline_constants::process_overrides;
+use naga::{back::pipeline_constants::process_overrides, valid::Capabilities};
 
 use crate::{
     Code, Diagnostic, Module, front,
@@ -66,16 +66,18 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     let (mut analysis, mut fallback) = (Analysis::default(), None);
     match &wgsl {
         Some(wgsl) => {
-            fallback = wgsl.fallback(&module, unit)?;
             // Bevy sets no pipeline constants, so sizes that depend on one have their defaults.
             let (fixed, _) = process_overrides(&wgsl.module, &wgsl.info, None, &Default::default())
                 .map_err(|error| Diagnostic::internal(&unit.path, error))?;
             analysis = Analysis::of(&fixed, &locator)?;
+            fallback = wgsl.fallback(&module, unit, analysis.capabilities())?;
         }
-        None if obstacles.is_empty() => match spirv::read_back(&module, unit) {
-            Ok(read) => analysis = Analysis::of(&read, &locator)?,
-            Err(unreadable) => obstacles.push(unreadable),
-        },
+        None if obstacles.is_empty() => {
+            match spirv::read_back(&module, unit, Capabilities::all()) {
+                Ok(read) => analysis = Analysis::of(&read, &locator)?,
+                Err(unreadable) => obstacles.push(unreadable),
+            }
+        }
         None => {}
     }
     // That naga cannot read a thing is beside the point if wgpu would not enable it anyway.

@@ -46,6 +46,15 @@ impl Analysis {
         Ok(analysis)
     }
 
+    /// Those of naga's capabilities that it needs.
+    pub fn capabilities(&self) -> naga::valid::Capabilities {
+        let bits = self
+            .requirements
+            .iter()
+            .map(|it| if let Need::Naga(bits) = it.need { bits } else { 0 });
+        naga::valid::Capabilities::from_bits_retain(bits.fold(0, |all, bits| all | bits))
+    }
+
     /// Records a requirement, once for all the entry points that share it.
     fn require(&mut self, new: Requirement) {
         let same = |old: &&mut Requirement| old.need == new.need && old.what == new.what;

@@ -38,6 +38,16 @@ fn every_shader_and_settings_file_passes_check() {
             };
             assert!(name.is_none_or(|name| name.starts_with("assets/")), "{code}");
             write(&folder, name.unwrap_or(target), code);
+            // The shaders that settings name must exist, or there would be a warning.
+            for shader in code.split('"').skip(1).step_by(2).filter(|_| language == "ron") {
+                let text = match shader.rsplit('.').next() {
+                    Some("frag") => glsl("", "1"),
+                    Some("wgsl") => "@fragment fn f() {}".to_owned(),
+                    Some("txt") => "float4 blur() : SV_Target { return 1; }".to_owned(),
+                    _ => continue,
+                };
+                write(&folder, &format!("assets/{shader}"), text);
+            }
             let (status, out, err) = kiln(
                 &folder,
                 &format!("check assets --no-cache --deny-warnings --target {target}"),

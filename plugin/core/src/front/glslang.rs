@@ -90,7 +90,19 @@ impl Session<'_> {
             shader.source.text = bevy_dialect::with_blocks(&shader.source.text);
             shaders.push(shader);
         }
-        let mut modules = self.compile(&shaders)?;
+        // Under its relaxed rules, glslang loses an element of an array of samplers that is a parameter.
+        let strict =
+            shaders.iter().any(|it| dialect::takes_sampler_array(&it.source.text)).then(|| {
+                let strict = |it: &Prepared| Prepared {
+                    root: it.root,
+                    source: Source { is_relaxed: false, ..it.source.clone() },
+                };
+                let mut session = Session { diagnostics: Vec::new(), ..*self };
+                let modules = session.compile(&Vec::from_iter(shaders.iter().map(strict))).ok()?;
+                self.note(session.diagnostics);
+                Some(modules)
+            });
+        let mut modules = strict.flatten().map_or_else(|| self.compile(&shaders), Ok)?;
 
         let mut bindings = Bindings::default();
         let mut linker =
@@ -162,6 +174,7 @@ impl Session<'_> {
             language,
             stage,
             entry_point,
+            is_relaxed: language == Language::Glsl,
             preamble: format!("{extensions}{defines}"),
             text,
         };

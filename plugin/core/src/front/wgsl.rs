@@ -80,13 +80,15 @@ fn writer_options() -> spv::Options<'static> {
 }
 
 impl Composed {
-    /// The WGSL to give wgpu, if it would not read `written` back as this same shader.
+    /// The WGSL to give wgpu, if it would not read `written` back as this same shader, with no
+    /// more than the capabilities that the WGSL needs.
     pub fn fallback(
         &self,
         written: &dr::Module,
         unit: &Unit,
+        needed: Capabilities,
     ) -> Result<Option<String>, Diagnostic> {
-        if spirv::read_back(written, unit)
+        if spirv::read_back(written, unit, needed)
             .is_ok_and(|read| round_trip::same_interface(&self.module, &read))
         {
             return Ok(None);

@@ -99,7 +99,7 @@ fn lacking_never_enabled_and_unreadable_are_three_messages() {
     assert_says(&check("webgpu", "c.x = float(double(v.x) * v.y);"), 8, &["Float64", "SHADER_F64"]);
     let clock = check("max", "c.xy = vec2(clock2x32ARB());");
     assert_says(&clock, 8, &["[wgpu-lacks]", "ShaderClockKHR"]);
-    assert_says(&check("max", "c = interpolateAtOffset(v, v.xy);"), 8, &["[naga-lacks]"]);
+    assert_says(&check("max", "c.x = float(gl_SampleMaskIn[0]);"), 8, &["[naga-lacks]"]);
 }
 
 #[test]
@@ -283,4 +283,17 @@ fn a_workgroup_size_from_an_override_counts_though_wgpu_leaves_it_to_the_driver(
         compile("a.wgsl", "override X = 512u;\n@compute @workgroup_size(X) fn main() {}").unwrap();
     assert_eq!(target("max").check(&module), []);
     assert!(target("webgpu").check(&module)[0].message.contains("512"));
+}
+
+#[test]
+fn a_function_that_nothing_calls_and_a_1d_array_texture_are_refused_on_purpose() {
+    let idle =
+        compile("a.wgsl", "fn idle(a: f64) -> f64 { return a; }\n@fragment fn main() {}").unwrap();
+    assert_says(&target("webgpu").check(&idle), 1, &["SHADER_F64", "remove it"]);
+    let rows = "#version 450\nuniform sampler1DArray rows;\nout vec4 c;\nvoid main() { c = texture(rows, vec2(0)); }";
+    assert_says(
+        &target("max").check(&compile("a.frag", rows).unwrap()),
+        2,
+        &["[wgpu-lacks]", "`rows`"],
+    );
 }

@@ -20,10 +20,9 @@ const QUALIFIERS: &[&str] = &["layout", "register", "packoffset"];
 pub(crate) fn defines(text: &str, name: &str) -> bool {
     let words = || tokens(text).map(|token| token.text);
     text.contains(name)
-        && words()
-            .zip(words().skip(1))
-            .zip(words().skip(2))
-            .any(|((before, word), after)| is_word(before) && word == name && after == "(")
+        && words().zip(words().skip(1)).zip(words().skip(2)).any(|((before, word), after)| {
+            is_word(before) && !["return", "else"].contains(&before) && word == name && after == "("
+        })
 }
 
 pub(crate) fn parse(text: &str) -> Vec<Node<'_>> {

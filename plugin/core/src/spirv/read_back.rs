@@ -22,8 +22,12 @@ pub(crate) const WGPU_OPTIONS: spv::Options = spv::Options {
     block_ctx_dump_prefix: None,
 };
 
-/// The module as wgpu would see it on a GPU that has every feature, or why it would not.
-pub(crate) fn read_back(module: &dr::Module, unit: &Unit) -> Result<naga::Module, Diagnostic> {
+/// The module as wgpu would see it on a GPU with these capabilities, or why it would not.
+pub(crate) fn read_back(
+    module: &dr::Module,
+    unit: &Unit,
+    capabilities: Capabilities,
+) -> Result<naga::Module, Diagnostic> {
     let mut stripped = module.clone();
     super::strip_debug(&mut stripped);
     let words = stripped.assemble();
@@ -37,7 +41,7 @@ pub(crate) fn read_back(module: &dr::Module, unit: &Unit) -> Result<naga::Module
         let read = spv::Frontend::new(counted, &WGPU_OPTIONS)
             .parse()
             .map_err(|error| with_causes(&error))?;
-        let validated = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&read);
+        let validated = Validator::new(ValidationFlags::all(), capabilities).validate(&read);
         let info = validated.map_err(|error| {
             let innermost = error.spans().filter_map(|(span, _)| span.to_range()).last();
             position.set(innermost.map_or(0, |bytes| bytes.end.saturating_sub(1) / 4));

@@ -244,3 +244,13 @@ pub(super) fn replace<'a>(
     }
     new + &text[copied..]
 }
+
+/// Whether a function in a preprocessed text has an array of samplers, textures or images as a parameter.
+pub(super) fn takes_sampler_array(text: &str) -> bool {
+    let (mut depth, code) = (0, Vec::from_iter(crate::source::tokens::code(text)));
+    code.windows(3).any(|words| {
+        depth += i32::from(words[0] == "(") - i32::from(words[0] == ")");
+        let is_opaque = ["sampler", "texture", "image"].iter().any(|part| words[0].contains(part));
+        depth > 0 && is_opaque && is_word(words[1]) && words[2] == "["
+    })
+}

@@ -28,6 +28,8 @@ pub(super) struct Source {
     pub language: Language,
     pub stage: Stage,
     pub entry_point: String,
+    /// Whether OpenGL's loose uniforms, `atomic_uint` and `gl_VertexID` are allowed.
+    pub is_relaxed: bool,
     /// Read after `#version` and before the rest.
     pub preamble: String,
     pub text: String,
@@ -149,8 +151,7 @@ impl Source {
         glslang::Compiler::acquire().expect("glslang's start-up cannot fail");
         // These only let the parser accept what has no place. glslang's mapper is never run.
         let mut options = ShaderOptions::AUTO_MAP_BINDINGS | ShaderOptions::AUTO_MAP_LOCATIONS;
-        if self.language == Language::Glsl {
-            // Loose uniforms, `atomic_uint` and `gl_VertexID`.
+        if self.is_relaxed {
             options |= ShaderOptions::VULKAN_RULES_RELAXED;
         }
         // SAFETY: promised by the caller. glslang copies the entry point's name.

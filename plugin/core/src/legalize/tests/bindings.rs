@@ -20,7 +20,7 @@ fn a_combined_sampler_is_split_through_arrays_and_parameters() {
     shader.changes(
         direct_access::run,
         &["OpFunctionParameter %_ptr_UniformConstant"],
-        &["%tap_s21__0 = OpFunction"],
+        &["OpFunctionParameter %uint"],
     );
     shader.changes(combined_samplers::run, &[], &["OpSampledImage", "%many_sampler = OpVariable"]);
     assert_eq!(
