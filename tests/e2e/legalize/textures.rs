@@ -213,8 +213,8 @@ const PAGES: &str = "#version 450
     layout(local_size_x = 3) in;
     layout(binding = 0) buffer Out { vec2 o[]; };
     layout(binding = 1) uniform sampler2D pages[3];
-    vec2 both(sampler2D s) { return vec2(textureLod(s, vec2(0.75), 0).r, texelFetch(s, ivec2(1, 0), 0).r); }
-    void main() { uint i = gl_LocalInvocationIndex; o[i] = both(pages[nonuniformEXT(2 - i)]); }";
+    vec2 both(sampler2D s, sampler2D t) { return vec2(textureLod(s, vec2(0.75), 0).r, texelFetch(t, ivec2(1, 0), 0).r); }
+    void main() { uint i = gl_LocalInvocationIndex; o[i] = both(pages[nonuniformEXT(2 - i)], pages[1]); }";
 
 #[test]
 fn an_array_of_combined_samplers_runs_or_is_refused_by_name() {
@@ -240,7 +240,7 @@ fn an_array_of_combined_samplers_runs_or_is_refused_by_name() {
         [BindingResource::TextureViewArray(&views), BindingResource::SamplerArray(&samplers)];
     let [views, samplers] = arrays.map(Bound::Other);
     game.dispatch(pipeline, &mut [(0, 0, buffer(&mut found)), (0, 1, views), (0, 2, samplers)]);
-    assert_eq!(found, [33.0, 31.0, 23.0, 21.0, 13.0, 11.0]);
+    assert_eq!(found, [33.0, 21.0, 23.0, 21.0, 13.0, 21.0]);
 }
 
 /// With binding arrays, Bevy's PBR shader is bindless and indexes them non-uniformly.

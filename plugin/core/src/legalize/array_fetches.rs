@@ -1,17 +1,21 @@
 //! Moves each fetch from a binding array into a function that takes the texture.
 //!
 //! naga's reader mistakes the element for the array in a fetch, but not if it is a parameter. That
-//! does not help a storage image, whose access a parameter cannot state.
+//! does not help a storage image, whose access a parameter cannot state, nor an index that differs
+//! between invocations, which naga would no longer mark as such.
 
-use std::{collections::HashMap, mem::take};
+use std::{
+    collections::{HashMap, HashSet},
+    mem::take,
+};
 
 use rspirv::{
     dr::{Instruction, Operand},
-    spirv::{Op, Word},
+    spirv::{Capability, Op, Word},
 };
 
 use super::editor::{Edit, Editor, Outcome};
-use crate::{Code, spirv::Operands};
+use crate::{Code, Language, spirv::Operands};
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     let mut arrays = e.variables();
@@ -20,10 +24,32 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
         return Ok(());
     }
     let sources = e.sources();
+    let non_uniform = Capability::ShaderNonUniform.into();
+    // glslang has no way to mark such an index in HLSL.
+    let may_diverge = e.unit.options.language == Language::Hlsl
+        || e.module.capabilities.iter().any(|it| it.operands.contains(&non_uniform));
+    // The pointers and images that a run-time index leads to.
+    let mut chosen = HashSet::new();
+    for it in e
+        .instructions()
+        .filter(|it| [Op::AccessChain, Op::Load, Op::Image, Op::SampledImage].contains(&it.op()))
+    {
+        if chosen.contains(&it.id(0)) || it.op() == Op::AccessChain && e.global(it.id(1)).is_none()
+        {
+            chosen.insert(it.result());
+        }
+    }
     let arrays: HashMap<_, _> = arrays.into_iter().map(|array| (array.id, array)).collect();
     e.rewrite(|e, it| {
         let array = sources.get(&it.id(0)).and_then(|source| arrays.get(&source.variable));
         match (it.op(), array) {
+            (Op::ImageFetch, Some(&array))
+                if may_diverge && chosen.contains(&it.id(0)) =>
+            {
+                let name = e.variable_name(array);
+                let message = format!("`{name}`: naga, which reads SPIR-V for wgpu, cannot fetch from a binding array at a non-uniform index");
+                Err(e.refuse(Code::NagaLacks, message).with_help("sample it at a fixed level, or write this shader in WGSL"))
+            }
             (Op::ImageFetch, Some(_)) => {
                 let call = [vec![fetcher(e, it)], it.ids(0)].concat();
                 Ok(Edit::Value(e.op(Op::FunctionCall, it.ty(), &call)))

@@ -104,3 +104,13 @@ fn an_array_of_shadow_maps_shares_one_sampler() {
     let source = "layout(binding = 0) uniform sampler2DShadow t[2]; void main() { c.x = texture(t[1], v.xyz); }";
     assert_eq!(fragment(source).bindings(), ["0.0 t", "0.1 t_sampler"]);
 }
+
+#[test]
+fn a_fetch_at_a_non_uniform_index_is_refused_or_stays_wgsl() {
+    let glsl = "#version 460\n#extension GL_EXT_nonuniform_qualifier : require
+        uniform sampler2D t[2]; in vec4 v; out vec4 c; void main() { c = texelFetch(t[nonuniformEXT(int(v.z))], ivec2(v), 0); }";
+    super::shader("a.frag", glsl).refused_in_code(Code::NagaLacks, "non-uniform index");
+    let wgsl = "@group(0) @binding(0) var t: binding_array<texture_2d<f32>, 2>;
+        @fragment fn f(@location(0) v: vec4f) -> @location(0) vec4f { return textureLoad(t[u32(v.z)], vec2i(), 0); }";
+    assert!(super::shader("a.wgsl", wgsl).compiled().wgsl().is_some());
+}
