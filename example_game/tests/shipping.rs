@@ -23,7 +23,7 @@ fn a_build_with_no_compilers_draws_the_same_from_a_pack_on_either_gpu() {
     let pictures = [0, 1].map(|gpu| {
         let (picture, _) = run(GAME, gpu, &format!("--record {gpu}.ron"));
         let bake = Bake::new(copy.path("assets")).with_recording(copy.path(&format!("{gpu}.ron")));
-        let targets = ["desktop", "mobile"].map(|name| Target::built_in(name).unwrap());
+        let targets = ["desktop", "webgpu"].map(|name| Target::built_in(name).unwrap());
         let baked = targets
             .into_iter()
             .fold(bake, Bake::with_target)
@@ -45,6 +45,7 @@ fn a_build_with_no_compilers_draws_the_same_from_a_pack_on_either_gpu() {
         assert!(counters["pack_hits"].as_u64() > Some(5) && counters["cache_hits"] == 0);
         assert!(counters["failed"] == 0 && counters["rejected"] == 0);
         assert_eq!(counters["compiled"], counters["pack_misses"]);
-        assert!(gpu != recorded_on || counters["compiled"] == 0);
+        // Bindless variants cannot be told from a recording that has none.
+        assert!(gpu > recorded_on || counters["compiled"] == 0);
     }
 }

@@ -4,7 +4,7 @@ mod frozen;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use bevy::shader::{Shader, Source};
+use bevy::shader::{Shader, Source, ValidateShader};
 use shader_kiln::{
     Diagnostic, Module, Request, Target,
     internal::{Defs, Outline, WgslOutline},
@@ -61,6 +61,11 @@ impl Subject {
 
     pub fn is_foreign(&self) -> bool {
         matches!(self, Self::Foreign(_))
+    }
+
+    /// With its passthrough feature, Bevy panics on SPIR-V that asks to be validated.
+    pub fn must_stay_text(&self) -> bool {
+        matches!(self, Self::Foreign(it) if matches!(it.validate_shader, ValidateShader::Enabled))
     }
 
     pub fn is_same(&self, other: &Self) -> bool {

@@ -155,8 +155,7 @@ fn keep_entry_point(
     new_name: &str,
 ) -> Result<naga::ShaderStage, String> {
     module.entry_points.retain(|entry| {
-        crate::front::wgsl::stage(entry.stage) == stage
-            && name.is_none_or(|name| name == entry.name)
+        Stage::of_naga(entry.stage) == stage && name.is_none_or(|name| name == entry.name)
     });
     let [entry] = &mut module.entry_points[..] else {
         return Err(format!("it does not have exactly one such {stage} entry point"));

@@ -110,6 +110,17 @@ impl Language {
 }
 
 impl Stage {
+    pub(crate) fn of_naga(stage: naga::ShaderStage) -> Self {
+        match stage {
+            naga::ShaderStage::Vertex => Self::Vertex,
+            naga::ShaderStage::Fragment => Self::Fragment,
+            naga::ShaderStage::Compute => Self::Compute,
+            naga::ShaderStage::Task => Self::Task,
+            naga::ShaderStage::Mesh => Self::Mesh,
+            _ => Self::Other,
+        }
+    }
+
     /// The stage in a name such as `a.frag` or `a.frag.hlsl`.
     pub(crate) fn of_path(path: &str) -> Option<Self> {
         suffixes(path).take(2).find_map(|part| part.parse().ok())

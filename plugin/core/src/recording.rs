@@ -104,6 +104,13 @@ fn options() -> ron::Options {
     ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME)
 }
 
+impl RecordedStage {
+    /// Whether the shader at a path is Bevy's or another crate's, as all embedded WGSL is.
+    pub fn is_foreign(path: &str) -> bool {
+        path.starts_with("embedded://") && path.ends_with(".wgsl")
+    }
+}
+
 impl RecordedPipeline {
     /// Its stages, in the order in which they run.
     pub fn stages(&self) -> impl Iterator<Item = (Stage, &RecordedStage)> {

@@ -17,7 +17,9 @@ pub(crate) use file::SourceFile;
 pub use folder::Folder;
 #[cfg(feature = "bake")]
 pub(crate) use folder::read_file;
-pub(crate) use includes::{INCLUDE, Includes};
+#[cfg(feature = "external_compilers")]
+pub(crate) use includes::INCLUDE;
+pub(crate) use includes::Includes;
 pub use memory::MemoryFiles;
 pub(crate) use reader::Reader;
 

@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 
-use bevy::{
-    log::info_span,
-    shader::{Shader, ValidateShader},
-};
+use bevy::{log::info_span, shader::Shader};
 use shader_kiln::{
     Code, Diagnostic, Module, Stage,
     internal::{Defs, Misfit},
@@ -125,11 +122,10 @@ impl Workshop {
                 part
             }))
         };
-        let wants_checks = |it: &Ingredient| matches!(&it.draft.subject, Subject::Foreign(it) if matches!(it.validate_shader, ValidateShader::Enabled));
         // wgpu wrongly refuses a vertex stage that it has not read before a fragment stage that it
         // has, so it is all stages or none.
         if self.gpu.as_ref().is_some_and(|gpu| gpu.spirv_path == SpirvPath::Driver)
-            && !recipe.iter().any(wants_checks)
+            && !recipe.iter().any(|it| it.draft.subject.must_stay_text())
             && pipeline.can_go_to_driver()
         {
             let mut parts = compile(true);

@@ -2,10 +2,7 @@
 
 use std::sync::{Arc, atomic::Ordering};
 
-use bevy::{
-    log::{error, warn, warn_once},
-    shader::ValidateShader,
-};
+use bevy::log::{error, warn, warn_once};
 use shader_kiln::{
     Code, Diagnostic, Module, Origin, Request, Severity,
     internal::{Defs, Outline},
@@ -206,10 +203,8 @@ impl Workshop {
         route: Route<'_>,
         stage: Option<&PipelineStage>,
     ) -> Result<Option<Content>, Vec<Diagnostic>> {
-        // With its passthrough feature, Bevy panics on SPIR-V that asks to be validated.
-        let wants_checks = matches!(&draft.subject, Subject::Foreign(it) if matches!(it.validate_shader, ValidateShader::Enabled));
         let is_read = self.gpu.as_ref().is_none_or(|gpu| gpu.spirv_path == SpirvPath::Naga);
-        let takes_spirv = is_read && !wants_checks && module.wgsl().is_none();
+        let takes_spirv = is_read && !draft.subject.must_stay_text() && module.wgsl().is_none();
         let mut extra_defs = Defs::new();
         match route {
             Route::InPlace(ours) => extra_defs.clone_from(ours),

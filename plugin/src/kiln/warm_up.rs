@@ -103,14 +103,16 @@ impl State {
     }
 
     fn start_warming(&mut self, recorded: Recorded, loaded: usize) {
-        let subject = |RecordedStage { shader, own_defs, .. }: &RecordedStage| match shader
-            .starts_with("embedded://")
-            && shader.ends_with(".wgsl")
-        {
-            true => {
-                self.foreign.values().find(|it| it.path == *shader).cloned().map(Subject::Foreign)
+        let subject = |RecordedStage { shader, own_defs, .. }: &RecordedStage| {
+            match RecordedStage::is_foreign(shader) {
+                true => self
+                    .foreign
+                    .values()
+                    .find(|it| it.path == *shader)
+                    .cloned()
+                    .map(Subject::Foreign),
+                false => Some(Subject::File { path: shader.clone(), defs: own_defs.clone() }),
             }
-            false => Some(Subject::File { path: shader.clone(), defs: own_defs.clone() }),
         };
         let subjects: Option<Vec<_>> = recorded.stages.iter().map(subject).collect();
         let drafts = self.warm_up.drafts.clone();

@@ -37,7 +37,9 @@ pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, D
     let internal =
         |error: &dyn std::error::Error| Diagnostic::internal(&unit.path, with_causes(error));
     let count = module.entry_points.len();
-    select_entry_points(unit, &mut module.entry_points, |entry| (&entry.name, stage(entry.stage)))?;
+    select_entry_points(unit, &mut module.entry_points, |entry| {
+        (&entry.name, Stage::of_naga(entry.stage))
+    })?;
     if module.entry_points.len() != count {
         info = Validator::new(ValidationFlags::all(), Capabilities::all())
             .validate(&module)
@@ -100,16 +102,5 @@ impl Composed {
         )
         .map(Some)
         .map_err(|error| Diagnostic::internal(&unit.path, error))
-    }
-}
-
-pub(crate) fn stage(stage: naga::ShaderStage) -> Stage {
-    match stage {
-        naga::ShaderStage::Vertex => Stage::Vertex,
-        naga::ShaderStage::Fragment => Stage::Fragment,
-        naga::ShaderStage::Compute => Stage::Compute,
-        naga::ShaderStage::Task => Stage::Task,
-        naga::ShaderStage::Mesh => Stage::Mesh,
-        _ => Stage::Other,
     }
 }

@@ -170,14 +170,7 @@ impl Entry {
     fn stage_io(module: &naga::Module, source: &naga::EntryPoint, locator: &Locator<'_>) -> Self {
         let mut entry = Self {
             name: source.name.clone(),
-            stage: match source.stage {
-                naga::ShaderStage::Vertex => Stage::Vertex,
-                naga::ShaderStage::Fragment => Stage::Fragment,
-                naga::ShaderStage::Compute => Stage::Compute,
-                naga::ShaderStage::Task => Stage::Task,
-                naga::ShaderStage::Mesh => Stage::Mesh,
-                _ => Stage::Other,
-            },
+            stage: Stage::of_naga(source.stage),
             place: locator.entry_point(&source.name),
             resources: Vec::new(),
             samplings: Vec::new(),

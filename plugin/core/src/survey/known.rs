@@ -193,9 +193,8 @@ impl Study<'_> {
     }
 }
 
-/// Embedded WGSL is Bevy's, or another crate's.
 pub(crate) fn request_of_recorded(path: &str) -> Request {
-    match path.starts_with("embedded://") && path.ends_with(".wgsl") {
+    match RecordedStage::is_foreign(path) {
         true => Request::foreign(path),
         false => Request::new(path),
     }

@@ -129,7 +129,7 @@ fn bindless_wgsl_reads_back() {
         @group(0) @binding(1) var taps: binding_array<sampler>;
         fn tap(t: texture_2d<f32>, s: sampler) -> vec4f { return textureSample(t, s, vec2f()); }
         @fragment fn main(@location(0) @interpolate(flat) i: u32) -> @location(0) vec4f {
-            return tap(pages[i], taps[i]) + textureLoad(pages[i], vec2i(), 0) + modf(f32(i)).fract;
+            return tap(pages[i], taps[i]) + textureLoad(pages[1], vec2i(), 0) + modf(f32(i)).fract;
         }";
     assert_eq!(shader("a.wgsl", source).accepted().wgsl(), None);
 }
