@@ -15,11 +15,11 @@ static SAMPLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
         env!("CARGO_MANIFEST_DIR"),
         "/../plugin/core/tests/stored/version_1/assets"
     ));
-    encode_entry(&Compiler::default().compile(&Request::new("sky.wgsl"), &files).result.unwrap())
+    encode_entry(Ok(&Compiler::default().compile(&Request::new("sky.wgsl"), &files).result.unwrap()))
 });
 
 libfuzzer_sys::fuzz_target!(|changes: &[u8]| {
     for entry in [patch::patched(&SAMPLE, changes), changes.to_vec()] {
-        decode_entry(entry).iter().for_each(patch::use_module);
+        decode_entry(entry).iter().flatten().for_each(patch::use_module);
     }
 });

@@ -86,6 +86,7 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
         obstacles = if never.is_empty() { obstacles } else { never };
     }
     obstacles.append(&mut analysis.obstacles);
+    drop(locator);
     spirv::strip_debug(&mut module);
     reflection.finish(&module, &analysis.interface);
 

@@ -7,7 +7,7 @@ use rspirv::binary::Assemble;
 #[cfg(feature = "disk_cache")]
 use crate::cache::{DEFAULT_CACHE_LIMIT, DiskCache};
 use crate::{
-    Diagnostic, Files, Module, Request, Settings, Severity,
+    Code, Diagnostic, Files, Module, Request, Settings, Severity,
     build::{build, contained, translate},
     cache::{Fields, Key, MemoryCache},
     front,
@@ -32,7 +32,7 @@ pub struct Compiler {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Origin {
-    /// It was made now, or making it failed.
+    /// It was made now, or it could not be read.
     Compiled,
     /// It was read from the disk cache.
     Cache,
@@ -113,13 +113,15 @@ impl Compiler {
             }
             let key = sources.key.with(&unit.options);
             self.memory.get_or_make(key, &mut origin, |origin| {
-                if let Some(module) = self.stored(key).and_then(decode) {
+                if let Some(result) = self.stored(key).and_then(decode) {
                     *origin = Origin::Cache;
-                    return Ok(module);
+                    return result;
                 }
-                let module = contained(&unit.path, || build(&unit))?;
-                cache_trouble = self.store(key, &unit.path, || encode(&module)).err();
-                Ok(module)
+                let result = contained(&unit.path, || build(&unit));
+                if result.as_ref().err().is_none_or(|errors| is_repeatable(errors, &unit)) {
+                    cache_trouble = self.store(key, &unit.path, || encode(result.as_ref())).err();
+                }
+                result
             })
         });
         Outcome { result, origin, dependencies, cache_trouble, pack_miss }
@@ -197,14 +199,22 @@ impl Compiler {
     }
 }
 
-/// A cache entry: the notes in postcard, and then the SPIR-V.
-pub fn encode(module: &Module) -> Vec<u8> {
-    let notes = postcard::to_stdvec(&NotesOf(module)).unwrap_or_default();
-    [&notes, module.spirv()].concat()
+/// Whether the key holds all that a failure depends on. Storing it spares a warm run the compiler.
+fn is_repeatable(errors: &[Diagnostic], unit: &Unit) -> bool {
+    let is_of_the_moment =
+        |it: &Diagnostic| matches!(it.code, Code::Internal | Code::Language | Code::UnknownModule);
+    unit.options.tool.is_none() && !errors.iter().any(is_of_the_moment)
 }
 
-/// The module in a cache entry, if it is one.
-pub fn decode(entry: Vec<u8>) -> Option<Module> {
-    let (notes, spirv) = postcard::take_from_bytes::<WithoutSpirv>(&entry).ok()?;
-    Some(notes.with(spirv.to_vec())).filter(|module| module.interface.is_consistent())
+/// A cache entry: the notes or the errors in postcard, and then any SPIR-V.
+pub fn encode(result: Result<&Module, &Vec<Diagnostic>>) -> Vec<u8> {
+    let head = postcard::to_stdvec(&result.map(NotesOf)).unwrap_or_default();
+    [&head[..], result.map_or(&[][..], Module::spirv)].concat()
+}
+
+/// What is in a cache entry, if it is one.
+pub fn decode(entry: Vec<u8>) -> Option<Result<Module, Vec<Diagnostic>>> {
+    let (head, spirv) = postcard::take_from_bytes::<Result<WithoutSpirv, _>>(&entry).ok()?;
+    let result = head.map(|notes| notes.with(spirv.to_vec()));
+    result.iter().all(|module| module.interface.is_consistent()).then_some(result)
 }

@@ -1,5 +1,7 @@
 //! What a caller asks for.
 
+use std::sync::Arc;
+
 use crate::{DefValue, Language, Stage, Target, defs::Defs};
 
 /// One shader to compile. Whatever is set here wins over `kiln.ron`, which wins over the file name.
@@ -13,8 +15,8 @@ pub struct Request {
     pub(crate) pipeline_defs: Defs,
     /// The shader is Bevy's or another crate's, so the project's settings are not for it.
     pub(crate) is_foreign: bool,
-    /// Those of `defs` that describe a target.
-    target_defs: Vec<String>,
+    /// They win over the settings, and `defs` win over them.
+    pub(crate) target_defs: Arc<Defs>,
 }
 
 impl Request {
@@ -28,7 +30,7 @@ impl Request {
             defs: Defs::new(),
             pipeline_defs: Defs::new(),
             is_foreign: false,
-            target_defs: Vec::new(),
+            target_defs: Arc::default(),
         }
     }
 
@@ -67,9 +69,7 @@ impl Request {
     /// Adds a shader def.
     #[must_use]
     pub fn with_def(mut self, name: impl Into<String>, value: impl Into<DefValue>) -> Self {
-        let name = name.into();
-        self.target_defs.retain(|own| *own != name);
-        self.defs.insert(name, value.into());
+        self.defs.insert(name.into(), value.into());
         self
     }
 
@@ -92,13 +92,7 @@ impl Request {
     #[doc(hidden)]
     #[must_use]
     pub fn for_target(mut self, target: &Target) -> Self {
-        for name in std::mem::take(&mut self.target_defs) {
-            self.defs.remove(&name);
-        }
-        let mut defs = target.defs();
-        defs.retain(|name, _| !self.defs.contains_key(name));
-        self.target_defs = defs.keys().cloned().collect();
-        self.defs.append(&mut defs);
+        self.target_defs = target.defs().clone();
         self
     }
 }

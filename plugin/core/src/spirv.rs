@@ -58,7 +58,7 @@ pub(crate) fn strip_debug(module: &mut dr::Module) {
 
     let strings = std::mem::take(&mut module.debug_string_source);
     let operands = module.all_inst_iter().flat_map(|instruction| &instruction.operands);
-    let used: std::collections::HashSet<u32> = operands.filter_map(Operand::id_ref_any).collect();
+    let used: hashbrown::HashSet<u32> = operands.filter_map(Operand::id_ref_any).collect();
     module.debug_string_source = strings;
     module
         .debug_string_source

@@ -219,7 +219,9 @@ impl<'a> Survey<'a> {
             Origin::Compiled if outcome.result.is_ok() => {
                 _ = self.compiled.fetch_add(1, Ordering::Relaxed)
             }
-            Origin::Cache => _ = self.cache_hits.fetch_add(1, Ordering::Relaxed),
+            Origin::Cache if outcome.result.is_ok() => {
+                _ = self.cache_hits.fetch_add(1, Ordering::Relaxed)
+            }
             _ => {}
         }
         outcome.result

@@ -87,6 +87,7 @@ impl Unit {
             settings.constants.clone(),
             of_constants(&own.defs),
             own.constants.clone(),
+            of_constants(&request.target_defs),
             of_constants(&request.defs),
         ];
 

@@ -144,6 +144,7 @@ fn what_was_used_least_recently_goes_first_and_other_files_stay() {
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn a_warm_run_never_starts_glslang() {
     let folder = shaders(1);
+    write(&folder, "assets/broken.frag", glsl("", "typo"));
     let workers = || {
         let mut watching = Watching::start(&folder, "check assets --cache-dir cache");
         watching.until("1 ok");
@@ -154,5 +155,6 @@ fn a_warm_run_never_starts_glslang() {
             .flat_map(|it| fs::read_to_string(it.path().join("status")));
         all.filter(|status| status.contains(&parent)).count()
     };
-    assert_eq!([workers(), workers()], [1, 0]);
+    assert!(workers() > 0);
+    assert_eq!(workers(), 0);
 }

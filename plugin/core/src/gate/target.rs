@@ -1,6 +1,9 @@
 //! A GPU as wgpu presents it.
 
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+};
 
 use wgpu_types::{DownlevelFlags, Features, Limits, TextureFormat, TextureFormatFeatureFlags};
 
@@ -19,6 +22,17 @@ pub struct Target {
     pub(super) formats: HashMap<TextureFormat, TextureFormatFeatureFlags>,
     /// Shaders are translated to GLSL ES 3.00, which lacks things that no flag of wgpu's names.
     pub(super) is_webgl2: bool,
+    pub(super) defs: MadeDefs,
+}
+
+/// The defs, made when they are first asked for. The target must not change after that.
+#[derive(Clone, Debug, Default)]
+pub(super) struct MadeDefs(OnceLock<Arc<Defs>>);
+
+impl PartialEq for MadeDefs {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Target {
@@ -38,6 +52,7 @@ impl Target {
             limits: std::array::from_fn(|index| Limit::ALL[index].of(&limits)),
             formats: HashMap::new(),
             is_webgl2: false,
+            defs: MadeDefs::default(),
         };
         target.with_adapter_formats(|_| formats::ANY_ACCESS)
     }
@@ -76,6 +91,7 @@ impl Target {
             limits: std::array::from_fn(|index| self.limits[index].min(other.limits[index])),
             formats: HashMap::new(),
             is_webgl2: self.is_webgl2 || other.is_webgl2,
+            defs: MadeDefs::default(),
         };
         both.with_formats(|format| self.storage_access(format) & other.storage_access(format))
     }
@@ -88,7 +104,11 @@ impl Target {
     /// What this target has, as shader defs: `GPU_HAS_SHADER_F16` for each feature and downlevel
     /// flag that it has, and `GPU_MAX_BIND_GROUPS` for each limit.
     #[doc(hidden)]
-    pub fn defs(&self) -> Defs {
+    pub fn defs(&self) -> &Arc<Defs> {
+        self.defs.0.get_or_init(|| Arc::new(self.make_defs()))
+    }
+
+    fn make_defs(&self) -> Defs {
         let features = self.features.iter_names().map(|(name, _)| name);
         let flags = features.chain(self.downlevel.iter_names().map(|(name, _)| name));
         let limits = Limit::ALL.iter().map(|limit| {

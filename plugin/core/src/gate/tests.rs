@@ -106,7 +106,7 @@ fn lacking_never_enabled_and_unreadable_are_three_messages() {
 fn requirements_survive_being_stored() {
     let image = "@group(0) @binding(0) var t: texture_storage_2d<r16unorm, read>;";
     let module = compile("a.wgsl", fragment(image, "textureLoad(t, vec2i())")).unwrap();
-    let stored = crate::compiler::decode(crate::compiler::encode(&module)).unwrap();
+    let stored = crate::compiler::decode(crate::compiler::encode(Ok(&module))).unwrap().unwrap();
     assert_eq!(stored, *module);
     assert_says(&target("webgpu").check(&stored), 1, &["TEXTURE_FORMAT_16BIT_NORM"]);
 }

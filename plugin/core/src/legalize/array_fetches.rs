@@ -4,11 +4,9 @@
 //! does not help a storage image, whose access a parameter cannot state, nor an index that differs
 //! between invocations, which naga would no longer mark as such.
 
-use std::{
-    collections::{HashMap, HashSet},
-    mem::take,
-};
+use std::mem::take;
 
+use hashbrown::{HashMap, HashSet};
 use rspirv::{
     dr::{Instruction, Operand},
     spirv::{Capability, Op, Word},

@@ -1,7 +1,8 @@
 //! Lowers OpenGL's `atomic_uint` counters to one storage buffer for each binding.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use hashbrown::HashMap;
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
 use super::editor::{Edit, Editor, Outcome, Type};

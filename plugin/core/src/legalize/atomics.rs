@@ -1,7 +1,6 @@
 //! Refuses the atomic operations that naga would misread or panic on.
 
-use std::collections::HashMap;
-
+use hashbrown::HashMap;
 use rspirv::{
     dr::Instruction,
     spirv::{Op, Word},

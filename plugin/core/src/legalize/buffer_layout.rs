@@ -6,8 +6,7 @@
 
 mod plan;
 
-use std::collections::{HashMap, HashSet};
-
+use hashbrown::{HashMap, HashSet};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
 use super::{

@@ -1,7 +1,6 @@
 //! Refuses an entry point that uses two resources at one binding, or two variables at one location.
 
-use std::collections::HashMap;
-
+use hashbrown::HashMap;
 use rspirv::spirv::{Decoration, StorageClass};
 
 use super::{

@@ -3,8 +3,7 @@
 //! The `spirv-webgpu-transform` crate has such a pass, but it renumbers the bindings that follow
 //! and takes no arrays.
 
-use std::collections::{HashMap, HashSet};
-
+use hashbrown::{HashMap, HashSet};
 use rspirv::spirv::{Dim, Op, Word};
 
 use super::{

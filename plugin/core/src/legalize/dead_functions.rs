@@ -1,7 +1,6 @@
 //! Drops the functions that no entry point reaches, so that nothing in them is refused.
 
-use std::collections::{HashMap, HashSet};
-
+use hashbrown::{HashMap, HashSet};
 use rspirv::{dr::Operand, spirv::Word};
 
 use super::editor::{Editor, Outcome};

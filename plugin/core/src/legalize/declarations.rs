@@ -2,8 +2,7 @@
 //!
 //! What still needs one is refused by its name.
 
-use std::collections::HashSet;
-
+use hashbrown::HashSet;
 use naga::front::spv::{SUPPORTED_CAPABILITIES, SUPPORTED_EXTENSIONS};
 use rspirv::{
     dr::{Instruction, Operand},
@@ -41,7 +40,7 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
                 it.operands.iter().map(Operand::required_capabilities).collect::<Vec<_>>();
             choices.extend([it.class.capabilities.to_vec(), Vec::from_iter(implied(e, it))]);
             choices.retain(|any| !any.iter().any(|capability| readable.contains(capability)));
-            let Some(needed) = choices.iter().flatten().find(|it| unreadable.contains(it)) else {
+            let Some(needed) = choices.iter().flatten().find(|&it| unreadable.contains(it)) else {
                 return Ok(());
             };
             let message = format!(

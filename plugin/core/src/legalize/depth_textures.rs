@@ -2,7 +2,9 @@
 //!
 //! HLSL has one texture type for both uses. A sampler, though, either compares or does not.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use hashbrown::HashMap;
 
 use super::{
     editor::{Edit, Editor, Image, Outcome, Type, Variable},

@@ -5,11 +5,9 @@
 //! their run-time indices as parameters. Afterwards each use is preceded by its own access chain
 //! from the global, which later passes rely on.
 
-use std::{
-    collections::{HashMap, HashSet},
-    mem::take,
-};
+use std::mem::take;
 
+use hashbrown::{HashMap, HashSet};
 use rspirv::{
     dr::{Function, Instruction, Operand},
     spirv::{Op, StorageClass, Word},
@@ -49,7 +47,8 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
         entry_points.into_iter().try_for_each(|id| tracer.instance(e, (id, Vec::new())).map(drop));
     e.code.clear();
     e.line = None;
-    let done = tracer.done;
+    let done = take(&mut tracer.done);
+    drop(tracer);
     e.module.functions = if outcome.is_ok() { done } else { originals };
     outcome
 }

@@ -8,8 +8,9 @@ mod decorations;
 mod refusal;
 mod types;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use hashbrown::HashMap;
 use rspirv::{
     binary::Assemble,
     dr::{Instruction, Module, Operand},

@@ -3,8 +3,7 @@
 //! naga skips the operands that it does not know, takes the level of a comparison to be 0, and
 //! truncates array layers and the levels of depth textures, all with at most a line in the log.
 
-use std::collections::HashSet;
-
+use hashbrown::HashSet;
 use rspirv::spirv::{GlslStd450Op as Math, ImageOperands as Flag, Op, Word};
 
 use super::{

@@ -1,7 +1,6 @@
 //! Makes infinities and NaNs from their bits at run time, since naga refuses them as constants.
 
-use std::collections::{HashMap, HashSet};
-
+use hashbrown::{HashMap, HashSet};
 use rspirv::{
     dr::Operand,
     spirv::{Capability, Op, StorageClass, Word},

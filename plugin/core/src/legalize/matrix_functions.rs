@@ -1,7 +1,6 @@
 //! Spells out `inverse` and `outerProduct`. naga reads them, but cannot write both for every backend.
 
-use std::collections::HashMap;
-
+use hashbrown::HashMap;
 use rspirv::spirv::{GlslStd450Op as Math, Op, Word};
 
 use super::editor::{Edit, Editor, Outcome, Type};

@@ -5,8 +5,9 @@
 
 mod leaves;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
+use hashbrown::{HashMap, HashSet};
 use rspirv::{
     dr::{Instruction, Operand},
     spirv::{BuiltIn, Decoration, Op, StorageClass, Word},

@@ -4,8 +4,7 @@
 //! reads 32 bits of each label. Where that matters, the selector becomes the number of the case,
 //! and the default becomes a case like the others.
 
-use std::collections::{HashMap, HashSet};
-
+use hashbrown::{HashMap, HashSet};
 use rspirv::{
     dr::{Block, Function, Instruction, Operand},
     spirv::{Op, Word},
@@ -71,8 +70,8 @@ fn fall_throughs(
     bounds: [Word; 2],
 ) -> Outcome<HashMap<Word, Word>> {
     let starts: HashSet<Word> = cases.iter().copied().filter(|it| !bounds.contains(it)).collect();
-    let (mut seen, mut falls) = (HashSet::from(bounds), HashMap::new());
-    for &case in cases.iter().filter(|case| starts.contains(case)) {
+    let (mut seen, mut falls) = (HashSet::<Word>::from(bounds), HashMap::new());
+    for &case in cases.iter().filter(|&case| starts.contains(case)) {
         let mut pending = vec![case];
         while let Some(block) = pending.pop() {
             e.count_growth()?;
@@ -94,7 +93,7 @@ fn in_falling_order(cases: &[Word], falls: &HashMap<Word, Word>) -> Vec<Word> {
     let firsts = cases.iter().filter(|case| !fallen_into.contains(case));
     let (mut seen, mut order) = (HashSet::new(), Vec::new());
     for first in firsts.chain(cases) {
-        let chain = std::iter::successors(Some(first), |case| falls.get(case));
+        let chain = std::iter::successors(Some(first), |&case| falls.get(case));
         order.extend(chain.take_while(|case| seen.insert(*case)));
     }
     order

@@ -2,8 +2,7 @@
 //!
 //! naga's reader gives the size without the layers, and has no other way to ask for them.
 
-use std::collections::HashMap;
-
+use hashbrown::HashMap;
 use rspirv::{
     dr::Instruction,
     spirv::{Op, Word},

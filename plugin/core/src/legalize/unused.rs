@@ -3,8 +3,7 @@
 //! Outputs stay, because the next stage may expect them. So do resources, for reflection, unless
 //! they are of a kind that naga cannot read.
 
-use std::collections::HashSet;
-
+use hashbrown::HashSet;
 use rspirv::{
     dr::{Function, Operand},
     spirv::{Op, StorageClass},

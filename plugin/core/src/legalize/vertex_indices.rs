@@ -4,8 +4,7 @@
 //! Bevy's mesh data is indexed with it included, so the subtraction goes, as glslang and DXC leave
 //! it out. In GLSL the author asked for it; there the base stays, to be refused.
 
-use std::collections::{HashMap, HashSet};
-
+use hashbrown::{HashMap, HashSet};
 use rspirv::spirv::{BuiltIn, Decoration, Op};
 
 use super::editor::{Edit, Editor, Outcome};

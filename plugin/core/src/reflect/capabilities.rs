@@ -1,7 +1,8 @@
 //! Infers capabilities from use, since a module may declare too few or too many.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
+use hashbrown::HashSet;
 use rspirv::{
     dr::{Instruction, Module, Operand},
     spirv::{Capability, Decoration, Dim, GroupOperation, ImageFormat, Op},
@@ -41,7 +42,7 @@ pub(crate) fn inferred(module: &Module) -> Vec<Use<'_>> {
     let declared = with_implied(declared(module));
     let mut uses: Vec<Use<'_>> = Vec::new();
     let mut note = |any_of: &[Capability], instruction| {
-        let chosen = any_of.iter().find(|one| declared.contains(one)).or(any_of.first());
+        let chosen = any_of.iter().find(|&one| declared.contains(one)).or(any_of.first());
         if let Some(&capability) = chosen
             && uses.iter().all(|known| known.capability != capability)
         {

@@ -157,7 +157,7 @@ impl<'a> Locator<'a> {
         let cause = uses.iter().find(|found| found.capability == capability)?.instruction;
         let target = cause.operands.first().filter(|_| cause.class.opcode.is_annotation());
         let origin = target.map_or(cause.result_id, Operand::id_ref_any);
-        let mut touched = std::collections::HashSet::<u32>::from_iter(origin);
+        let mut touched = hashbrown::HashSet::<u32>::from_iter(origin);
         let mut named = None;
         for (instruction, line) in spirv::with_lines(self.module) {
             let mut ids = instruction.operands.iter().filter_map(Operand::id_ref_any);

@@ -3,8 +3,7 @@
 //! wgpu enables none of that, so such a module is only ever inspected and refused. Its
 //! declarations are kept and its code is dropped.
 
-use std::collections::HashSet;
-
+use hashbrown::HashSet;
 use rspirv::{
     dr::{self, Builder, Instruction, Module, Operand},
     spirv::{Capability, FunctionControl, Op, Word},

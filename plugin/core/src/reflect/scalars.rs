@@ -3,8 +3,9 @@
 //! A narrow type that is only moved between buffers and converted needs a storage capability, and
 //! not the one for arithmetic.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use hashbrown::HashMap;
 use rspirv::{
     dr::{Instruction, Module, Operand},
     spirv::{Capability, Op, StorageClass, Word},

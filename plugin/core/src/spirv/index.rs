@@ -1,7 +1,6 @@
 //! Looks up a module's definitions, names and decorations by id.
 
-use std::collections::HashMap;
-
+use hashbrown::HashMap;
 use rspirv::{
     dr::{Instruction, Module, Operand},
     spirv::{Decoration, Op, Word},

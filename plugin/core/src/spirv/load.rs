@@ -1,7 +1,6 @@
 //! Words into a module, including what rspirv's own loader turns down.
 
-use std::collections::HashSet;
-
+use hashbrown::HashSet;
 use rspirv::{
     binary::{Consumer, ParseAction, ParseState, parse_words},
     dr::{Instruction, Loader, Module, ModuleHeader, Operand},

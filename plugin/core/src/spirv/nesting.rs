@@ -1,7 +1,6 @@
 //! Checks that types and constants can be walked: they have no cycles, and a bounded size.
 
-use std::collections::{HashMap, HashSet};
-
+use hashbrown::{HashMap, HashSet};
 use rspirv::{dr::Module, spirv::Op};
 
 use super::Operands;

@@ -1,7 +1,6 @@
 //! Bytes into a module.
 
-use std::collections::HashSet;
-
+use hashbrown::HashSet;
 use rspirv::{dr, spirv::MAGIC_NUMBER};
 
 use super::{

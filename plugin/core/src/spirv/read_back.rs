@@ -1,7 +1,8 @@
 //! Reads a module as wgpu will, to find out now what it would refuse later.
 
-use std::{cell::Cell, collections::HashSet, panic::AssertUnwindSafe};
+use std::{cell::Cell, panic::AssertUnwindSafe};
 
+use hashbrown::HashSet;
 use naga::{
     front::spv,
     valid::{Capabilities, ValidationFlags, Validator},

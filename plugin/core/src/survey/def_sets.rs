@@ -1,5 +1,7 @@
 //! The defs that Bevy 0.19 gives its pipelines, and how they follow the GPU.
 
+use std::sync::LazyLock;
+
 use crate::{DefValue, Target, defs::Defs};
 
 /// Numbers that Bevy's modules cannot do without.
@@ -47,13 +49,18 @@ fn parse(words: &str) -> impl Iterator<Item = (String, DefValue)> {
     })
 }
 
-/// The usual pipelines' defs on a target.
-pub(super) fn usual(target: &Target) -> Vec<Defs> {
-    let of_target = target.defs();
-    let set = |parts: &&[&str]| {
-        adapted(&[NUMBERS].iter().chain(*parts).flat_map(|it| parse(it)).collect(), &of_target)
+/// The usual pipelines' defs on a target, or those of them that matter.
+pub(super) fn usual(target: &Target, matters: impl Fn(&str) -> bool) -> Vec<Defs> {
+    static PARSED: LazyLock<Vec<Defs>> = LazyLock::new(|| {
+        SETS.iter()
+            .map(|parts| [NUMBERS].iter().chain(*parts).flat_map(|it| parse(it)).collect())
+            .collect()
+    });
+    let chosen = |set: &Defs| {
+        let chosen = set.iter().filter(|(name, _)| matters(name));
+        adapted(&chosen.map(|(name, value)| (name.clone(), value.clone())).collect(), target.defs())
     };
-    SETS.iter().map(set).collect()
+    PARSED.iter().map(chosen).collect()
 }
 
 /// Whether Bevy sets this def by itself, for some pipelines and not for others.

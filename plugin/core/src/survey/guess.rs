@@ -74,7 +74,7 @@ impl Study<'_> {
 
     /// Bevy's usual sets. One that imports nothing of Bevy's is first tried as it stands.
     fn bases(&self, target: &Target) -> Vec<Defs> {
-        let mut sets = def_sets::usual(target);
+        let mut sets = def_sets::usual(target, |name| self.may_matter(name));
         if !matches!(&*self.sources.input, Input::Wgsl(it) if it.modules.iter().any(|it| !it.is_the_games()))
         {
             sets.rotate_right(1);
@@ -218,7 +218,7 @@ impl Study<'_> {
         } else if !compiles(&found) {
             return found;
         }
-        if compiles(&self.try_defs(&working, target)) {
+        if !branches.is_empty() && compiles(&self.try_defs(&working, target)) {
             let mut seen =
                 HashSet::<_>::from_iter(found.iter().map(|it| (it.file.clone(), it.span.clone())));
             for branch in &branches {
@@ -255,7 +255,7 @@ impl Study<'_> {
         all: &[Branch],
         target: &Target,
     ) -> Vec<Diagnostic> {
-        let defs = def_sets::adapted(&with(working, &branch.choice), &target.defs());
+        let defs = def_sets::adapted(&with(working, &branch.choice), target.defs());
         let mut errors = self.try_defs(&defs, target);
         // Nothing says that the game ever sets a def of its own, and a C preprocessor's branches are
         // often for other compilers.

@@ -35,7 +35,7 @@ impl Study<'_> {
     /// Each recorded variant, or else the usual one, in each combination of the declared axes.
     pub(super) fn known_variants(&self, target: &Target) -> Result<Vec<Variant>, Diagnostic> {
         let of_target = target.defs();
-        let adapt = |(defs, own): Variant| (def_sets::adapted(&defs, &of_target), own);
+        let adapt = |(defs, own): Variant| (def_sets::adapted(&defs, of_target), own);
         let mut variants =
             Vec::from_iter(BTreeSet::from_iter(self.recorded().into_iter().map(adapt)));
         let axes = self.sources.own.variants.iter().filter(|(_, values)| !values.is_empty());
@@ -78,7 +78,7 @@ impl Study<'_> {
         Ok(variants)
     }
 
-    fn may_matter(&self, def: &str) -> bool {
+    pub(super) fn may_matter(&self, def: &str) -> bool {
         self.sources.facts.mentioned.contains(def) || !self.sources.own.fallbacks.is_empty()
     }
 

@@ -143,7 +143,7 @@ impl Sources {
 
     /// The defs from the settings and the request, which win over a pipeline's.
     pub fn own_defs(&self, request: &Request) -> Defs {
-        [&self.settings.defs, &self.own.defs, &request.defs]
+        [&self.settings.defs, &self.own.defs, &*request.target_defs, &request.defs]
             .into_iter()
             .flat_map(Defs::clone)
             .collect()
@@ -154,7 +154,9 @@ impl Sources {
     pub fn defs(&self, request: &Request) -> Defs {
         let usual = (MATERIAL_BIND_GROUP.to_owned(), DefValue::UInt(self.facts.usual_group));
         let brought = std::iter::once((&usual.0, &usual.1)).chain(&request.pipeline_defs);
-        let own = [&self.settings.defs, &self.own.defs, &request.defs].into_iter().flatten();
+        let own = [&self.settings.defs, &self.own.defs, &*request.target_defs, &request.defs]
+            .into_iter()
+            .flatten();
         let is_mentioned = |name: &String| self.facts.mentioned.contains(name);
         let brought = brought.filter(|(name, _)| is_mentioned(name));
         let own = own
@@ -237,7 +239,9 @@ impl Facts {
             Input::Wgsl(_) => wgsl::def_uses(texts()),
             _ => {
                 let words = texts().flat_map(tokens::tokens).map(|token| token.text);
-                (words.filter(|word| tokens::is_word(word)).collect(), BTreeMap::new())
+                let words =
+                    hashbrown::HashSet::<_>::from_iter(words.filter(|word| tokens::is_word(word)));
+                (words.into_iter().collect(), BTreeMap::new())
             }
         };
         mentioned.extend(constants.iter().map(String::as_str));

@@ -1,7 +1,8 @@
 //! Writing and replacing the instructions in functions.
 
-use std::{collections::HashMap, mem::take};
+use std::mem::take;
 
+use hashbrown::HashMap;
 use rspirv::{
     dr::{Block, Function, Instruction, Operand},
     spirv::{FunctionControl, GlslStd450Op, Op, Word},
