@@ -18,6 +18,8 @@ use std::{
     },
 };
 
+use wgpu_types::BindingType;
+
 pub(crate) use known::request_of_recorded;
 pub use project::Project;
 
@@ -277,6 +279,9 @@ impl Study<'_> {
             let checked = compiler.check_library(&request.clone().for_target(target), *project);
             return checked.err().unwrap_or_default();
         }
+        if let Some(plain) = self.denied_bindless(request, target) {
+            return self.attempt(&plain, target);
+        }
         let fit = compiler.first_fit(request, target, *project, |request| {
             let module = self.compile(request)?;
             let mut refusals = target.check(&module);
@@ -297,6 +302,25 @@ impl Study<'_> {
             );
         }
         found
+    }
+
+    /// The request that Bevy would make in place of a bindless one: it leaves a material that has
+    /// arrays of buffers plain, on a GPU that has only arrays of textures.
+    fn denied_bindless(&self, request: &Request, target: &Target) -> Option<Request> {
+        if target.defs().contains_key("GPU_HAS_BUFFER_BINDING_ARRAY")
+            || !request.pipeline_defs.contains_key("BINDLESS")
+        {
+            return None;
+        }
+        let module = self.compile(&request.clone().for_target(target)).ok()?;
+        let mut resources = module.interface.resources.iter();
+        resources.any(|it| it.count.is_some() && matches!(it.ty, BindingType::Buffer { .. })).then(
+            || {
+                let mut plain = request.clone();
+                plain.pipeline_defs.remove("BINDLESS");
+                plain
+            },
+        )
     }
 
     fn is_the_games(&self, file: &str) -> bool {

@@ -213,6 +213,24 @@ fn what_bevy_has_only_on_stronger_gpus_is_unsupported_on_the_others() {
 }
 
 #[test]
+fn arrays_of_buffers_are_asked_of_a_target_only_where_bevy_would_ask() {
+    let guarded = |def| {
+        format!(
+            "struct Tint {{ colour: vec4f }}
+            #ifdef {def}
+            @group(3) @binding(0) var<storage> tints: binding_array<Tint>;
+            @fragment fn main() -> @location(0) vec4f {{ return tints[0].colour; }}
+            #else
+            @fragment fn main() -> @location(0) vec4f {{ return vec4f(); }}
+            #endif"
+        )
+    };
+    let folder = project(&[("a.wgsl", &guarded("BINDLESS")), ("b.wgsl", &guarded("SKINNED"))]);
+    assert_eq!(check(&folder, "a.wgsl", "desktop")["status"], "ok");
+    assert_eq!(check(&folder, "b.wgsl", "desktop")["status"], "unsupported");
+}
+
+#[test]
 fn a_type_error_behind_a_def_that_nothing_sets_is_a_warning() {
     let folder = project(&[("a.wgsl", &wgsl("#ifdef WIDE\nlet x: f32 = vec2(1.0);\n#endif"))]);
     let found = check(&folder, "a.wgsl", "desktop");
