@@ -225,6 +225,14 @@ fn hlsl_multiplies_a_bevy_matrix_as_wgsl_does() {
 }
 
 #[test]
+fn an_hlsl_number_can_be_swizzled() {
+    let hlsl = "RWStructuredBuffer<float4> cells : register(u0);
+        [numthreads(1, 1, 1)] void main() { cells[0] = float4(7.xx / 2.rr, 1.5.xx + 0.25f.xx); }";
+    let project = Project::new().with("a.hlsl", hlsl);
+    assert_eq!(project.start().compute("a.hlsl", &[0f32; 4]), [3.0, 3.0, 1.75, 1.75]);
+}
+
+#[test]
 fn hlsl_remainders_take_the_sign_of_the_dividend_and_raw_buffers_count() {
     let hlsl = "RWByteAddressBuffer cells : register(u0);
         static const float FOLDED = fmod(-1.25, 1.0);

@@ -6,6 +6,7 @@ mod call;
 mod dialect;
 mod expansion;
 mod ffi;
+mod hlsl_gaps;
 mod includer;
 mod locations;
 mod log;
@@ -123,10 +124,10 @@ impl Session<'_> {
         let mut shader =
             self.preprocess(0, Stage::Fragment, self.includes.root().text.to_string())?;
         let text = std::mem::take(&mut shader.source.text);
-        shader.source.text = attributes::respell(&text);
+        shader.source.text = hlsl_gaps::respell(&attributes::respell(&text));
         remainders::keep_unfolded(&mut shader.source);
         let nodes = declarations::parse(&text);
-        refuse_direct3d_9(&text, self.unit)?;
+        hlsl_gaps::refuse_direct3d_9(&text, self.unit)?;
         attributes::check_thread_counts(&nodes, self.unit)?;
         let program = Program::new(&nodes);
         let entries = match program.choose(self.unit) {
@@ -149,6 +150,7 @@ impl Session<'_> {
                 remainders::correct(&mut module);
                 semantics::place(&mut module, &program, &entry, self.unit);
                 unread_inputs::remove(&mut module);
+                hlsl_gaps::refuse_unknown_values(&module, &program, &entry, self.unit)?;
                 modules.push(module);
             }
         }
@@ -251,27 +253,6 @@ impl Session<'_> {
         }
         diagnostics
     }
-}
-
-/// glslang takes Direct3D 9's sampling functions, and writes invalid SPIR-V for them.
-fn refuse_direct3d_9(text: &str, unit: &Unit) -> Result<(), Diagnostic> {
-    let is_old = |word: &&str| {
-        let ending = ["tex1D", "tex2D", "tex3D", "texCUBE"]
-            .iter()
-            .find_map(|start| word.strip_prefix(start));
-        ending.is_some_and(|ending| ["", "bias", "grad", "lod", "proj"].contains(&ending))
-    };
-    let words = Vec::from_iter(crate::source::tokens::code(text));
-    let mut calls = words.windows(2).filter(|pair| pair[1] == "(").map(|pair| pair[0]);
-    let Some(name) = calls.find(is_old).filter(|name| !declarations::defines(text, name)) else {
-        return Ok(());
-    };
-    let place = spirv::Place::of_word(unit, name).unwrap_or_else(|| spirv::Place::of_unit(unit));
-    Err(place
-        .error(Code::Source, format!("`{name}` is Direct3D 9's, which glslang cannot compile"))
-        .with_help(
-            "use a `Texture2D` and a `SamplerState`, and call `texture.Sample(sampler, uv)`",
-        ))
 }
 
 /// glslang knows files by their numbers; the rest of the compiler knows them by their paths.

@@ -6,7 +6,7 @@ use crate::{
     Code, Diagnostic, Language, Severity,
     diagnostic::nearest,
     source::{
-        headers,
+        declarations, headers,
         tokens::{is_word, tokens},
     },
     unit::Unit,
@@ -50,6 +50,18 @@ const COUNTERPARTS: &[[&str; 3]] = &[
     ["vec3", "float3", "vec3f"],
     ["vec4", "float4", "vec4f"],
     ["mat4", "float4x4", "mat4x4f"],
+];
+
+/// HLSL's texture methods, and how many arguments each has up to its offset.
+const TEXTURE_METHODS: &[(&str, usize)] = &[
+    ("Gather", 3),
+    ("Load", 3),
+    ("Sample", 3),
+    ("SampleBias", 4),
+    ("SampleCmp", 4),
+    ("SampleCmpLevelZero", 4),
+    ("SampleGrad", 5),
+    ("SampleLevel", 4),
 ];
 
 /// Advice by the words in a message. The first row that matches is used.
@@ -116,6 +128,13 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
             .with_help("ray queries and mesh shaders must be written in WGSL");
     }
     let is_glslangs_hlsl = unit.options.language == Language::Hlsl && unit.options.tool.is_none();
+    if is_glslangs_hlsl && let Some(method) = method_with_clamp_or_status(&diagnostic) {
+        let message = format!(
+            "this `{method}` has a `clamp` or `status` argument, and wgpu has neither a least level of detail nor sparse textures"
+        );
+        return Diagnostic { code: Code::WgpuLacks, message, ..diagnostic }
+            .with_help("leave the argument out; a sampler's `lod_min_clamp` sets the least level");
+    }
     let help = match diagnostic.code {
         _ if diagnostic.help.is_some() => None,
         Code::Source if let Some(help) = for_stray_character(&diagnostic) => Some(help),
@@ -131,6 +150,16 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
         _ => None,
     };
     help.into_iter().fold(diagnostic, Diagnostic::with_help)
+}
+
+/// The HLSL texture method that an error is about, if it has arguments after its offset.
+fn method_with_clamp_or_status(diagnostic: &Diagnostic) -> Option<&'static str> {
+    let (method, most) = TEXTURE_METHODS.iter().find(|(method, _)| {
+        diagnostic.message.starts_with(&format!("`{method}`: no matching overloaded"))
+    })?;
+    let line = declarations::parse(&diagnostic.span.as_ref()?.excerpt);
+    let call = line.windows(2).find(|pair| pair[0].text == *method && pair[1].text == "(")?;
+    (call[1].inner.iter().filter(|node| node.text == ",").count() >= *most).then_some(method)
 }
 
 /// Text that is pasted from a web page brings characters that look like spaces, quotes or minus signs.

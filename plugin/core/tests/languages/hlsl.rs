@@ -115,3 +115,26 @@ fn a_point_size_is_no_varying() {
         V place() { return (V)1; }"#;
     assert_eq!(locations(&compile(&[("a.hlsl", text)]), Output), "uv 2");
 }
+
+#[test]
+fn what_only_direct3d_has_is_refused_by_name() {
+    let shade = |input: &str, value: &str| {
+        format!(
+            "Texture2D paint; SamplerState tap;
+            float4 main(float2 uv : TEXCOORD0{input}) : SV_Target {{
+                uint status; return {value};
+            }}"
+        )
+    };
+    for (text, words, line) in [
+        (shade(", uint rate : SV_ShadingRate", "rate"), "SV_ShadingRate", 2),
+        (shade("", "paint.Sample(tap, uv, int2(0, 0), 2.0)"), "`clamp`", 3),
+        (shade("", "paint.SampleLevel(tap, uv, 0, int2(0, 0), status)"), "`status`", 3),
+    ] {
+        let found = error(&[("a.hlsl", &text)]);
+        assert!(found.code == Code::WgpuLacks && found.message.contains(words), "{found}");
+        assert_eq!(found.span.unwrap().line, line);
+    }
+    let mistyped = shade("", "paint.Sample(uv, tap, int2(0, 0))");
+    assert_eq!(error(&[("a.hlsl", &mistyped)]).code, Code::Source);
+}
