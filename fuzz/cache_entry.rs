@@ -15,7 +15,10 @@ static SAMPLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
         env!("CARGO_MANIFEST_DIR"),
         "/../plugin/core/tests/stored/version_1/assets"
     ));
-    encode_entry(Ok(&Compiler::default().compile(&Request::new("sky.wgsl"), &files).result.unwrap()))
+    encode_entry(Ok(&Compiler::default()
+        .compile(&Request::new("sky.wgsl"), &files)
+        .result
+        .unwrap()))
 });
 
 libfuzzer_sys::fuzz_target!(|changes: &[u8]| {

@@ -53,24 +53,30 @@ fn underline(span: &Span) -> Range<usize> {
     start..start + word.unwrap_or(rest.len()).max(first.len_utf8())
 }
 
+/// The text without the control characters that a terminal would obey.
+fn printable(text: &str, allowed: &[char]) -> String {
+    text.replace(|c: char| c.is_control() && !allowed.contains(&c), "\u{fffd}")
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (severity, word) = match self.severity {
             Severity::Error => (report::Severity::Error, "error"),
             Severity::Warning => (report::Severity::Warning, "warning"),
         };
-        let help = self.help.as_ref().map(|help| format!("help: {help}"));
+        let (file, message) = (&printable(&self.file, &[]), printable(&self.message, &['\n']));
+        let help = self.help.as_ref().map(|help| format!("help: {}", printable(help, &['\n'])));
         let Some(span) = &self.span else {
-            write!(f, "{word}[{}]: {}\n  --> {}", self.code, self.message, self.file)?;
+            write!(f, "{word}[{}]: {message}\n  --> {file}", self.code)?;
             return help.map_or(Ok(()), |help| write!(f, "\n  = {help}"));
         };
+        let span = &Span { excerpt: printable(&span.excerpt, &['\t']).into(), ..span.clone() };
         let diagnostic = report::Diagnostic::new(severity)
             .with_code(self.code)
-            .with_message(&self.message)
+            .with_message(message)
             .with_label(report::Label::primary((), underline(span)))
             .with_notes_iter(help);
         let config = term::Config { chars: term::Chars::ascii(), ..Default::default() };
-        let file = &self.file;
         let text = term::emit_into_string(&config, &Excerpt { file, span }, &diagnostic);
         f.write_str(text.map_err(|_| fmt::Error)?.trim_end())
     }
@@ -95,5 +101,15 @@ error[source]: unknown name
   |
   = help: declare it";
         assert_eq!(error.to_string(), expected);
+    }
+
+    #[test]
+    fn no_control_character_reaches_the_terminal() {
+        let file = SourceFile::new("a.frag", "\x1b[2Jfloat\n");
+        let error = Diagnostic::error(Code::Source, "a\n.frag", "\x07").with_help("\u{9b}");
+        for text in [error.to_string(), error.at(file.span_at(1, 1)).to_string()] {
+            assert!(text.contains("a\u{fffd}.frag"), "{text}");
+            assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
+        }
     }
 }

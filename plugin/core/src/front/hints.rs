@@ -165,10 +165,10 @@ fn method_with_clamp_or_status(diagnostic: &Diagnostic) -> Option<&'static str> 
 /// Text that is pasted from a web page brings characters that look like spaces, quotes or minus signs.
 fn for_stray_character(diagnostic: &Diagnostic) -> Option<String> {
     let code = diagnostic.span.as_ref()?.excerpt.split(['/', '"']).next()?;
-    let (column, stray) =
-        (1..).zip(code.chars()).find(|(_, it)| !it.is_ascii() && !it.is_alphanumeric())?;
+    let is_stray = |it: char| !(it.is_alphanumeric() || matches!(it, ' '..='~' | '\t'));
+    let (column, stray) = (1..).zip(code.chars()).find(|(_, it)| is_stray(*it))?;
     Some(format!(
-        "column {column} holds the character U+{:04X}, which only looks right: type it again",
+        "column {column} holds the character U+{:04X}, which has no place in code: type it again",
         u32::from(stray)
     ))
 }

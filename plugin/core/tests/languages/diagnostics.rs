@@ -237,6 +237,7 @@ fn an_external_texture_is_refused_by_name() {
 fn what_would_be_a_riddle_is_explained() {
     for (path, text, words) in [
         ("a.frag", "#version 450\nvoid main() {\u{a0}float x; }", "U+00A0"),
+        ("a.wgsl", "\x1b[32mfn main() {}", "U+001B"),
         (
             "a.hlsl",
             "sampler2D s; float4 main(float2 uv : TEXCOORD0) : SV_Target { return tex2D(s, uv); }",
