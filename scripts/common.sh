@@ -54,12 +54,12 @@ need_vulkan() {
         fail "there is no Vulkan driver. Install your GPU's, or Mesa's lavapipe (mesa-vulkan-drivers)"
 }
 
-# conda_package NAME. Installs it under target/tools, unless it is there, and prints where.
+# conda_package NAME... Installs them under target/tools, unless they are there, and prints where.
 conda_package() {
-    local prefix="$PWD/target/tools/${1%%=*}"
+    local prefix="$PWD/target/tools/$1"
     if [ ! -d "$prefix/conda-meta" ]; then
         have micromamba || fail "micromamba is missing. It is needed for conda-forge's $1"
-        micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$1" >&2 ||
+        micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$@" >&2 ||
             { rm -rf "$prefix"; fail "cannot install conda-forge's $1"; }
     fi
     echo "$prefix"

@@ -30,6 +30,14 @@ pub struct Span {
     pub excerpt: Box<str>,
 }
 
+impl Span {
+    /// The excerpt from the column on.
+    pub(crate) fn rest(&self) -> &str {
+        let mut starts = self.excerpt.char_indices().map(|(start, _)| start);
+        starts.nth(self.column.saturating_sub(1) as usize).map_or("", |at| &self.excerpt[at..])
+    }
+}
+
 /// One error or warning. `Display` prints it as rustc would, with a source excerpt.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]

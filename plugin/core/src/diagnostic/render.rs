@@ -45,12 +45,10 @@ impl<'a> files::Files<'a> for Excerpt<'_> {
 /// The bytes of the word, or else the one character, that a span points at.
 fn underline(span: &Span) -> Range<usize> {
     let line = &*span.excerpt;
-    let Some((start, first)) = line.char_indices().nth(span.column as usize - 1) else {
-        return line.len()..line.len();
-    };
-    let rest = &line[start..];
+    let rest = span.rest();
+    let start = line.len() - rest.len();
     let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_');
-    start..start + word.unwrap_or(rest.len()).max(first.len_utf8())
+    start..start + word.unwrap_or(rest.len()).max(rest.chars().next().map_or(0, char::len_utf8))
 }
 
 /// The text without the control characters that a terminal would obey.
@@ -101,6 +99,15 @@ error[source]: unknown name
   |
   = help: declare it";
         assert_eq!(error.to_string(), expected);
+    }
+
+    #[test]
+    fn any_place_can_be_shown() {
+        for (line, column) in [(0, 0), (1, 2), (u32::MAX, u32::MAX)] {
+            let span = super::Span { line, column, excerpt: "é".into() };
+            let text = Diagnostic::error(Code::Source, "a", "wrong").at(Some(span)).to_string();
+            assert!(text.contains(&format!("a:{line}:{column}")), "{text}");
+        }
     }
 
     #[test]

@@ -188,11 +188,7 @@ fn for_name(diagnostic: &Diagnostic, unit: &Unit) -> Option<String> {
         Language::Wgsl => (2, WGSL_NAMES),
         _ => (1, HLSL_NAMES),
     };
-    let (start, _) = span.excerpt.char_indices().nth(span.column as usize - 1)?;
-    let typed = tokens(&span.excerpt[start..])
-        .next()
-        .map(|token| token.text)
-        .filter(|word| is_word(word))?;
+    let typed = tokens(span.rest()).next().map(|token| token.text).filter(|word| is_word(word))?;
     if !UNKNOWN_NAME.iter().any(|words| message.contains(words)) {
         return None;
     }
