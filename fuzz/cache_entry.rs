@@ -23,6 +23,10 @@ static SAMPLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|changes: &[u8]| {
     for entry in [patch::patched(&SAMPLE, changes), changes.to_vec()] {
-        decode_entry(entry).iter().flatten().for_each(patch::use_module);
+        match decode_entry(entry) {
+            Some(Ok(module)) => patch::use_module(&module),
+            Some(Err(errors)) => errors.iter().for_each(|error| drop(error.to_string())),
+            None => {}
+        }
     }
 });

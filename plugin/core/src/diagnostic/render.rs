@@ -30,7 +30,7 @@ impl<'a> files::Files<'a> for Excerpt<'_> {
     }
 
     fn line_number(&self, (): (), _: usize) -> Result<usize, files::Error> {
-        Ok(self.span.line as usize)
+        Ok(self.span.line.max(1) as usize)
     }
 
     fn column_number(&self, (): (), _: usize, _: usize) -> Result<usize, files::Error> {
@@ -106,7 +106,7 @@ error[source]: unknown name
         for (line, column) in [(0, 0), (1, 2), (u32::MAX, u32::MAX)] {
             let span = super::Span { line, column, excerpt: "é".into() };
             let text = Diagnostic::error(Code::Source, "a", "wrong").at(Some(span)).to_string();
-            assert!(text.contains(&format!("a:{line}:{column}")), "{text}");
+            assert!(text.contains(&format!("a:{}:{column}", line.max(1))), "{text}");
         }
     }
 
