@@ -5,12 +5,12 @@ use std::{io, panic::AssertUnwindSafe, thread};
 use naga::{back::pipeline_constants::process_overrides, valid::Capabilities};
 
 use crate::{
-    Code, Diagnostic, Module, front,
+    Code, Diagnostic, Module, Severity, front,
     gate::{self, Analysis},
     legalize, limits,
-    reflect::{self, Locator, Reflection},
+    reflect::{Locator, Reflection},
     spirv,
-    unit::{Input, Unit},
+    unit::Unit,
 };
 
 /// Runs compilers on a thread of their own, for a deep stack and to turn a panic into an error.
@@ -39,22 +39,12 @@ pub(crate) fn contained<T: Send>(
     })
 }
 
-/// Runs the front end. A binary too new to load still gives its declarations.
-pub(crate) fn translate(unit: &Unit) -> Result<front::Translation, Vec<Diagnostic>> {
-    front::translate(unit).or_else(|errors| {
-        let Input::Binary(bytes) = &*unit.input else { return Err(errors) };
-        let words = Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes));
-        let is_unloadable = errors.iter().all(|error| error.code == Code::Spirv);
-        let module = is_unloadable.then(|| reflect::salvage(&words)).flatten().ok_or(errors)?;
-        Ok(front::Translation { module, warnings: Vec::new(), wgsl: None })
-    })
-}
-
 pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
-    let front::Translation { mut module, warnings, wgsl } = translate(unit)?;
+    let front::Translation { mut module, mut warnings, wgsl } = front::translate(unit)?;
+    let unlinked = Vec::from_iter(warnings.extract_if(.., |it| it.severity == Severity::Error));
     let mut reflection = Reflection::as_written(&module);
 
-    let mut obstacles = if reflect::newer_capabilities(&module).is_some() {
+    let mut obstacles = if spirv::newer_capabilities(&module).is_some() {
         let extensions = reflection.extensions.join(", ");
         let message =
             format!("naga, which reads shaders for wgpu, cannot take one of {extensions}");
@@ -86,6 +76,7 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
         obstacles = if never.is_empty() { obstacles } else { never };
     }
     obstacles.append(&mut analysis.obstacles);
+    obstacles.splice(..0, unlinked);
     drop(locator);
     spirv::strip_debug(&mut module);
     reflection.finish(&module, &analysis.interface);

@@ -8,7 +8,7 @@ use rspirv::binary::Assemble;
 use crate::cache::{DEFAULT_CACHE_LIMIT, DiskCache};
 use crate::{
     Code, Diagnostic, Files, Module, Request, Settings, Severity,
-    build::{build, contained, translate},
+    build::{build, contained},
     cache::{Fields, Key, MemoryCache},
     front,
     module::{NotesOf, WithoutSpirv},
@@ -154,7 +154,7 @@ impl Compiler {
         files: &dyn Files,
     ) -> Result<Vec<u32>, Vec<Diagnostic>> {
         let unit = Unit::new(&*self.sources(request, files)?, request)?;
-        contained(&unit.path, || Ok(translate(&unit)?.module.assemble()))
+        contained(&unit.path, || Ok(front::translate(&unit)?.module.assemble()))
     }
 
     pub(crate) fn sources(

@@ -23,6 +23,7 @@ use crate::{
 pub(crate) struct Translation {
     /// Its `OpLine`s name files by their asset paths.
     pub module: dr::Module,
+    /// An error among them keeps the shader from running, but not from being inspected.
     pub warnings: Vec<Diagnostic>,
     /// For WGSL, the shader as Bevy would hand it to wgpu.
     pub wgsl: Option<wgsl::Composed>,

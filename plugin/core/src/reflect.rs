@@ -4,7 +4,6 @@ mod capabilities;
 mod interface;
 mod layout;
 mod locator;
-mod salvage;
 mod scalars;
 mod texture;
 mod words;
@@ -21,7 +20,6 @@ pub(crate) use capabilities::{declared, inferred, name as capability_name};
 pub(crate) use interface::{Entry, Interface, Numeric, Resource, Varying};
 pub use layout::{BufferLayout, Field, RustField, StructLayout};
 pub(crate) use locator::{Locator, Site};
-pub(crate) use salvage::{newer_capabilities, salvage};
 pub use texture::{SampleType, Texture, TextureDimension};
 
 use crate::{Stage, front::wgsl::unmangle, spirv};

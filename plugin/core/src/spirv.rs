@@ -7,6 +7,7 @@ mod nesting;
 mod operands;
 mod parse;
 mod read_back;
+mod salvage;
 
 use rspirv::{
     binary::Assemble,
@@ -19,6 +20,7 @@ pub(crate) use lines::{Line, Place, with_lines};
 pub(crate) use operands::Operands;
 pub(crate) use parse::parse;
 pub(crate) use read_back::{WGPU_OPTIONS, read_back, used_compare_exchanges};
+pub(crate) use salvage::newer_capabilities;
 
 use crate::Stage;
 

@@ -111,8 +111,7 @@ impl Session<'_> {
         for (shader, module) in shaders.iter().zip(&mut modules) {
             let nodes = declarations::parse(&shader.source.text);
             resources::place(module, &nodes, unit, &mut bindings);
-            let warnings = linker.place(module, &nodes, shader.source.stage)?;
-            self.diagnostics.extend(warnings);
+            self.diagnostics.extend(linker.place(module, &nodes, shader.source.stage));
         }
         let mut module = modules.pop().unwrap_or_default();
         unread_inputs::remove(&mut module);

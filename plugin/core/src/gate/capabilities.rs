@@ -5,6 +5,7 @@ use rspirv::{dr, spirv::Capability};
 use crate::{
     Code, Diagnostic,
     reflect::{self, Locator},
+    spirv,
 };
 
 /// From the device features and the writer's capabilities in wgpu-hal's Vulkan adapter.
@@ -41,7 +42,7 @@ pub(crate) fn never_enabled(module: &dr::Module, locator: &Locator<'_>) -> Vec<D
     }
     let known =
         never.into_iter().map(|one| (reflect::capability_name(one), locator.capability(one)));
-    let newer = reflect::newer_capabilities(module).into_iter().flatten();
+    let newer = spirv::newer_capabilities(module).into_iter().flatten();
     let errors = known.chain(newer.map(|name| (name.to_owned(), None))).map(|(name, site)| {
         let site = site.unwrap_or_else(|| locator.whole().into());
         let subject = if site.name.is_empty() { "the shader".to_owned() } else { site.label() };

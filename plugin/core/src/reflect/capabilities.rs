@@ -8,8 +8,8 @@ use rspirv::{
     spirv::{Capability, Decoration, Dim, GroupOperation, ImageFormat, Op},
 };
 
-use super::{newer_capabilities, scalars};
-use crate::spirv::Index;
+use super::scalars;
+use crate::spirv::{Index, newer_capabilities};
 
 /// A capability, and the first instruction that needs it.
 pub(crate) struct Use<'a> {

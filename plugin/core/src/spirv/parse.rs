@@ -6,10 +6,12 @@ use rspirv::{dr, spirv::MAGIC_NUMBER};
 use super::{
     load::{HEADER_WORDS, load},
     nesting,
+    salvage::salvage,
 };
 use crate::{Code, Diagnostic, limits};
 
-/// Parses a module in either byte order, and checks that it is whole.
+/// Parses a module in either byte order, and checks that it is whole. One that is too new to load
+/// still gives its declarations.
 pub(crate) fn parse(path: &str, bytes: &[u8]) -> Result<dr::Module, Diagnostic> {
     let fault = |message: String| Diagnostic::error(Code::Spirv, path, message);
     let cut_short = |detail: &str| {
@@ -44,7 +46,8 @@ pub(crate) fn parse(path: &str, bytes: &[u8]) -> Result<dr::Module, Diagnostic> 
         return Err(Diagnostic::error(Code::Limit, path, message));
     }
 
-    let module = load(&words).map_err(|error| match error.to_string() {
+    let module = load(&words).or_else(|error| salvage(&words).ok_or(error));
+    let module = module.map_err(|error| match error.to_string() {
         detail if detail.contains("unclosed") => cut_short("it ends inside a function"),
         detail => fault(format!("the SPIR-V is malformed: {detail}")),
     })?;

@@ -1,4 +1,4 @@
-use shader_kiln::{Code, MemoryFiles, Request, Severity};
+use shader_kiln::{Code, Diagnostic, MemoryFiles, Request, Severity};
 
 use crate::support::*;
 
@@ -252,4 +252,14 @@ fn what_would_be_a_riddle_is_explained() {
         let found = error(&[(path, text)]);
         assert!(found.help.as_ref().is_some_and(|help| help.contains(words)), "{found}");
     }
+}
+
+#[test]
+fn glsl_that_is_newer_than_the_spirv_grammar_is_refused_by_name() {
+    let text = r#"#version 450
+        #extension GL_EXT_abort : require
+        void main() { abortEXT("stop"); }"#;
+    let errors = attempt(&Request::new("a.comp"), &files(&[("a.comp", text)])).unwrap_err();
+    let names_it = |it: &Diagnostic| it.code == Code::WgpuLacks && it.message.contains("AbortKHR");
+    assert!(errors.iter().any(names_it), "{errors:#?}");
 }

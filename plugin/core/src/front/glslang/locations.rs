@@ -184,16 +184,16 @@ impl<'a> Linker<'a> {
         Self { unit, vertex_path, vertex_outputs: HashMap::new() }
     }
 
-    /// Gives the warnings, if all is well.
+    /// Gives a diagnostic for each input that has nothing to link with.
     pub fn place(
         &mut self,
         module: &mut Module,
         nodes: &[Node<'_>],
         stage: Stage,
-    ) -> Result<Vec<Diagnostic>, Diagnostic> {
+    ) -> Vec<Diagnostic> {
         let declared =
             Vec::from_iter(declarations::split(nodes).into_iter().flat_map(|found| found.names()));
-        let mut warnings = Vec::new();
+        let mut unlinked = Vec::new();
         for class in [StorageClass::Input, StorageClass::Output] {
             let is_fragment_input = (stage, class) == (Stage::Fragment, StorageClass::Input);
             let is_varying =
@@ -211,7 +211,7 @@ impl<'a> Linker<'a> {
             let is_linked = is_fragment_input && self.vertex_path.is_some();
             for port in ports.iter_mut().filter(|port| port.location.is_none()) {
                 port.location = if is_linked {
-                    self.output_for(port)?
+                    self.vertex_outputs.get(&port.name).copied()
                 } else if is_varying || stage == Stage::Vertex {
                     let usual = Attribute::named(&port.name)
                         .and_then(|known| known.location(self.unit, is_varying));
@@ -231,27 +231,23 @@ impl<'a> Linker<'a> {
                 let location = location.unwrap_or(0);
                 decorate(module, port.id, Decoration::Location, location);
                 if is_fragment_input && port.location.is_none() && port.is_used {
-                    warnings.push(self.guessed(&port.name, location));
+                    unlinked.push(match self.vertex_path {
+                        Some(path) => self.not_an_output(&port.name, path),
+                        None => self.guessed(&port.name, location),
+                    });
                 } else if is_varying && !is_fragment_input {
                     self.vertex_outputs.insert(port.name, location);
                 }
             }
         }
-        Ok(warnings)
+        unlinked
     }
 
-    fn output_for(&self, input: &Port) -> Result<Option<u32>, Diagnostic> {
-        let (name, found) = (&input.name, self.vertex_outputs.get(&input.name));
-        if found.is_some() || !input.is_used {
-            return Ok(found.copied());
-        }
-        let message =
-            format!("`{name}` is not an output of {}", self.vertex_path.unwrap_or_default());
-        Err(self
-            .place_of(name)
-            .error(Code::Source, message)
+    fn not_an_output(&self, name: &str, vertex_path: &str) -> Diagnostic {
+        self.place_of(name)
+            .error(Code::Source, format!("`{name}` is not an output of {vertex_path}"))
             .with_help("declare it there, or name another vertex shader with `link` in kiln.ron")
-            .suggesting(nearest(name, self.vertex_outputs.keys().map(String::as_str))))
+            .suggesting(nearest(name, self.vertex_outputs.keys().map(String::as_str)))
     }
 
     fn guessed(&self, name: &str, location: u32) -> Diagnostic {

@@ -9,7 +9,7 @@ use rspirv::{
     spirv::{Capability, FunctionControl, Op, Word},
 };
 
-const HEADER_WORDS: usize = 5;
+use super::load::HEADER_WORDS;
 
 /// Starts the `OpSourceExtension` that marks a salvaged module. Capability names follow.
 const MARK: &str = "shader_kiln: declarations only;";
@@ -52,7 +52,7 @@ pub(crate) fn newer_capabilities(module: &Module) -> Option<impl Iterator<Item =
 
 /// The declarations of a module that does not load. `None` unless it is whole and declares an
 /// extension that naga does not know, since it is then more likely broken than new.
-pub(crate) fn salvage(words: &[Word]) -> Option<Module> {
+pub(super) fn salvage(words: &[Word]) -> Option<Module> {
     let (header, mut rest) = words.split_at_checked(HEADER_WORDS)?;
     if rest.last() != Some(&(1 << 16 | Op::FunctionEnd as Word))
         || header[3] > crate::limits::ID_BOUND
