@@ -22,6 +22,10 @@ const INFERRED: [&str; 16] = [
     "Int64", "Float64", "Int16", "Float16", "Int8",
 ];
 
+/// Declared and not used. By the specification `Int8` is for an `OpTypeInt` of 8 bits, and this
+/// shader has none: glslang declares it for any store of that width, even a float's.
+const NEEDLESS: (&str, &str) = ("spv.floatmxint8.const.comp", "Int8");
+
 type Names = BTreeSet<String>;
 
 fn corpus() -> (PathBuf, Vec<(String, Names)>) {
@@ -79,7 +83,9 @@ fn image_and_number_capabilities_are_found_when_none_is_declared() {
             fs::write(&stripped, without_capabilities(&words)).unwrap();
             inspect(&stripped, scratch.path())
         });
-        difference(file, &(expected & &inferable), found.map(|found| &found & &inferable))
+        let mut used = expected & &inferable;
+        used.retain(|name| (&**file, &**name) != NEEDLESS);
+        difference(file, &used, found.map(|found| &found & &inferable))
     }));
     assert!(wrong.is_empty(), "{} of {} differ:\n{}", wrong.len(), rows.len(), wrong.join("\n"));
 }
