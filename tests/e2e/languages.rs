@@ -227,7 +227,7 @@ fn hlsl_multiplies_a_bevy_matrix_as_wgsl_does() {
 #[test]
 fn an_hlsl_number_can_be_swizzled() {
     let hlsl = "RWStructuredBuffer<float4> cells : register(u0);
-        [numthreads(1, 1, 1)] void main() { cells[0] = float4(7.xx / 2.rr, 1.5.xx + 0.25f.xx); }";
+        [numthreads(1, 1, 1)] void main() { cells[0] = float4(7.xx / 2.rr, 1.5.xx + 25e-2.xx); }";
     let project = Project::new().with("a.hlsl", hlsl);
     assert_eq!(project.start().compute("a.hlsl", &[0f32; 4]), [3.0, 3.0, 1.75, 1.75]);
 }

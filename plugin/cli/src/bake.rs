@@ -10,7 +10,7 @@ use crate::{
     args::BakeArgs,
     progress,
     root::{Root, print},
-    targets,
+    say, targets,
 };
 
 pub fn run(args: &BakeArgs) -> Result<Verdict, Trouble> {
@@ -41,7 +41,7 @@ pub fn run(args: &BakeArgs) -> Result<Verdict, Trouble> {
         }
         Err(BakeError::Shaders(diagnostics)) => {
             print(bake.project(), &diagnostics);
-            eprintln!("error: {} was not written", args.output.display());
+            say(format_args!("error: {} was not written", args.output.display()));
             Ok(Verdict::ShaderAtFault)
         }
         Err(BakeError::Setup(error)) => Err(Trouble::Settings(error)),

@@ -18,7 +18,7 @@ use crate::{
     progress,
     report::{Checked, Report},
     root::{Root, display_path, localize, print, split_at_root},
-    targets,
+    say, targets,
     watch::Watch,
 };
 
@@ -35,10 +35,10 @@ pub fn run(args: &CheckArgs) -> Result<Verdict, Trouble> {
     loop {
         match check(args, &targets, &mut roots) {
             Err(Trouble::Output(error)) => return Err(error.into()),
-            Err(trouble) => eprintln!("{trouble}"),
+            Err(trouble) => say(trouble),
             Ok(_) => {}
         }
-        eprintln!("Waiting for a change.");
+        say("Waiting for a change.");
         watch.wait(|file| roots.values().any(|root| root.project.has_read(file)))?;
     }
 }
@@ -105,7 +105,7 @@ fn shaders_by_root(paths: &[PathBuf]) -> Result<BTreeMap<PathBuf, BTreeSet<Strin
         if path.is_dir() {
             let shaders = Folder::new(path).shaders();
             if shaders.is_empty() {
-                eprintln!("warning: there are no shaders in {}", path.display());
+                say(format_args!("warning: there are no shaders in {}", path.display()));
             }
             roots.entry(path.clone()).or_default().extend(shaders);
         } else {

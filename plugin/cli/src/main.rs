@@ -14,6 +14,7 @@ mod targets;
 mod watch;
 
 use std::{
+    fmt::Display,
     io::{self, Write},
     path::PathBuf,
     process::ExitCode,
@@ -57,6 +58,11 @@ impl Trouble {
     }
 }
 
+/// Writes a line to standard error. `eprintln!` would panic once a pipe's reader has gone.
+fn say(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
 fn write_completions(shell: clap_complete::Shell) -> Result<Verdict, Trouble> {
     // The generator panics if it cannot write.
     let mut script = Vec::new();
@@ -80,7 +86,7 @@ fn main() -> ExitCode {
         Ok(Verdict::AllWell) => ExitCode::SUCCESS,
         Ok(Verdict::ShaderAtFault) => ExitCode::from(1),
         Err(trouble) => {
-            eprintln!("{trouble}");
+            say(trouble);
             ExitCode::from(2)
         }
     }

@@ -7,7 +7,7 @@ use shader_kiln::{
     internal::{Listed, Pack},
 };
 
-use crate::{Trouble, Verdict, args::PackCommand};
+use crate::{Trouble, Verdict, args::PackCommand, say};
 
 pub fn run(command: &PackCommand) -> Result<Verdict, Trouble> {
     let (PackCommand::List { pack: path } | PackCommand::Verify { pack: path }) = command;
@@ -18,7 +18,7 @@ pub fn run(command: &PackCommand) -> Result<Verdict, Trouble> {
         Ok(pack) => pack,
         Err(error) if error.code == Code::Unreadable => return Err(error.into()),
         Err(error) => {
-            eprintln!("{error}");
+            say(error);
             return Ok(Verdict::ShaderAtFault);
         }
     };

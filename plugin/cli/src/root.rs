@@ -10,7 +10,7 @@ use shader_kiln::{
     internal::{Project, Recording, SETTINGS_FILE, Survey},
 };
 
-use crate::{Trouble, args::CommonArgs};
+use crate::{Trouble, args::CommonArgs, say};
 
 /// An asset root, with the compiler for its shaders.
 pub struct Root {
@@ -79,7 +79,7 @@ pub fn localize(project: &Project, mut diagnostic: Diagnostic) -> Diagnostic {
 /// Prints diagnostics to standard error.
 pub fn print<'a>(project: &Project, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
     for diagnostic in diagnostics {
-        eprintln!("{}\n", localize(project, diagnostic.clone()));
+        say(format_args!("{}\n", localize(project, diagnostic.clone())));
     }
 }
 

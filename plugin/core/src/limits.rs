@@ -4,13 +4,20 @@
 pub(crate) const FILE_SIZE: usize = 16 << 20;
 /// Files that one shader reads.
 pub(crate) const FILE_COUNT: usize = 4096;
-/// Depth of brackets of any kind. The parsers recurse, and a stack overflow cannot be caught.
+/// Depth of brackets, types or calls. The parsers recurse, and a stack overflow cannot be caught.
 pub(crate) const NESTING: usize = 256;
 /// Operators in one expression, or `else` branches in one statement. Each is a level of recursion.
 pub(crate) const CHAIN: usize = 4096;
 /// Tokens that macros may make in one compile.
 #[cfg(feature = "glslang")]
 pub(crate) const MACRO_TOKENS: usize = 2_000_000;
+/// The members of one type, with those of the types in it. An array counts its element once.
+pub(crate) const TYPE_SIZE: usize = 1 << 16;
+/// A module's functions times its constants and global variables. naga copies all of those into
+/// each function that it reads from SPIR-V, at about 200 bytes a copy.
+pub(crate) const GLOBAL_COPIES: usize = 2_000_000;
+/// Instructions that the legalizer may add to one module.
+pub(crate) const GROWTH: u32 = 1 << 20;
 /// Entry points in one HLSL file. Each is a compile of its own.
 pub(crate) const ENTRY_POINTS: usize = 64;
 /// Seconds that an external compiler may run, unless the settings say otherwise.

@@ -11,7 +11,7 @@ use crate::{
     diagnostic::nearest,
     front::external::ToolSettings,
     legalize::Remap,
-    source::{Reader, SourceFile, path},
+    source::{Reader, SourceFile, path, tokens::tokens},
 };
 
 /// The settings file's path under the asset root.
@@ -95,6 +95,12 @@ impl Settings {
         match reader.text(SETTINGS_FILE)? {
             Some(file) if !file.text.trim().is_empty() => {
                 let mut settings: Self = parse_ron(&file)?;
+                let is_outside = |folder: &&String| path::join("", folder).is_none();
+                if let Some(folder) = settings.include_paths.iter().find(is_outside) {
+                    let message = format!("the include path `{folder}` is outside the asset root");
+                    let error = Diagnostic::error(Code::Settings, SETTINGS_FILE, message);
+                    return Err(at_value(error, folder, reader));
+                }
                 let clean = |(name, own): (String, _)| (path::join("", &name).unwrap_or(name), own);
                 settings.shaders =
                     std::mem::take(&mut settings.shaders).into_iter().map(clean).collect();
@@ -118,6 +124,18 @@ impl Settings {
     }
 }
 
+/// Moves an error in a setting to where `kiln.ron` has its value, unless that was given in code.
+pub(crate) fn at_value(error: Diagnostic, value: &str, reader: &mut Reader<'_>) -> Diagnostic {
+    let Ok(Some(file)) = reader.text(SETTINGS_FILE) else { return error };
+    let quoted = format!("{value:?}");
+    match tokens(&file.text).find(|token| token.text == quoted) {
+        Some(token) => {
+            Diagnostic { file: file.path.clone(), ..error }.at(file.span_of_offset(token.offset))
+        }
+        None => error,
+    }
+}
+
 /// Parses a RON file of the project's, pointing at the mistake if there is one.
 pub(crate) fn parse_ron<T: for<'de> Deserialize<'de>>(file: &SourceFile) -> Result<T, Diagnostic> {
     let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
@@ -130,9 +148,13 @@ pub(crate) fn parse_ron<T: for<'de> Deserialize<'de>>(file: &SourceFile) -> Resu
             _ => None,
         };
         let start = error.span.start;
-        Diagnostic::error(Code::Settings, &file.path, error.code.to_string())
-            .at(file.span_at(start.line, start.col))
-            .suggesting(near)
+        let found = Diagnostic::error(Code::Settings, &file.path, error.code.to_string())
+            .at(file.span_at(start.line, start.col));
+        match error.code {
+            ron::Error::ExpectedIdentifier => found
+                .with_help("fields, stages and languages take no quotes, as in `stage: Fragment`"),
+            _ => found.suggesting(near),
+        }
     })
 }
 

@@ -297,9 +297,11 @@ impl Study<'_> {
         // A player's GPU may refuse what every target runs.
         for fallback in &self.sources.own.fallbacks {
             let request = fallback.apply(&request.clone().for_target(target)).map_err(Vec::from);
-            found.extend(
-                request.and_then(|request| self.compile(&request)).err().unwrap_or_default(),
-            );
+            match request.and_then(|request| self.compile(&request)) {
+                Ok(module) => found
+                    .extend(module.obstacles.iter().filter(|it| !it.allows_fallback()).cloned()),
+                Err(errors) => found.extend(errors),
+            }
         }
         found
     }

@@ -98,3 +98,31 @@ fn a_mistyped_setting_stops_the_command_with_its_line() {
         );
     }
 }
+
+#[test]
+fn a_mistyped_value_is_shown_in_the_settings() {
+    for (setting, words) in [
+        (r#"targets: ["moblie"]"#, "`mobile`?"),
+        (r#"include_paths: [".."]"#, "outside"),
+        (r#"shaders: {"a.frag": (compiler: "slang")}"#, "`slangc`?"),
+        (r#"shaders: {"a.frag": (link: "nope.vert")}"#, "nope.vert"),
+        (r#"shaders: {"a.frag": (stage: "fragment")}"#, "no quotes"),
+    ] {
+        let settings = format!("(\n{setting})");
+        let folder = project(&[("a.frag", &glsl("", "1")), ("kiln.ron", &settings)]);
+        let mut check = std::process::Command::new(KILN);
+        let (_, out, err) = run(check.current_dir(&folder).args(["check", ".", "--no-cache"]));
+        let said = out + &err;
+        assert!(said.contains("kiln.ron:2:") && said.contains(words), "{said}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_crash() {
+    let folder = project(&[("a.frag", &glsl("", "typo"))]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut compile = std::process::Command::new(KILN);
+    compile.current_dir(&folder).args(["compile", "a.frag", "-o", "a.spv", "--no-cache"]);
+    assert_eq!(compile.stderr(writer).status().unwrap().code(), Some(1));
+}

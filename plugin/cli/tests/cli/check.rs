@@ -231,6 +231,23 @@ fn arrays_of_buffers_are_asked_of_a_target_only_where_bevy_would_ask() {
 }
 
 #[test]
+fn a_fallback_that_does_not_link_is_an_error() {
+    let folder = project(&[
+        ("main.frag", &glsl("", "1")),
+        (
+            "a.vert",
+            "#version 330\nout float fade; void main() { fade = 1.0; gl_Position = vec4(0); }",
+        ),
+        (
+            "a.frag",
+            "#version 330\nin float fate; out vec4 pixel; void main() { pixel = vec4(fate); }",
+        ),
+        ("kiln.ron", r#"(shaders: {"main.frag": (fallbacks: [(path: "a.frag")])})"#),
+    ]);
+    assert_eq!(check(&folder, "main.frag", "desktop")["status"], "error");
+}
+
+#[test]
 fn a_type_error_behind_a_def_that_nothing_sets_is_a_warning() {
     let folder = project(&[("a.wgsl", &wgsl("#ifdef WIDE\nlet x: f32 = vec2(1.0);\n#endif"))]);
     let found = check(&folder, "a.wgsl", "desktop");

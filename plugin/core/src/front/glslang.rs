@@ -13,6 +13,7 @@ mod log;
 mod remainders;
 mod resources;
 mod semantics;
+mod struct_sizes;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
 mod worker;
 
@@ -197,13 +198,13 @@ impl Session<'_> {
         };
 
         // Macros can build what no file holds.
-        depth::check(&source.text).map_err(|(offset, message)| {
+        let refuse = |(offset, message): (usize, String)| {
             let (file, line) = log::origin(&source.text, offset, root);
             let file = self.includes.files.get(file).unwrap_or(self.includes.root());
-            Diagnostic::error(Code::Limit, &file.path, message)
-                .at(file.span_at(line, 1))
-                .with_help(depth::HELP)
-        })?;
+            Diagnostic::error(Code::Limit, &file.path, message).at(file.span_at(line, 1))
+        };
+        depth::check(&source.text).map_err(|it| refuse(it).with_help(depth::HELP))?;
+        struct_sizes::check(&source.text).map_err(|it| refuse(it).with_help(struct_sizes::HELP))?;
         Ok(Prepared { root, source })
     }
 
@@ -232,7 +233,7 @@ impl Session<'_> {
     fn send(&self, call: &Call) -> Result<Answer, Diagnostic> {
         call.send().map_err(|death| {
             Diagnostic::error(Code::Internal, &self.unit.path, format!("glslang {death} on this shader"))
-                .with_help("that is a bug in glslang, which an unfinished line often sets off: look at the last edit")
+                .with_help("look at the last edit: an unfinished line can set off a bug in glslang, and a huge array can use up its time or memory")
         })
     }
 

@@ -11,7 +11,7 @@ use super::{Target, formats, limit::Limit};
 use crate::{
     Code, Diagnostic, Files,
     diagnostic::nearest,
-    settings::parse_ron,
+    settings::{at_value, parse_ron},
     source::{Reader, SourceFile},
 };
 
@@ -79,7 +79,8 @@ impl Target {
         if let Some(target) = Self::built_in(name) {
             return Ok(target);
         }
-        let bytes = reader.bytes(name)?.ok_or_else(|| Self::unknown(name))?;
+        let bytes =
+            reader.bytes(name)?.ok_or_else(|| at_value(Self::unknown(name), name, reader))?;
         Self::from_profile(name, &bytes)
     }
 

@@ -14,10 +14,7 @@ use rspirv::{
 };
 
 use super::editor::{Editor, Outcome, Type};
-use crate::{Code, Diagnostic, spirv::Operands};
-
-/// Depth of calls.
-const CALL_DEPTH: usize = 256;
+use crate::{Code, Diagnostic, limits::NESTING, spirv::Operands};
 
 /// A global variable, then the indices into it.
 type Path = Vec<Word>;
@@ -83,8 +80,8 @@ impl Tracer<'_> {
         if self.calling.contains(original) {
             return Err(e.refuse(Code::WgpuLacks, "a function calls itself, which no GPU allows"));
         }
-        if self.calling.len() >= CALL_DEPTH {
-            return Err(e.refuse(Code::Limit, format!("calls nest over {CALL_DEPTH} deep")));
+        if self.calling.len() >= NESTING {
+            return Err(e.refuse(Code::Limit, format!("calls nest over {NESTING} deep")));
         }
         let Some(mut function) = self.originals.get(original).map(|&it| it.clone()) else {
             let message = format!("the SPIR-V is malformed: %{original} is not a function");

@@ -4,10 +4,10 @@ use hashbrown::{HashMap, HashSet};
 use rspirv::{dr::Module, spirv::Op};
 
 use super::Operands;
-use crate::{Code, limits};
-
-/// The members of one type, with those of the types in it. An array counts its element once.
-const TYPE_SIZE: usize = 1 << 16;
+use crate::{
+    Code,
+    limits::{self, TYPE_SIZE},
+};
 
 pub(super) fn check(module: &Module) -> Result<(), (Code, String)> {
     let malformed = |id, what| (Code::Spirv, format!("the SPIR-V is malformed: %{id} {what}"));

@@ -14,7 +14,7 @@ use rspirv::{
 };
 
 use super::{Operands, Place, with_lines};
-use crate::{Code, Diagnostic, Language, diagnostic::with_causes, unit::Unit};
+use crate::{Code, Diagnostic, Language, diagnostic::with_causes, limits, unit::Unit};
 
 /// The options in wgpu's `create_shader_module`.
 pub(crate) const WGPU_OPTIONS: spv::Options = spv::Options {
@@ -29,6 +29,7 @@ pub(crate) fn read_back(
     unit: &Unit,
     capabilities: Capabilities,
 ) -> Result<naga::Module, Diagnostic> {
+    check_size(module, unit)?;
     let mut stripped = module.clone();
     super::strip_debug(&mut stripped);
     let words = stripped.assemble();
@@ -70,6 +71,21 @@ pub(crate) fn read_back(
             false => error,
         }
     })
+}
+
+fn check_size(module: &dr::Module, unit: &Unit) -> Result<(), Diagnostic> {
+    let is_copied = |it: &&dr::Instruction| it.op().is_constant() || it.op() == Op::Variable;
+    let globals = module.types_global_values.iter().filter(is_copied).count();
+    let (functions, most) = (module.functions.len(), limits::GLOBAL_COPIES);
+    if functions.saturating_mul(globals) <= most {
+        return Ok(());
+    }
+    let message = format!(
+        "{functions} functions times {globals} constants and globals is over the limit of {most}"
+    );
+    Err(Place::of_entry_point(unit, module)
+        .error(Code::Limit, message)
+        .with_help("move tables of numbers into a buffer, or use fewer functions"))
 }
 
 /// The compare-exchanges whose results are used. naga's reader never evaluates such a result; its

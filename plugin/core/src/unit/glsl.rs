@@ -3,6 +3,7 @@
 use super::stated_stage;
 use crate::{
     Code, Diagnostic, Stage,
+    settings::at_value,
     source::{Includes, Reader, SourceFile, declarations, headers, path},
 };
 
@@ -32,12 +33,9 @@ pub(super) fn complete(
         Some(link) => {
             let found = path::join("", link).map(|link| reader.text(&link)).transpose()?.flatten();
             Some(found.ok_or_else(|| {
-                Diagnostic::error(
-                    Code::Settings,
-                    &root.path,
-                    format!("cannot find `{link}`, which it is linked with"),
-                )
-                .with_help("`link` in kiln.ron is a path from the asset root")
+                let message = format!("cannot find `{link}`, which {} is linked with", root.path);
+                at_value(Diagnostic::error(Code::Settings, &root.path, message), link, reader)
+                    .with_help("`link` is a path from the asset root")
             })?)
         }
         None if includes.files.iter().any(has_unplaced) => {

@@ -14,7 +14,7 @@ use crate::{
     defs::Defs,
     front::{self, external::Tool, wgsl},
     legalize::Remap,
-    settings::ShaderSettings,
+    settings::{ShaderSettings, at_value},
     source::{Includes, Reader, SourceFile, headers, tokens},
 };
 
@@ -113,7 +113,11 @@ impl Sources {
         // A pack cannot make us run a program.
         let tool = match packed {
             Some(_) => None,
-            None => Tool::choose(path, language, own.compiler.as_deref(), &settings.compilers)?,
+            None => Tool::choose(path, language, own.compiler.as_deref(), &settings.compilers)
+                .map_err(|error| match &own.compiler {
+                    Some(name) if error.code == Code::Settings => at_value(error, name, reader),
+                    _ => error,
+                })?,
         };
         let stage = request.stage.or(own.stage);
         let is_shadertoy = match &mut input {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use rspirv::{dr::Module, spirv::StorageClass};
 
 use super::locations::ports;
@@ -14,9 +14,11 @@ use crate::{
     unit::Unit,
 };
 
-/// `0.xxxx`, in which glslang reads the dot as a part of the number.
-static SWIZZLED_INTEGER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"([^0-9A-Za-z_.])([0-9]+)\. ?([xr]{1,4})(?-u:\b)").unwrap());
+/// `0.xxxx`, in which glslang reads the dot as a part of the number. An exponent is matched too,
+/// so that its digits are passed over.
+static SWIZZLED_INTEGER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"[0-9.][eE][+-][0-9]+|([^0-9A-Za-z_.])([0-9]+)\. ?([xr]{1,4})(?-u:\b)").unwrap()
+});
 
 /// System values that glslang would take for ordinary varyings.
 const UNKNOWN_VALUES: &[&str] = &[
@@ -29,7 +31,11 @@ const UNKNOWN_VALUES: &[&str] = &[
 ];
 
 pub(super) fn respell(text: &str) -> String {
-    SWIZZLED_INTEGER.replace_all(text, "$1($2).$3").into_owned()
+    let bracket = |found: &Captures<'_>| match found.get(1) {
+        Some(before) => format!("{}({}).{}", before.as_str(), &found[2], &found[3]),
+        None => found[0].to_owned(),
+    };
+    SWIZZLED_INTEGER.replace_all(text, bracket).into_owned()
 }
 
 /// glslang takes Direct3D 9's sampling functions, and writes invalid SPIR-V for them.

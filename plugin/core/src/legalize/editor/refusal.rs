@@ -8,11 +8,9 @@ use rspirv::{
 use super::{Editor, Outcome, Variable};
 use crate::{
     Code, Diagnostic,
+    limits::GROWTH,
     spirv::{Line, Operands, Place, with_lines},
 };
-
-/// Instructions that the passes may add to one module.
-const GROWTH: u32 = 1 << 20;
 
 impl Editor<'_> {
     /// Refuses the instruction being edited.
