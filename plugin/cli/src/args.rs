@@ -22,7 +22,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compile one shader to SPIR-V that wgpu accepts
+    /// Compile one shader to SPIR-V that wgpu accepts, or to what one of its back ends is given
     Compile(CompileArgs),
     /// Show a shader's capabilities, entry points and bindings
     Inspect(InspectArgs),
@@ -95,7 +95,7 @@ pub struct BakeArgs {
 
 #[derive(Args)]
 pub struct ScopeArgs {
-    /// max, desktop, mobile, webgpu, webgl2, adapter (this machine's GPU), or a RON profile.
+    /// max, desktop, desktop-dxc, mobile, webgpu, webgl2, adapter (this machine's GPU), or a RON profile.
     /// Repeatable. Those in kiln.ron's `targets` give warnings besides
     #[arg(long = "target", value_name = "TARGET", default_value = "desktop")]
     pub targets: Vec<String>,
@@ -118,9 +118,12 @@ pub struct ProfileArgs {
 pub struct CompileArgs {
     /// The shader
     pub file: PathBuf,
-    /// Where to write the SPIR-V
-    #[arg(short, long, value_name = "OUT.spv")]
+    /// Where to write the result
+    #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
+    /// What to write
+    #[arg(long, value_enum, value_name = "FORMAT", default_value = "spirv")]
+    pub emit: Emit,
     /// Compile for this target, with its defs and fallbacks. Without one, anything that wgpu can
     /// run is accepted, and the GPU_ defs are those of `desktop`
     #[arg(long, value_name = "TARGET")]
@@ -164,6 +167,20 @@ pub struct CheckArgs {
     pub watch: bool,
     #[command(flatten)]
     pub common: CommonArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Emit {
+    /// The SPIR-V that wgpu is given
+    Spirv,
+    /// What a browser's WebGPU is given
+    Wgsl,
+    /// What Metal is given
+    Msl,
+    /// What DX12 is given
+    Hlsl,
+    /// What WebGL 2 is given, or OpenGL ES 3.1 where the target and the shader need more
+    Glsl,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -2,12 +2,24 @@
 
 use std::{collections::BTreeSet, fs, path::Path};
 
+use clap::ValueEnum;
+use shader_kiln::{Diagnostic, Module, Target, internal::TextFormat};
+
 use crate::{
     Trouble, Verdict,
-    args::CompileArgs,
+    args::{CompileArgs, Emit},
     root::{Root, print},
-    targets,
+    say, targets,
 };
+
+/// The extensions that promise each format.
+const EXTENSIONS: &[(Emit, &[&str])] = &[
+    (Emit::Spirv, &["spv", "spirv"]),
+    (Emit::Wgsl, &["wgsl"]),
+    (Emit::Msl, &["msl", "metal"]),
+    (Emit::Hlsl, &["hlsl"]),
+    (Emit::Glsl, &["glsl", "essl", "vert", "frag", "comp"]),
+];
 
 pub fn run(args: &CompileArgs) -> Result<Verdict, Trouble> {
     let for_defs = targets::named(args.target.as_deref().unwrap_or("desktop"))?;
@@ -20,8 +32,7 @@ pub fn run(args: &CompileArgs) -> Result<Verdict, Trouble> {
         read.extend(outcome.dependencies);
         let module = outcome.result?;
         print(project, module.warnings().iter().chain(&outcome.cache_trouble));
-        let refusals = gate.check(&module);
-        if refusals.is_empty() { Ok(module) } else { Err(refusals) }
+        emit(&module, args.emit, &gate)
     });
     let fit = match fit {
         Ok(fit) => fit,
@@ -31,7 +42,8 @@ pub fn run(args: &CompileArgs) -> Result<Verdict, Trouble> {
         }
     };
     print(project, &fit.warning);
-    fs::write(&args.output, fit.value.spirv()).map_err(Trouble::file(&args.output))?;
+    warn_of_misleading_name(&args.output, args.emit);
+    fs::write(&args.output, fit.value).map_err(Trouble::file(&args.output))?;
     if let Some(depfile) = &args.depfile {
         let files =
             read.iter().filter_map(|path| project.locate(path)).filter(|file| file.is_file());
@@ -40,6 +52,38 @@ pub fn run(args: &CompileArgs) -> Result<Verdict, Trouble> {
             .map_err(Trouble::file(depfile))?;
     }
     Ok(Verdict::AllWell)
+}
+
+/// The output's bytes, or why the target cannot run the module in that form.
+fn emit(module: &Module, format: Emit, target: &Target) -> Result<Vec<u8>, Vec<Diagnostic>> {
+    let format = match format {
+        Emit::Spirv => {
+            let refusals = target.check(module);
+            return if refusals.is_empty() { Ok(module.spirv().to_vec()) } else { Err(refusals) };
+        }
+        Emit::Wgsl => TextFormat::Wgsl,
+        Emit::Msl => TextFormat::Msl,
+        Emit::Hlsl => TextFormat::Hlsl,
+        Emit::Glsl => TextFormat::Glsl,
+    };
+    module.emit(format, target).map(String::into_bytes)
+}
+
+fn warn_of_misleading_name(output: &Path, written: Emit) {
+    let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
+    let promised =
+        EXTENSIONS.iter().find(|(_, known)| known.iter().any(|known| extension == *known));
+    if let Some(&(promised, _)) = promised
+        && promised != written
+        && let [Some(promised), Some(written)] =
+            [promised, written].map(|it| it.to_possible_value())
+    {
+        let (promised, written) = (promised.get_name(), written.get_name());
+        say(format_args!(
+            "warning: {} is named as {promised}, but it holds {written}. Pass `--emit {promised}` for that",
+            output.display()
+        ));
+    }
 }
 
 /// A path as one word of a make rule. No rule can hold a line break, so that becomes a wildcard.

@@ -54,5 +54,6 @@ fn this_adapter() -> Result<Target, Trouble> {
     })?;
     let downlevel = adapter.get_downlevel_capabilities().flags;
     Ok(Target::of_device(&adapter.get_info().name, adapter.features(), downlevel, adapter.limits())
-        .with_adapter_formats(|format| adapter.get_texture_format_features(format).flags))
+        .with_adapter_formats(|format| adapter.get_texture_format_features(format).flags)
+        .with_adapter_back_end(&adapter.get_info(), adapter.features()))
 }

@@ -1,8 +1,10 @@
 //! From a unit to a module: translate, legalize, reflect.
 
+mod served;
+
 use std::{io, panic::AssertUnwindSafe, thread};
 
-use naga::{back::pipeline_constants::process_overrides, valid::Capabilities};
+use naga::valid::Capabilities;
 
 use crate::{
     Code, Diagnostic, Module, Severity, front,
@@ -12,6 +14,7 @@ use crate::{
     spirv,
     unit::Unit,
 };
+use served::{Chooser, Served};
 
 /// Runs compilers on a thread of their own, for a deep stack and to turn a panic into an error.
 pub(crate) fn contained<T: Send>(
@@ -40,36 +43,43 @@ pub(crate) fn contained<T: Send>(
 }
 
 pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
-    let front::Translation { mut module, mut warnings, wgsl } = front::translate(unit)?;
+    let front::Translation { mut module, mut warnings, wgsl, bevy_varyings } =
+        front::translate(unit)?;
     let unlinked = Vec::from_iter(warnings.extract_if(.., |it| it.severity == Severity::Error));
+    warnings.extend(legalize::dropped_precision(&module, unit));
     let mut reflection = Reflection::as_written(&module);
 
-    let mut obstacles = if spirv::newer_capabilities(&module).is_some() {
+    let refusal = if spirv::newer_capabilities(&module).is_some() {
         let extensions = reflection.extensions.join(", ");
         let message =
             format!("naga, which reads shaders for wgpu, cannot take one of {extensions}");
-        vec![Diagnostic::error(Code::NagaLacks, &unit.path, message)]
+        Some(Diagnostic::error(Code::NagaLacks, &unit.path, message))
     } else {
         legalize::run(&mut module, unit)
     };
     let locator = Locator::new(unit, &module);
-    let (mut analysis, mut fallback) = (Analysis::default(), None);
-    match &wgsl {
-        Some(wgsl) => {
-            // Bevy sets no pipeline constants, so sizes that depend on one have their defaults.
-            let (fixed, _) = process_overrides(&wgsl.module, &wgsl.info, None, &Default::default())
-                .map_err(|error| Diagnostic::internal(&unit.path, error))?;
-            analysis = Analysis::of(&fixed, &locator)?;
-            fallback = wgsl.fallback(&module, unit, analysis.capabilities())?;
+    let mut analysis = Analysis::default();
+    let served = match (wgsl, refusal) {
+        (Some(source), refusal) => {
+            analysis = Analysis::of(&source.module, &locator)?;
+            let needed = analysis.capabilities();
+            let read = refusal.is_none().then(|| spirv::read_back(&module, unit, needed).ok());
+            Chooser { unit, locator: &locator, needed }.for_wgsl(&source, read.flatten())
         }
-        None if obstacles.is_empty() => {
-            match spirv::read_back(&module, unit, Capabilities::all()) {
-                Ok(read) => analysis = Analysis::of(&read, &locator)?,
-                Err(unreadable) => obstacles.push(unreadable),
+        (None, Some(refusal)) => Err(refusal),
+        (None, None) => match spirv::read_back(&module, unit, Capabilities::all()) {
+            Ok(read) => {
+                analysis = Analysis::of(&read.module, &locator)?;
+                Chooser { unit, locator: &locator, needed: analysis.capabilities() }
+                    .for_spirv(&read)
             }
-        }
-        None => {}
-    }
+            Err(unreadable) => Err(unreadable),
+        },
+    };
+    let (served, mut obstacles) = match served {
+        Ok(served) => (served, Vec::new()),
+        Err(obstacle) => (Served::default(), vec![obstacle]),
+    };
     // That naga cannot read a thing is beside the point if wgpu would not enable it anyway.
     if obstacles.iter().any(|obstacle| obstacle.code == Code::NagaLacks) {
         let never = gate::never_enabled(&module, &locator);
@@ -84,11 +94,13 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     Ok(Module {
         path: unit.path.clone(),
         spirv: spirv::to_bytes(&module),
-        wgsl: fallback,
+        wgsl: served.text,
         reflection,
         interface: analysis.interface,
         requirements: analysis.requirements,
         warnings,
         obstacles,
+        back_end_faults: served.faults,
+        bevy_varyings,
     })
 }

@@ -1,16 +1,19 @@
-//! The forms that a module must take when Bevy hands SPIR-V to the driver without reading it.
+//! The forms that a module takes when wgpu is not to read its SPIR-V and write it anew: the SPIR-V
+//! that goes straight to a Vulkan driver, and WGSL.
 
 use std::num::NonZero;
 
-use naga::{
-    back::{pipeline_constants::process_overrides, spv, wgsl},
-    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
-};
+use naga::back::{pipeline_constants::process_overrides, spv};
 use wgpu_types::BindGroupLayoutEntry;
 
 use crate::{
-    Code, Compiler, Diagnostic, Module, Stage, build::contained, cache::Fields,
-    diagnostic::with_causes, spirv::WGPU_OPTIONS,
+    Code, Compiler, Diagnostic, Module, Stage,
+    back::{self, validate},
+    back_end::BackEnd,
+    build::contained,
+    cache::Fields,
+    diagnostic::with_causes,
+    spirv::WGPU_OPTIONS,
 };
 
 /// All that wgpu-hal lets naga use, less the two that depend on what wgpu does not tell: integer
@@ -164,11 +167,6 @@ fn keep_entry_point(
     Ok(entry.stage)
 }
 
-fn validate(module: &naga::Module) -> Result<ModuleInfo, String> {
-    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
-    validator.validate(module).map_err(|error| with_causes(&error))
-}
-
 fn refusal(module: &Module, form: &str, why: &str) -> Vec<Diagnostic> {
     let message = format!(
         "Bevy's SPIR-V passthrough is on, and naga cannot write this shader as {form} for it: {why}"
@@ -179,11 +177,11 @@ fn refusal(module: &Module, form: &str, why: &str) -> Vec<Diagnostic> {
 }
 
 impl Module {
-    fn read(&self) -> Result<naga::Module, String> {
+    /// The module as wgpu reads it.
+    pub(crate) fn read(&self) -> Result<naga::Module, String> {
         match self.wgsl() {
             Some(text) => naga::front::wgsl::parse_str(text).map_err(|error| with_causes(&error)),
-            None => naga::front::spv::parse_u8_slice(self.spirv(), &WGPU_OPTIONS)
-                .map_err(|error| with_causes(&error)),
+            None => read_spirv(self.spirv()),
         }
     }
 
@@ -191,26 +189,43 @@ impl Module {
     /// entry point of that stage, under that name.
     #[doc(hidden)]
     pub fn to_wgsl(&self, renamed: Option<(Stage, &str)>) -> Result<String, Vec<Diagnostic>> {
+        if let (Some(text), None) = (self.wgsl(), renamed) {
+            return Ok(text.to_owned());
+        }
         let write = || {
             let mut read = self.read()?;
             if let Some((stage, name)) = renamed {
                 keep_entry_point(&mut read, stage, None, name)?;
             }
-            // naga's writer changes a name that it does not like, and a pipeline asks by name.
-            let stand_in = |place: usize| format!("kiln_entry_{place}_point");
-            let entries = read.entry_points.iter_mut().enumerate();
-            let names = Vec::from_iter(
-                entries.map(|(place, entry)| std::mem::replace(&mut entry.name, stand_in(place))),
-            );
-            // Nothing else may then have such a name.
-            read.functions.iter_mut().for_each(|(_, function)| function.name = None);
-            read.global_variables.iter_mut().for_each(|(_, variable)| variable.name = None);
-            let text =
-                wgsl::write_string(&read, &validate(&read)?, wgsl::WriterFlags::EXPLICIT_TYPES)
-                    .map_err(|error| with_causes(&error))?;
-            let names = names.iter().enumerate();
-            Ok(names.fold(text, |text, (place, name)| text.replace(&stand_in(place), name)))
+            back::wgsl::write(&read, &validate(&read)?)
         };
         contained(&self.path, || write().map_err(|why: String| refusal(self, "WGSL", &why)))
     }
+}
+
+fn read_spirv(bytes: &[u8]) -> Result<naga::Module, String> {
+    naga::front::spv::parse_u8_slice(bytes, &WGPU_OPTIONS).map_err(|error| with_causes(&error))
+}
+
+/// A shader as Bevy hands it to wgpu, other than as text.
+#[derive(Clone, Copy, Debug)]
+pub enum HandedOver<'a> {
+    /// The bytes of a SPIR-V module.
+    Spirv(&'a [u8]),
+    /// WGSL that Bevy has composed.
+    Composed(&'a naga::Module),
+}
+
+/// The WGSL to give a browser's WebGPU for a shader, or naga's complaint. It is what wgpu would
+/// write, with the offsets of members and all else that a browser needs to run the shader.
+pub fn browser_wgsl(shader: HandedOver<'_>) -> Result<String, String> {
+    let read;
+    let module = match shader {
+        HandedOver::Composed(module) => module,
+        HandedOver::Spirv(bytes) => {
+            read = read_spirv(bytes)?;
+            &read
+        }
+    };
+    back::write(BackEnd::WebGpu, module, &validate(module)?, None)
 }

@@ -15,6 +15,7 @@ use rspirv::dr;
 
 use crate::{
     Code, DefValue, Diagnostic, Language, Stage,
+    back::varyings::Widths,
     source::declarations,
     unit::{Input, Unit, stated_stage},
 };
@@ -27,6 +28,14 @@ pub(crate) struct Translation {
     pub warnings: Vec<Diagnostic>,
     /// For WGSL, the shader as Bevy would hand it to wgpu.
     pub wgsl: Option<wgsl::Composed>,
+    /// The outputs of Bevy's vertex shader that fragment inputs were placed at by their names.
+    pub bevy_varyings: Widths,
+}
+
+impl Translation {
+    fn new(module: dr::Module, warnings: Vec<Diagnostic>) -> Self {
+        Self { module, warnings, wgsl: None, bevy_varyings: Widths::new() }
+    }
 }
 
 pub(crate) fn translate(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {

@@ -1,5 +1,6 @@
 //! Compares what a module needs with what a GPU has, and with what a pipeline gives it.
 
+mod back_ends;
 mod capabilities;
 mod fallback;
 mod formats;
@@ -14,6 +15,7 @@ mod target;
 mod tests;
 mod webgl2;
 
+pub(crate) use back_ends::{BackEndFault, find as back_end_faults};
 pub(crate) use capabilities::never_enabled;
 pub use fallback::Fit;
 pub use pipeline::{Misfit, PipelineInterface, StageModule};
@@ -68,7 +70,7 @@ impl Analysis {
 impl Target {
     /// Every reason why this target cannot run a module. Empty if it can.
     pub fn check(&self, module: &Module) -> Vec<Diagnostic> {
-        self.refusals(module, |_| true)
+        self.refusals(module, |_| true, |_| true)
     }
 
     /// Every reason why this target cannot run a module's entry point of this stage and name.
@@ -87,10 +89,19 @@ impl Target {
             let entry = module.interface.entry_points.get(*user);
             entry.is_some_and(|entry| entry.stage == stage && name.is_none_or(|n| n == entry.name))
         };
-        self.refusals(module, |found| found.binds_module() || found.users.iter().any(is_chosen))
+        self.refusals(
+            module,
+            |requirement| requirement.binds_module() || requirement.users.iter().any(is_chosen),
+            |fault| fault.user.as_ref().is_none_or(is_chosen),
+        )
     }
 
-    fn refusals(&self, module: &Module, counts: impl Fn(&Requirement) -> bool) -> Vec<Diagnostic> {
+    fn refusals(
+        &self,
+        module: &Module,
+        counts: impl Fn(&Requirement) -> bool,
+        fault_counts: impl Fn(&BackEndFault) -> bool,
+    ) -> Vec<Diagnostic> {
         if !module.obstacles.is_empty() {
             return module.obstacles.clone();
         }
@@ -106,6 +117,12 @@ impl Target {
         }
         if refusals.is_empty() {
             refusals.extend(echoes.into_iter().next());
+        }
+        // A writer also fails on much that a missing feature has explained already.
+        if refusals.is_empty() {
+            let faults = module.back_end_faults.iter().filter(|fault| fault_counts(fault));
+            refusals.extend(faults.filter_map(|fault| fault.refusal(self)));
+            refusals.dedup();
         }
         refusals
     }

@@ -23,6 +23,7 @@ mod memory_qualifiers;
 mod nans;
 mod newer_instructions;
 mod packing;
+mod point_sizes;
 mod register_shifts;
 mod remap;
 mod sampling;
@@ -37,12 +38,14 @@ mod texture_sizes;
 mod unsupported;
 mod unused;
 mod value_forms;
+mod vector_selects;
 mod vertex_indices;
 mod wide_arithmetic;
 
 use rspirv::dr;
 
 use editor::{Editor, Outcome};
+pub(crate) use hints::dropped_precision;
 pub(crate) use remap::Remap;
 
 use crate::{Diagnostic, Language, unit::Unit};
@@ -77,8 +80,9 @@ const PASSES: &[(Pass, For)] = &[
     (image_operands::run, For::Foreign),
     (texture_sizes::run, For::Foreign),
     (array_fetches::run, For::All),
-    (buffer_layout::run, For::Foreign),
+    (buffer_layout::run, For::All),
     (atomics::run, For::Foreign),
+    (point_sizes::run, For::Foreign),
     (stage_io::run, For::Foreign),
     (subgroups::run, For::All),
     (switches::run, For::All),
@@ -89,6 +93,7 @@ const PASSES: &[(Pass, For)] = &[
     (wide_arithmetic::run, For::All),
     (packing::run, For::All),
     (signs::run, For::All),
+    (vector_selects::run, For::All),
     (unused::run, For::All),
     (collisions::run, For::Foreign),
     (declarations::run, For::All),
@@ -96,14 +101,12 @@ const PASSES: &[(Pass, For)] = &[
 
 /// Runs every pass, and gives the first refusal; later ones tend to follow from it.
 ///
-/// The passes after a refusal still run, so that the bindings can be inspected. WGSL is never
-/// refused: where its SPIR-V does not read back, wgpu gets the text.
-pub(crate) fn run(module: &mut dr::Module, unit: &Unit) -> Vec<Diagnostic> {
+/// The passes after a refusal still run, so that the bindings can be inspected.
+pub(crate) fn run(module: &mut dr::Module, unit: &Unit) -> Option<Diagnostic> {
     let is_foreign = unit.options.language != Language::Wgsl;
     let mut editor = Editor::new(module, unit);
     let passes = PASSES.iter().filter(|(_, shaders)| is_foreign || *shaders == For::All);
-    let mut refusals: Vec<_> = passes.filter_map(|(pass, _)| pass(&mut editor).err()).collect();
+    let refusals: Vec<_> = passes.filter_map(|(pass, _)| pass(&mut editor).err()).collect();
     editor.finish();
-    refusals.truncate(usize::from(is_foreign));
-    refusals
+    refusals.into_iter().next()
 }

@@ -23,6 +23,8 @@
     allow(dead_code, reason = "the front ends share helpers, and this build lacks some of them")
 )]
 
+mod back;
+mod back_end;
 #[cfg(feature = "bake")]
 mod bake;
 mod build;
@@ -30,9 +32,11 @@ mod cache;
 mod compiler;
 mod defs;
 mod diagnostic;
+mod emit;
 mod forms;
 mod front;
 mod gate;
+mod ir;
 mod language;
 mod legalize;
 mod limits;
@@ -79,7 +83,8 @@ pub mod internal {
     pub use crate::{
         compiler::{decode as decode_entry, encode as encode_entry},
         defs::{Defs, fault as def_fault},
-        forms::DriverStage,
+        emit::TextFormat,
+        forms::{DriverStage, HandedOver, browser_wgsl},
         front::wgsl::forget_composers,
         gate::{Fit, Misfit, Needed, PipelineInterface, StageModule},
         outline::{Outline, WgslOutline},

@@ -2,7 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Reflection, gate::Requirement, reflect::Interface};
+use crate::{
+    Diagnostic, Reflection,
+    back::varyings::Widths,
+    gate::{BackEndFault, Requirement},
+    reflect::Interface,
+};
 
 /// A compiled shader: SPIR-V, and what is known about it.
 ///
@@ -20,6 +25,10 @@ pub struct Module {
     pub(crate) warnings: Vec<Diagnostic>,
     /// Why wgpu cannot run this on any GPU.
     pub(crate) obstacles: Vec<Diagnostic>,
+    /// Why some back ends cannot run this.
+    pub(crate) back_end_faults: Vec<BackEndFault>,
+    /// The outputs of Bevy's vertex shader that fragment inputs were placed at by their names.
+    pub(crate) bevy_varyings: Widths,
 }
 
 /// A module without its SPIR-V, as the cache and packs store it beside that.
@@ -35,6 +44,11 @@ pub(crate) struct Notes {
     requirements: Vec<Requirement>,
     warnings: Vec<Diagnostic>,
     obstacles: Vec<Diagnostic>,
+    // Packs of the first release lack the rest.
+    #[serde(default)]
+    back_end_faults: Vec<BackEndFault>,
+    #[serde(default)]
+    bevy_varyings: Widths,
 }
 
 #[derive(Serialize)]
@@ -67,8 +81,8 @@ impl Module {
         &self.warnings
     }
 
-    /// For a WGSL shader whose SPIR-V wgpu would not read back as the same shader: the WGSL to
-    /// give wgpu in its place, with imports and defs resolved.
+    /// If wgpu would not read the SPIR-V back as the same shader: the WGSL to give it instead,
+    /// with imports and defs resolved.
     #[doc(hidden)]
     pub fn wgsl(&self) -> Option<&str> {
         self.wgsl.as_deref()

@@ -1,6 +1,7 @@
 //! Reading, querying and writing SPIR-V.
 
 mod index;
+mod layer_counts;
 mod lines;
 mod load;
 mod nesting;
@@ -19,10 +20,15 @@ pub(crate) use index::Index;
 pub(crate) use lines::{Line, Place, with_lines};
 pub(crate) use operands::Operands;
 pub(crate) use parse::parse;
-pub(crate) use read_back::{WGPU_OPTIONS, read_back, used_compare_exchanges};
+pub(crate) use read_back::{ReadBack, WGPU_OPTIONS, read_back, used_compare_exchanges};
 pub(crate) use salvage::newer_capabilities;
 
 use crate::Stage;
+
+/// The name of each member that the legalizer adds to fill a gap in a buffer.
+pub(crate) const PADDING: &str = "kiln_padding";
+/// The name of each struct that the legalizer puts around an array's element to fill its stride.
+pub(crate) const PADDED_ELEMENT: &str = "KilnPaddedElement";
 
 pub(crate) fn to_bytes(module: &dr::Module) -> Vec<u8> {
     module.assemble().into_iter().flat_map(u32::to_le_bytes).collect()

@@ -44,6 +44,8 @@ pub(crate) struct Options {
     /// Where resources with no binding go, outside compute shaders.
     pub material_group: u32,
     pub is_shadertoy: bool,
+    /// Whether the shader is Bevy's or another crate's.
+    pub is_foreign: bool,
     /// The external compiler, if one is used.
     pub tool: Option<Tool>,
 }
@@ -100,6 +102,7 @@ impl Unit {
             constants: constants.into_iter().flatten().collect(),
             material_group,
             is_shadertoy: facts.is_shadertoy,
+            is_foreign: request.is_foreign,
             tool: sources.tool.clone(),
         };
         Ok(Self { path: request.path.clone(), options, input: sources.input.clone() })

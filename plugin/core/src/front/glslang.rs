@@ -28,6 +28,7 @@ use super::{
 };
 use crate::{
     Code, Diagnostic, Language, Severity, Stage,
+    back::varyings::Widths,
     source::{Includes, declarations, depth},
     spirv,
     unit::Unit,
@@ -48,6 +49,7 @@ struct Session<'a> {
     unit: &'a Unit,
     includes: &'a Includes,
     diagnostics: Vec<Diagnostic>,
+    bevy_varyings: Widths,
 }
 
 /// A preprocessed file.
@@ -59,7 +61,8 @@ struct Prepared {
 
 pub(super) fn translate(unit: &Unit, includes: &Includes) -> Result<Translation, Vec<Diagnostic>> {
     expansion::check(unit, includes)?;
-    let mut session = Session { unit, includes, diagnostics: Vec::new() };
+    let mut session =
+        Session { unit, includes, diagnostics: Vec::new(), bevy_varyings: Widths::new() };
     let mut module = match unit.options.language {
         Language::Glsl => session.glsl(),
         _ => session.hlsl(),
@@ -68,7 +71,10 @@ pub(super) fn translate(unit: &Unit, includes: &Includes) -> Result<Translation,
     module.annotations.retain(|annotation| {
         !annotation.operands.contains(&Operand::Decoration(Decoration::RelaxedPrecision))
     });
-    Ok(Translation { module, warnings: session.diagnostics, wgsl: None })
+    Ok(Translation {
+        bevy_varyings: session.bevy_varyings,
+        ..Translation::new(module, session.diagnostics)
+    })
 }
 
 impl Session<'_> {
@@ -99,7 +105,8 @@ impl Session<'_> {
                     root: it.root,
                     source: Source { is_relaxed: false, ..it.source.clone() },
                 };
-                let mut session = Session { diagnostics: Vec::new(), ..*self };
+                let mut session =
+                    Session { diagnostics: Vec::new(), bevy_varyings: Widths::new(), ..*self };
                 let modules = session.compile(&Vec::from_iter(shaders.iter().map(strict))).ok()?;
                 self.note(session.diagnostics);
                 Some(modules)
@@ -114,6 +121,7 @@ impl Session<'_> {
             resources::place(module, &nodes, unit, &mut bindings);
             self.diagnostics.extend(linker.place(module, &nodes, shader.source.stage));
         }
+        self.bevy_varyings = linker.bevy_varyings;
         let mut module = modules.pop().unwrap_or_default();
         unread_inputs::remove(&mut module);
         Ok(module)
@@ -148,7 +156,12 @@ impl Session<'_> {
             for mut module in self.compile(std::slice::from_ref(&shader))? {
                 attributes::apply_built_ins(&mut module, &program, &entry, self.unit)?;
                 remainders::correct(&mut module);
-                semantics::place(&mut module, &program, &entry, self.unit);
+                self.bevy_varyings.extend(semantics::place(
+                    &mut module,
+                    &program,
+                    &entry,
+                    self.unit,
+                ));
                 unread_inputs::remove(&mut module);
                 hlsl_gaps::refuse_unknown_values(&module, &program, &entry, self.unit)?;
                 modules.push(module);

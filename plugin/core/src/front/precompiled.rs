@@ -8,7 +8,7 @@ use crate::{Diagnostic, spirv, unit::Unit};
 pub(super) fn translate(unit: &Unit, bytes: &[u8]) -> Result<Translation, Diagnostic> {
     let mut module = spirv::parse(&unit.path, bytes)?;
     keep_requested(unit, &mut module)?;
-    Ok(Translation { module, warnings: Vec::new(), wgsl: None })
+    Ok(Translation::new(module, Vec::new()))
 }
 
 /// Drops the entry points that were not asked for.

@@ -6,11 +6,12 @@ mod imports;
 mod round_trip;
 pub(crate) mod scan;
 
+use std::borrow::Cow;
+
 use naga::{
     back::{pipeline_constants, spv},
     valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
 };
-use rspirv::dr;
 
 pub(super) use composer::compose;
 pub use composer::forget_composers;
@@ -62,11 +63,12 @@ pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, D
             .map_err(|error| Diagnostic::error(Code::Source, &unit.path, with_causes(&error)))?;
     let words = spv::write_vec(&fixed, &fixed_info, &writer_options(), None)
         .map_err(|error| internal(&error))?;
-    Ok(Translation {
-        module: spirv::parse(&unit.path, bytemuck::cast_slice(&words))?,
-        warnings: Vec::new(),
-        wgsl: Some(Composed { module, info }),
-    })
+    let spirv = spirv::parse(&unit.path, bytemuck::cast_slice(&words))?;
+    let source = match (fixed, fixed_info) {
+        (Cow::Owned(module), Cow::Owned(info)) => Composed { module, info },
+        _ => Composed { module, info },
+    };
+    Ok(Translation { wgsl: Some(source), ..Translation::new(spirv, Vec::new()) })
 }
 
 /// wgpu reads this SPIR-V and writes its own for the driver, adding what the device and the
@@ -78,29 +80,5 @@ fn writer_options() -> spv::Options<'static> {
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
         force_loop_bounding: false,
         ..Default::default()
-    }
-}
-
-impl Composed {
-    /// The WGSL to give wgpu, if it would not read `written` back as this same shader, with no
-    /// more than the capabilities that the WGSL needs.
-    pub fn fallback(
-        &self,
-        written: &dr::Module,
-        unit: &Unit,
-        needed: Capabilities,
-    ) -> Result<Option<String>, Diagnostic> {
-        if spirv::read_back(written, unit, needed)
-            .is_ok_and(|read| round_trip::same_interface(&self.module, &read))
-        {
-            return Ok(None);
-        }
-        naga::back::wgsl::write_string(
-            &self.module,
-            &self.info,
-            naga::back::wgsl::WriterFlags::EXPLICIT_TYPES,
-        )
-        .map(Some)
-        .map_err(|error| Diagnostic::internal(&unit.path, error))
     }
 }

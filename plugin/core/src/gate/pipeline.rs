@@ -5,7 +5,12 @@ mod stage_io;
 
 use wgpu_types::{BindGroupLayoutEntry, ColorTargetState, VertexAttribute};
 
-use crate::{Code, Diagnostic, Module, Stage, diagnostic::nearest, reflect::Entry};
+use crate::{
+    Code, Diagnostic, Module, Stage, back,
+    build::contained,
+    diagnostic::nearest,
+    reflect::{Entry, Varying},
+};
 
 /// What a pipeline gives its shaders. A compute pipeline leaves the last three empty.
 #[derive(Clone, Copy, Debug, Default)]
@@ -92,6 +97,35 @@ impl PipelineInterface<'_> {
 }
 
 impl StageModule<'_> {
+    /// This fragment stage with inputs as wide as a vertex stage's outputs, for the back ends that
+    /// [want equal types](crate::Target::wants_equal_varyings). `None` if they are so already, or
+    /// if the two stages do not fit together anyway.
+    pub fn widened_for(&self, vertex: &Self) -> Result<Option<Module>, Vec<Diagnostic>> {
+        let (Ok(own), Ok(vertex)) = (self.entry(), vertex.entry()) else { return Ok(None) };
+        let widths = vertex.output_widths();
+        let is_narrow = |input: &&Varying| widths.get(&input.location) > Some(&input.ty.components);
+        let Some(narrow) = own.inputs.iter().find(is_narrow) else { return Ok(None) };
+        if !stage_io::varyings(vertex, own).is_empty() {
+            return Ok(None);
+        }
+        let write = || {
+            let mut read = self.module.read()?;
+            back::varyings::widen(&mut read, &widths, |name| name == own.name);
+            back::wgsl::write(&read, &back::validate(&read)?)
+        };
+        let refusal = |complaint| {
+            let message = format!(
+                "the fragment input {} is narrower than the vertex stage's output, which only \
+                 Vulkan allows, and naga cannot write the shader with it widened: {complaint}",
+                narrow.site.label()
+            );
+            let help = "declare the location in the same way in both stages";
+            Vec::from(narrow.site.place.error(Code::Pipeline, message).with_help(help))
+        };
+        let text = contained(&self.module.path, || write().map_err(refusal))?;
+        Ok(Some(Module { wgsl: Some(text), ..self.module.clone() }))
+    }
+
     fn entry(&self) -> Result<&Entry, Vec<Diagnostic>> {
         let Self { stage, module, entry_point } = *self;
         if !module.obstacles.is_empty() {

@@ -10,16 +10,19 @@ use wgpu_types::{DownlevelFlags, Features, Limits, TextureFormatFeatureFlags};
 use super::{Target, formats, limit::Limit};
 use crate::{
     Code, Diagnostic, Files,
+    back_end::BackEnd,
     diagnostic::nearest,
     settings::{at_value, parse_ron},
     source::{Reader, SourceFile},
 };
 
-const VERSION: u32 = 1;
+/// Version 1 has no back ends, and its `desktop` is the one that has DXC.
+const VERSION: u32 = 2;
 
 /// Besides `max`, which follows from wgpu's own lists.
 const BUILT_IN: &[(&str, &str)] = &[
     ("desktop", include_str!("profiles/desktop.ron")),
+    ("desktop-dxc", include_str!("profiles/desktop_dxc.ron")),
     ("mobile", include_str!("profiles/mobile.ron")),
     ("webgpu", include_str!("profiles/webgpu.ron")),
     ("webgl2", include_str!("profiles/webgl2.ron")),
@@ -38,10 +41,10 @@ struct Header {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Profile {
-    #[serde(rename = "version")]
-    _version: u32,
+    version: u32,
     name: Option<String>,
     base: Option<String>,
+    back_ends: Option<Vec<String>>,
     features: Vec<String>,
     without: Vec<String>,
     limits: BTreeMap<String, u64>,
@@ -50,7 +53,7 @@ struct Profile {
 }
 
 impl Target {
-    /// A built-in profile: `max`, `desktop`, `mobile`, `webgpu` or `webgl2`.
+    /// A built-in profile: `max`, `desktop`, `desktop-dxc`, `mobile`, `webgpu` or `webgl2`.
     pub fn built_in(name: &str) -> Option<Self> {
         if name == "max" {
             let mut max =
@@ -98,8 +101,9 @@ impl Target {
     pub fn from_profile(path: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let file = SourceFile::decode(path, bytes)?;
         let Header { version } = parse_ron(&file)?;
-        if version != VERSION {
-            let message = format!("the profile has version {version}; this build reads {VERSION}");
+        if !(1..=VERSION).contains(&version) {
+            let message =
+                format!("the profile has version {version}; this build reads 1 to {VERSION}");
             return Err(Diagnostic::error(Code::Settings, path, message)
                 .at(file.text.find("version").and_then(|at| file.span_of_offset(at)))
                 .with_help("update shader-kiln, or write it again with `shader-kiln profile`"));
@@ -111,7 +115,9 @@ impl Target {
     #[doc(hidden)]
     pub fn to_profile(&self) -> String {
         let name = ron::to_string(&self.name).unwrap_or_default();
-        let mut text = format!("(\n    version: {VERSION},\n    name: {name},\n    features: [\n");
+        let back_ends: Vec<_> = self.back_ends.iter().map(|back_end| back_end.name()).collect();
+        let mut text = format!("(\n    version: {VERSION},\n    name: {name},\n");
+        let _ = writeln!(text, "    back_ends: {back_ends:?},\n    features: [");
         for name in flag_names(self.features, self.downlevel) {
             let _ = writeln!(text, "        {name:?},");
         }
@@ -124,7 +130,7 @@ impl Target {
             let accesses = formats::access_names(self.storage_access(format));
             let _ = writeln!(text, "        {:?}: {accesses:?},", formats::name(format));
         }
-        text + "    },\n" + if self.is_webgl2 { "    glsl_es_300: true,\n)\n" } else { ")\n" }
+        text + "    },\n)\n"
     }
 }
 
@@ -139,6 +145,8 @@ impl Profile {
         let mut target = match &self.base {
             Some(base) => {
                 look_up(file, "a built-in target", base, Target::built_in_names(), |name| name)?;
+                let base =
+                    if self.version == 1 && base == "desktop" { "desktop-dxc" } else { base };
                 Target::built_in(base).ok_or_else(|| Target::unknown(base))?
             }
             None => Target::of_device(
@@ -150,7 +158,20 @@ impl Profile {
             .with_formats(|format| format.guaranteed_format_features(Features::empty()).flags),
         };
         target.name = self.name.unwrap_or_else(|| file.path.clone());
-        target.is_webgl2 = self.glsl_es_300.unwrap_or(target.is_webgl2);
+        if self.version == 1 {
+            target.back_ends.retain(|back_end| *back_end == BackEnd::WebGl2);
+        }
+        if let Some(names) = &self.back_ends {
+            let known = |name: &String| {
+                look_up(file, "a back end", name, BackEnd::ALL.into_iter(), BackEnd::name)
+            };
+            target.back_ends = names.iter().map(known).collect::<Result<_, _>>()?;
+        }
+        match self.glsl_es_300 {
+            Some(true) => _ = target.back_ends.insert(BackEnd::WebGl2),
+            Some(false) => _ = target.back_ends.remove(&BackEnd::WebGl2),
+            None => {}
+        }
 
         let known = flag_names(Features::all(), DownlevelFlags::all());
         for (names, on) in [(&self.features, true), (&self.without, false)] {
@@ -278,8 +299,8 @@ mod tests {
 
     #[test]
     fn another_version_is_named_before_its_fields_are_judged() {
-        let error = parse("(version: 2, shader_model: 6)").unwrap_err();
-        assert_eq!(error.message, "the profile has version 2; this build reads 1");
+        let error = parse("(version: 3, shader_model: 6)").unwrap_err();
+        assert_eq!(error.message, "the profile has version 3; this build reads 1 to 2");
         assert!(parse("(features: [])").unwrap_err().message.contains("version"));
     }
 }

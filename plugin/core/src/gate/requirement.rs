@@ -6,7 +6,7 @@ use wgpu_naga_bridge::features_to_naga_capabilities;
 use wgpu_types::{DownlevelFlags, Features, StorageTextureAccess, TextureFormat};
 
 use super::{Target, formats, limit::Limit, probe};
-use crate::{Code, Diagnostic, Module, reflect::Interface, spirv::Place};
+use crate::{Code, Diagnostic, Module, back_end::BackEnd, reflect::Interface, spirv::Place};
 
 /// Something that some GPUs lack.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,13 +52,27 @@ impl Module {
     #[doc(hidden)]
     pub fn needs_beyond(&self, floor: &Target) -> Vec<Needed<'_>> {
         let unmet = self.requirements.iter().filter(|found| !found.need.is_met_by(floor));
-        Vec::from_iter(unmet.map(|found| Needed {
+        let needs = unmet.map(|found| Needed {
             need: found.need.name(),
             reason: &found.what,
             file: &found.place.file,
             line: found.place.span.as_ref().map(|span| span.line),
             entry_points: found.user_names(&self.interface),
-        }))
+        });
+        let faults = self.back_end_faults.iter().filter_map(|fault| {
+            let back_end = fault.back_ends.iter().find(|back_end| floor.runs_on(**back_end))?;
+            let entries = self.interface.entry_points.iter().enumerate();
+            let users = entries.filter(|(user, _)| fault.user.is_none_or(|own| own == *user));
+            Some(Needed {
+                need: format!("another back end than {back_end}"),
+                reason: &fault.what,
+                file: &fault.place.file,
+                line: fault.place.span.as_ref().map(|span| span.line),
+                entry_points: users.map(|(_, entry)| entry.name.as_str()).collect(),
+            })
+        });
+        let needs: Vec<_> = needs.collect();
+        if needs.is_empty() { faults.collect() } else { needs }
     }
 }
 
@@ -103,7 +117,7 @@ impl Need {
             Self::Storage(format, access) => {
                 target.storage_access(format).contains(formats::access(access).1)
             }
-            Self::NotWebGl2 => !target.is_webgl2,
+            Self::NotWebGl2 => !target.runs_on(BackEnd::WebGl2),
         }
     }
 

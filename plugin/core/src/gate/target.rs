@@ -1,14 +1,16 @@
 //! A GPU as wgpu presents it.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     sync::{Arc, OnceLock},
 };
 
-use wgpu_types::{DownlevelFlags, Features, Limits, TextureFormat, TextureFormatFeatureFlags};
+use wgpu_types::{
+    AdapterInfo, DownlevelFlags, Features, Limits, TextureFormat, TextureFormatFeatureFlags,
+};
 
 use super::{formats, limit::Limit};
-use crate::{DefValue, defs::Defs};
+use crate::{DefValue, back_end::BackEnd, defs::Defs};
 
 /// A GPU as wgpu presents it: a real one, or a profile of a class of them.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,8 +22,8 @@ pub struct Target {
     pub(super) limits: [u64; Limit::ALL.len()],
     /// The access to each storage format that is not simply what WebGPU guarantees.
     pub(super) formats: HashMap<TextureFormat, TextureFormatFeatureFlags>,
-    /// Shaders are translated to GLSL ES 3.00, which lacks things that no flag of wgpu's names.
-    pub(super) is_webgl2: bool,
+    /// A shader must run on each of these. They lack things that no flag of wgpu's names.
+    pub(super) back_ends: BTreeSet<BackEnd>,
     pub(super) defs: MadeDefs,
 }
 
@@ -51,7 +53,7 @@ impl Target {
             downlevel,
             limits: std::array::from_fn(|index| Limit::ALL[index].of(&limits)),
             formats: HashMap::new(),
-            is_webgl2: false,
+            back_ends: BTreeSet::new(),
             defs: MadeDefs::default(),
         };
         target.with_adapter_formats(|_| formats::ANY_ACCESS)
@@ -69,6 +71,28 @@ impl Target {
             self.features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
                 || !self.downlevel.contains(DownlevelFlags::WEBGPU_TEXTURE_FORMAT_SUPPORT);
         if asks_adapter { self.with_formats(flags) } else { self }
+    }
+
+    /// Takes the back end from `adapter.get_info()` and `adapter.features()`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_adapter_back_end(self, info: &AdapterInfo, features: Features) -> Self {
+        self.with_back_end(BackEnd::of_adapter(info, features))
+    }
+
+    pub(crate) fn with_back_end(mut self, back_end: Option<BackEnd>) -> Self {
+        self.back_ends.extend(back_end);
+        self
+    }
+
+    pub(crate) fn runs_on(&self, back_end: BackEnd) -> bool {
+        self.back_ends.contains(&back_end)
+    }
+
+    /// Whether one of its back ends links a fragment input only to an output of the same type.
+    #[doc(hidden)]
+    pub fn wants_equal_varyings(&self) -> bool {
+        self.back_ends.iter().any(|back_end| *back_end != BackEnd::Vulkan)
     }
 
     pub(super) fn with_formats(
@@ -90,7 +114,7 @@ impl Target {
             downlevel: self.downlevel & other.downlevel,
             limits: std::array::from_fn(|index| self.limits[index].min(other.limits[index])),
             formats: HashMap::new(),
-            is_webgl2: self.is_webgl2 || other.is_webgl2,
+            back_ends: &self.back_ends | &other.back_ends,
             defs: MadeDefs::default(),
         };
         both.with_formats(|format| self.storage_access(format) & other.storage_access(format))

@@ -11,7 +11,7 @@ use super::{
     Analysis,
     requirement::{Need, Requirement},
 };
-use crate::{Stage, reflect::Locator};
+use crate::{Stage, ir::written_functions, reflect::Locator};
 
 pub(super) fn apply(
     module: &naga::Module,
@@ -41,11 +41,7 @@ pub(super) fn apply(
             need(what, varying.site.place.clone());
         }
 
-        // Like naga's GLSL writer, take every function whose globals the entry point uses.
-        let own = info.get_entry_point(user);
-        let helpers = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
-        let helpers = helpers.filter(|(_, uses)| own.dominates_global_use(uses));
-        for (function, uses) in helpers.chain([(&module.entry_points[user].function, own)]) {
+        for (function, uses) in written_functions(module, info, user) {
             for (handle, expression) in function.expressions.iter() {
                 if let Some((what, words)) = beyond_es_300(module, uses, expression) {
                     let place = locator.instruction(function.expressions.get_span(handle));

@@ -1,9 +1,11 @@
-//! Keeps every byte of a buffer where its author put it, using only the layouts that WGSL has.
+//! Keeps every byte of a buffer where its author put it, on every back end.
 //!
 //! naga refuses std140's `mat2`, tightly packed vectors and members out of order. It misreads arrays
-//! of `mat2`, and row-major matrices (all of HLSL's) that are stored, copied or not square. Such a
-//! buffer gets a type that says the same in plain terms, and each access converts.
+//! of `mat2`, and row-major matrices (all of HLSL's) that are stored, copied or not square. Only its
+//! SPIR-V writer keeps every offset and stride. Such a buffer gets a type that says the same in
+//! plain terms, and each access converts.
 
+mod fields;
 mod plan;
 
 use hashbrown::{HashMap, HashSet};
@@ -14,7 +16,7 @@ use super::{
     editor::{Edit, Editor, Outcome, Type, Variable},
 };
 use crate::{Code, spirv::Operands};
-use plan::{Plan, Shape};
+use plan::{BufferPlan, Plan, Shape};
 
 /// How to reach a value in the new type.
 enum Access {
@@ -24,8 +26,8 @@ enum Access {
     Parts(Word, Vec<Access>),
     /// The transpose of a matrix, with the type of each.
     Transposed(Word, Word, Box<Access>),
-    /// The component of a vector at a run-time index.
-    Picked(Box<Access>, Word),
+    /// One of several values, by a run-time index.
+    Picked(Vec<Access>, Word),
 }
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
@@ -35,8 +37,7 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     let (mut plans, mut changed) = (HashMap::new(), Vec::new());
     let with_atomic_vectors: HashSet<Word> = atomic_components(e).into_values().collect();
     for &buffer in &buffers {
-        let plan = Plan::of_buffer(e, buffer.holds, with_atomic_vectors.contains(&buffer.id))?;
-        if plan.stored != buffer.holds {
+        if let Some(plan) = BufferPlan::of(e, buffer, with_atomic_vectors.contains(&buffer.id))? {
             changed.push(Variable { holds: plan.stored, ..buffer });
             plans.insert(buffer.id, plan);
         }
@@ -54,19 +55,21 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
             return Ok(Edit::Keep);
         };
         let plan = &plans[&buffer];
-        match (it.op(), &plan.shape) {
+        match (it.op(), &plan.root.shape) {
             (Op::AccessChain, _) => {
                 pointers.insert(it.result(), (buffer, it.ids(1)));
                 return Ok(Edit::Remove);
             }
-            (Op::ArrayLength, Shape::Struct(members)) => {
-                it.set(1, members.get(it.literal(1) as usize).map_or(0, |(at, _)| *at));
+            (Op::ArrayLength, Shape::Parts(members)) => {
+                let member = members.get(it.literal(1) as usize).map(|member| &member.shape);
+                let Some(Shape::Member(field, _)) = member else { return Err(unreachable_part(e)) };
+                it.set(1, plan.member_indices[*field]);
                 return Ok(Edit::Keep);
             }
             _ => {}
         }
-        match (it.op(), locate(e, plan, Vec::new(), &indices)?) {
-            (Op::Load, access) => Ok(Edit::Value(read(e, buffer, &access))),
+        match (it.op(), plan.locate(e, &plan.root, Vec::new(), &indices)?) {
+            (Op::Load, access) => Ok(Edit::Value(read(e, buffer, &access)?)),
             (Op::Store, access) => write(e, buffer, &access, it.id(1)).map(|()| Edit::Remove),
             (_, Access::Direct(path)) => {
                 it.set_id(0, e.access(buffer, &path));
@@ -77,60 +80,96 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     })
 }
 
-/// `path` leads to what the plan is for, in the new type. `rest` goes on from there, in the old.
-fn locate(e: &mut Editor, plan: &Plan, mut path: Vec<Word>, rest: &[Word]) -> Outcome<Access> {
-    e.count_growth()?;
-    let constant = rest.first().and_then(|&index| e.bits(index)).map(|index| index as u32);
-    match (&plan.shape, rest) {
-        (Shape::Same, _) => Ok(Access::Direct([&path, rest].concat())),
-        (Shape::Transposed(rows), []) => {
-            Ok(Access::Transposed(plan.ty, rows.ty, locate(e, rows, path, &[])?.into()))
-        }
-        (Shape::Transposed(rows), [column, row, ..]) => locate(e, rows, path, &[*row, *column]),
-        (Shape::Transposed(_), [_]) => parts(e, plan, &path, rest, e.part(plan.ty, 0)),
-        (_, []) => parts(e, plan, &path, rest, plan.ty),
-        (Shape::List(element), [index, rest @ ..]) => {
-            path.push(*index);
-            locate(e, element, path, rest)
-        }
-        (Shape::Struct(members), [_, rest @ ..]) => {
-            let member = constant.and_then(|index| members.get(index as usize));
-            let (at, member) = member.ok_or_else(|| unreachable_part(e))?;
-            if !matches!(member.shape, Shape::Scalars(_)) {
-                path.push(e.uint(*at));
+impl BufferPlan {
+    /// `path` leads to what the plan is for, in the new type. `rest` goes on from there, in the old.
+    fn locate(
+        &self,
+        e: &mut Editor,
+        plan: &Plan,
+        mut path: Vec<Word>,
+        rest: &[Word],
+    ) -> Outcome<Access> {
+        e.count_growth()?;
+        match (&plan.shape, rest) {
+            (Shape::Same, _) => Ok(Access::Direct([&path, rest].concat())),
+            (Shape::Member(field, inner), _) => {
+                path.push(e.uint(self.member_indices[*field]));
+                self.locate(e, inner, path, rest)
             }
-            locate(e, member, path, rest)
+            (Shape::Transposed(rows), []) => {
+                Ok(Access::Transposed(plan.ty, rows.ty, self.locate(e, rows, path, &[])?.into()))
+            }
+            (Shape::Transposed(rows), [column, row, ..]) => {
+                self.locate(e, rows, path, &[*row, *column])
+            }
+            (Shape::Transposed(_), [_]) => self.parts(e, plan, &path, rest, e.part(plan.ty, 0)),
+            (_, []) => self.parts(e, plan, &path, rest, plan.ty),
+            (Shape::List(element), [index, rest @ ..]) => {
+                path.push(*index);
+                self.locate(e, element, path, rest)
+            }
+            (Shape::Parts(parts), [index, rest @ ..]) => {
+                if let Some(part) = e.bits(*index).and_then(|index| parts.get(index as usize)) {
+                    return self.locate(e, part, path, rest);
+                }
+                let choices = parts.iter().map(|part| self.locate(e, part, path.clone(), rest));
+                Ok(Access::Picked(choices.collect::<Outcome<_>>()?, *index))
+            }
         }
-        (Shape::Scalars(first), [index, ..]) => Ok(match constant {
-            Some(lane) => Access::Direct([path, vec![e.uint(first.saturating_add(lane))]].concat()),
-            None => Access::Picked(locate(e, plan, path, &[])?.into(), *index),
-        }),
+    }
+
+    /// Locates each part of the composite of type `ty` that `rest` leads to.
+    fn parts(
+        &self,
+        e: &mut Editor,
+        plan: &Plan,
+        path: &[Word],
+        rest: &[Word],
+        ty: Word,
+    ) -> Outcome<Access> {
+        let parts = (0..e.part_count(ty).unwrap_or(0)).map(|index| {
+            let rest = [rest, &[e.uint(index)]].concat();
+            self.locate(e, plan, path.to_vec(), &rest)
+        });
+        Ok(Access::Parts(ty, parts.collect::<Outcome<_>>()?))
     }
 }
 
-/// Locates each part of the composite of type `ty` that `rest` leads to.
-fn parts(e: &mut Editor, plan: &Plan, path: &[Word], rest: &[Word], ty: Word) -> Outcome<Access> {
-    let parts = (0..e.part_count(ty).unwrap_or(0)).map(|index| {
-        let rest = [rest, &[e.uint(index)]].concat();
-        locate(e, plan, path.to_vec(), &rest)
-    });
-    Ok(Access::Parts(ty, parts.collect::<Outcome<_>>()?))
-}
-
-fn read(e: &mut Editor, buffer: Word, access: &Access) -> Word {
-    match access {
+fn read(e: &mut Editor, buffer: Word, access: &Access) -> Outcome<Word> {
+    Ok(match access {
         Access::Direct(path) => e.load(buffer, path),
         Access::Parts(ty, parts) => {
-            let parts: Vec<_> = parts.iter().map(|part| read(e, buffer, part)).collect();
-            e.op(Op::CompositeConstruct, *ty, &parts)
+            e.compose(*ty, parts.len() as u32, |e, part| read(e, buffer, &parts[part as usize]))?
         }
         Access::Transposed(ty, _, rows) => {
-            let rows = read(e, buffer, rows);
+            let rows = read(e, buffer, rows)?;
             e.op(Op::Transpose, *ty, &[rows])
         }
-        Access::Picked(vector, index) => {
-            let vector = read(e, buffer, vector);
-            e.op(Op::VectorExtractDynamic, e.scalar(e.type_of(vector)), &[vector, *index])
+        Access::Picked(choices, index) => {
+            let mut picked = None;
+            for (position, choice) in (0..).zip(choices) {
+                let value = read(e, buffer, choice)?;
+                let Some(earlier) = picked.replace(value) else { continue };
+                let position = e.constant(e.type_of(*index), position);
+                let is_chosen = e.compare(Op::IEqual, *index, position);
+                picked = Some(choose(e, is_chosen, value, earlier)?);
+            }
+            picked.unwrap_or(0)
+        }
+    })
+}
+
+/// Selects between two values of any type. `OpSelect` takes only scalars and vectors.
+fn choose(e: &mut Editor, condition: Word, yes: Word, no: Word) -> Outcome<Word> {
+    let ty = e.type_of(yes);
+    match e.part_count(ty).filter(|_| e.lanes(ty) == 1) {
+        Some(count) => e.compose(ty, count, |e, index| {
+            let (yes, no) = (e.extract(yes, index), e.extract(no, index));
+            choose(e, condition, yes, no)
+        }),
+        None => {
+            let condition = e.gather(&vec![condition; e.lanes(ty) as usize]);
+            Ok(e.select(condition, yes, no))
         }
     }
 }
@@ -176,7 +215,7 @@ fn forget_old_layouts(e: &mut Editor, old: &[Variable]) {
         collect(e, e.pointee(e.type_of(buffer.id)), &mut after);
     }
     for &ty in before.difference(&after) {
-        plan::LAYOUT
+        fields::LAYOUT
             .into_iter()
             .chain([Decoration::Block])
             .for_each(|which| e.undecorate(ty, which));

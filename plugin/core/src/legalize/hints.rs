@@ -3,12 +3,16 @@
 //! That includes `NonUniform`: naga finds the non-uniform indices itself, and marks them again.
 
 use rspirv::{
-    dr::Operand,
+    dr::{Module, Operand},
     spirv::{Decoration, Op},
 };
 
 use super::editor::{Editor, Outcome};
-use crate::spirv::Operands;
+use crate::{
+    Code, Diagnostic, Severity,
+    spirv::{Operands, Place, with_lines},
+    unit::Unit,
+};
 
 const DROPPED: &[Decoration] = &[
     Decoration::NonUniform,
@@ -34,6 +38,25 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
             && !annotation.operands.iter().any(is_dropped)
     });
     Ok(())
+}
+
+/// A warning if the shader asks for `precise` arithmetic. naga has no way to pass that on, so the
+/// driver may still fuse and reorder the operations.
+pub(crate) fn dropped_precision(module: &Module, unit: &Unit) -> Option<Diagnostic> {
+    let marked = (module.annotations.iter())
+        .find(|annotation| annotation.operands.contains(&Decoration::NoContraction.into()))?;
+    let operation = || {
+        let (_, line) = with_lines(module).find(|(found, _)| found.result() == marked.id(0))?;
+        Place::of_line(unit, line?)
+    };
+    let place = Place::of_word(unit, "precise").or_else(operation);
+    let message = "`precise` has no effect: naga, which reads SPIR-V for wgpu, drops it, so the \
+                   driver may fuse or reorder this arithmetic";
+    let help = "to get the same position in several passes, declare it `invariant`; otherwise do \
+                not rely on the order of rounding";
+    let place = place.unwrap_or_else(|| Place::of_entry_point(unit, module));
+    let warning = place.error(Code::NagaLacks, message).with_help(help);
+    Some(Diagnostic { severity: Severity::Warning, ..warning })
 }
 
 /// Writes the decorations of each decoration group onto its targets.

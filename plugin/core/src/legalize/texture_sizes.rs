@@ -1,6 +1,8 @@
-//! Keeps the width and height of an array texture, and refuses any use of its layer count.
+//! Asks for the width and height of an array texture apart from its layer count.
 //!
-//! naga's reader gives the size without the layers, and has no other way to ask for them.
+//! naga's reader gives the size without the layers. A count that is used gets a query of its own,
+//! which is mended after reading, and the shader is then served as WGSL. Most shaders that ask for
+//! the size never use the count, and those stay SPIR-V.
 
 use hashbrown::HashMap;
 use rspirv::{
@@ -8,8 +10,8 @@ use rspirv::{
     spirv::{Op, Word},
 };
 
-use super::editor::{Edit, Editor, Outcome};
-use crate::{Code, spirv::Operands};
+use super::editor::{Edit, Editor, Outcome, Type};
+use crate::spirv::Operands;
 
 /// Times that a count may be carried backwards through variables before it is taken as used.
 const ROUNDS: usize = 8;
@@ -18,33 +20,42 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     if !e.instructions().any(|it| is_layered_query(e, it)) {
         return Ok(());
     }
-    let mut flow = Flow::default();
-    for round in 1.. {
-        let before = flow.lanes.clone();
-        e.rewrite(|e, it| {
-            if flow.follow(e, it) && round <= ROUNDS || round > ROUNDS && !is_layered_query(e, it) {
-                return Ok(Edit::Keep);
-            }
-            let message = "naga, which reads SPIR-V for wgpu, cannot read an array texture's layer count";
-            let help = "pass the count in a buffer, or write this shader in WGSL; the width and height work";
-            Err(e.refuse(Code::NagaLacks, message).with_help(help))
-        })?;
-        if flow.lanes == before {
-            break;
-        }
-    }
+    let is_counted = uses_layer_count(e);
     // The instruction keeps its type, as SPIR-V demands; naga goes by what the texture gives.
     e.rewrite(|e, it| {
         if !is_layered_query(e, it) {
             return Ok(Edit::Keep);
         }
         let size = e.emit(it.op(), it.ty(), it.operands.clone());
-        let last = e.lanes(it.ty()) - 1;
+        let (last, scalar) = (e.lanes(it.ty()) - 1, e.scalar(it.ty()));
         let filled = e.compose(it.ty(), last + 1, |e, lane| {
-            Ok(if lane < last { e.extract(size, lane) } else { e.one(e.scalar(it.ty())) })
+            Ok(match lane {
+                _ if lane < last => e.extract(size, lane),
+                _ if is_counted => {
+                    let unsigned = e.shaped(it.ty(), Type::UINT);
+                    let query = e.emit(it.op(), unsigned, it.operands.clone());
+                    let count = e.extract(query, last);
+                    e.bitcast(count, scalar)
+                }
+                _ => e.one(scalar),
+            })
         });
         filled.map(Edit::Value)
     })
+}
+
+fn uses_layer_count(e: &Editor) -> bool {
+    let mut flow = Flow::default();
+    for _ in 0..ROUNDS {
+        let before = flow.lanes.clone();
+        if !e.instructions().all(|instruction| flow.follow(e, instruction)) {
+            return true;
+        }
+        if flow.lanes == before {
+            return false;
+        }
+    }
+    true
 }
 
 fn is_layered_query(e: &Editor, it: &Instruction) -> bool {

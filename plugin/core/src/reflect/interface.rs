@@ -13,7 +13,7 @@ use wgpu_types::{
 };
 
 use super::{Locator, SampleType, Site, layout::StructLayout};
-use crate::{Code, Diagnostic, Stage, spirv::Place};
+use crate::{Code, Diagnostic, Stage, back::varyings::Widths, spirv::Place};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Interface {
@@ -167,6 +167,11 @@ impl Interface {
 }
 
 impl Entry {
+    /// How many components it writes at each location.
+    pub fn output_widths(&self) -> Widths {
+        self.outputs.iter().map(|output| (output.location, output.ty.components)).collect()
+    }
+
     fn stage_io(module: &naga::Module, source: &naga::EntryPoint, locator: &Locator<'_>) -> Self {
         let mut entry = Self {
             name: source.name.clone(),

@@ -5,7 +5,7 @@ use std::{cell::Cell, panic::AssertUnwindSafe};
 use hashbrown::HashSet;
 use naga::{
     front::spv,
-    valid::{Capabilities, ValidationFlags, Validator},
+    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
 };
 use rspirv::{
     binary::Assemble,
@@ -13,7 +13,7 @@ use rspirv::{
     spirv::{Op, Word},
 };
 
-use super::{Operands, Place, with_lines};
+use super::{Operands, Place, layer_counts, with_lines};
 use crate::{Code, Diagnostic, Language, diagnostic::with_causes, limits, unit::Unit};
 
 /// The options in wgpu's `create_shader_module`.
@@ -23,12 +23,20 @@ pub(crate) const WGPU_OPTIONS: spv::Options = spv::Options {
     block_ctx_dump_prefix: None,
 };
 
+/// A module as naga has read and validated it.
+pub(crate) struct ReadBack {
+    pub module: naga::Module,
+    pub info: ModuleInfo,
+    /// Whether it had to be mended after reading, which wgpu would not do.
+    pub is_mended: bool,
+}
+
 /// The module as wgpu would see it on a GPU with these capabilities, or why it would not.
 pub(crate) fn read_back(
     module: &dr::Module,
     unit: &Unit,
     capabilities: Capabilities,
-) -> Result<naga::Module, Diagnostic> {
+) -> Result<ReadBack, Diagnostic> {
     check_size(module, unit)?;
     let mut stripped = module.clone();
     super::strip_debug(&mut stripped);
@@ -40,9 +48,10 @@ pub(crate) fn read_back(
             position.set(index);
             word
         });
-        let read = spv::Frontend::new(counted, &WGPU_OPTIONS)
+        let mut read = spv::Frontend::new(counted, &WGPU_OPTIONS)
             .parse()
             .map_err(|error| with_causes(&error))?;
+        let is_mended = layer_counts::restore(&mut read);
         let validated = Validator::new(ValidationFlags::all(), capabilities).validate(&read);
         let info = validated.map_err(|error| {
             let innermost = error.spans().filter_map(|(span, _)| span.to_range()).last();
@@ -59,17 +68,13 @@ pub(crate) fn read_back(
             naga::back::spv::write_vec(&read, &info, &options, None)
                 .map_err(|error| with_causes(&error))?;
         }
-        Ok(read)
+        Ok(ReadBack { module: read, info, is_mended })
     };
     // naga's reader panics on some modules. Inside Bevy, that would poison the pipeline cache.
     let read = std::panic::catch_unwind(AssertUnwindSafe(read));
     read.unwrap_or_else(|_| Err("it panicked".to_owned())).map_err(|reason| {
         let message = format!("naga, which reads shaders for wgpu, cannot take this one: {reason}");
-        let error = place(module, unit, words.len() - position.get()).error(Code::NagaLacks, message);
-        match ["overlaps the previous member", "crosses the structure boundary"].iter().any(|it| reason.contains(it)) {
-            true => error.with_help("wgpu cannot pack a member into the padding at the end of an array or a matrix: move it before that, or make it a `float4`"),
-            false => error,
-        }
+        place(module, unit, words.len() - position.get()).error(Code::NagaLacks, message)
     })
 }
 

@@ -88,7 +88,7 @@ pub(crate) fn translate(unit: &Unit, tool: &Tool) -> Result<Translation, Vec<Dia
         Bindings::default()
             .assign(&mut module, |resource| Wish::Next { group, rank: register_rank(resource) });
     }
-    Ok(Translation { module, warnings: diagnostics, wgsl: None })
+    Ok(Translation::new(module, diagnostics))
 }
 
 /// The entry point for each run of the tool. With none, the tool finds them itself.

@@ -12,6 +12,7 @@ use rspirv::{
 
 use crate::{
     Code, Diagnostic, Stage,
+    back::varyings::Widths,
     diagnostic::nearest,
     front::bindings::decorate,
     source::declarations::{self, Node},
@@ -28,7 +29,7 @@ pub(super) struct Attribute {
     location: u32,
     location_2d: Option<u32>,
     /// Components in that output.
-    pub width: u32,
+    pub width: u8,
 }
 
 pub(super) const ATTRIBUTES: &[Attribute] = &[
@@ -177,11 +178,13 @@ pub(super) struct Linker<'a> {
     unit: &'a Unit,
     vertex_path: Option<&'a str>,
     vertex_outputs: HashMap<String, u32>,
+    /// The outputs of Bevy's vertex shader that fragment inputs were placed at by their names.
+    pub bevy_varyings: Widths,
 }
 
 impl<'a> Linker<'a> {
     pub fn new(unit: &'a Unit, vertex_path: Option<&'a str>) -> Self {
-        Self { unit, vertex_path, vertex_outputs: HashMap::new() }
+        Self { unit, vertex_path, vertex_outputs: HashMap::new(), bevy_varyings: Widths::new() }
     }
 
     /// Gives a diagnostic for each input that has nothing to link with.
@@ -213,9 +216,13 @@ impl<'a> Linker<'a> {
                 port.location = if is_linked {
                     self.vertex_outputs.get(&port.name).copied()
                 } else if is_varying || stage == Stage::Vertex {
-                    let usual = Attribute::named(&port.name)
-                        .and_then(|known| known.location(self.unit, is_varying));
-                    slots.take(port.size, usual)
+                    let known = Attribute::named(&port.name);
+                    let usual = known.and_then(|known| known.location(self.unit, is_varying));
+                    let location = slots.take(port.size, usual);
+                    if is_fragment_input {
+                        self.bevy_varyings.extend(location.zip(known.map(|known| known.width)));
+                    }
+                    location
                 } else {
                     None
                 };

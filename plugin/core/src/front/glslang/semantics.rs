@@ -10,6 +10,7 @@ use rspirv::{
 use super::locations::{ATTRIBUTES, Slots, ports};
 use crate::{
     Stage,
+    back::varyings::Widths,
     front::{
         bindings::decorate,
         hlsl::{Entry, Program, Signal},
@@ -20,7 +21,15 @@ use crate::{
 /// A location for each semantic.
 type Plan = HashMap<String, u32>;
 
-pub(super) fn place(module: &mut Module, program: &Program<'_>, entry: &Entry, unit: &Unit) {
+/// Gives the outputs of Bevy's vertex shader that a pixel shader's inputs were placed at, if the
+/// file has no vertex shader of its own for it.
+pub(super) fn place(
+    module: &mut Module,
+    program: &Program<'_>,
+    entry: &Entry,
+    unit: &Unit,
+) -> Widths {
+    let mut bevy_varyings = Widths::new();
     let [inputs, outputs] = program.signals(&entry.name).map(user_signals);
     match entry.stage {
         Stage::Vertex => {
@@ -36,16 +45,21 @@ pub(super) fn place(module: &mut Module, program: &Program<'_>, entry: &Entry, u
             });
             let feeds_all =
                 |plan: &Plan| inputs.iter().all(|input| plan.contains_key(&input.semantic));
-            let own = plan(&inputs, true, unit);
-            apply(
-                module,
-                StorageClass::Input,
-                &inputs,
-                own.map(|own| plans.find(feeds_all).unwrap_or(own)),
-            );
+            let chosen = plan(&inputs, true, unit).map(|own| {
+                plans.find(feeds_all).unwrap_or_else(|| {
+                    bevy_varyings.extend(ATTRIBUTES.iter().filter_map(|known| {
+                        let location = known.location(unit, true)?;
+                        (own.get(known.semantic) == Some(&location))
+                            .then_some((location, known.width))
+                    }));
+                    own
+                })
+            });
+            apply(module, StorageClass::Input, &inputs, chosen);
         }
         _ => {}
     }
+    bevy_varyings
 }
 
 /// Leaves out system values, and writes `COLOR` as `COLOR0`.
@@ -74,7 +88,7 @@ fn plan(signals: &[Signal<'_>], is_varying: bool, unit: &Unit) -> Option<Plan> {
         let (rows, width) = shape(signal.ty);
         // A `float4` in TEXCOORD0 is no texture coordinate: that semantic also stands for anything else.
         let known = ATTRIBUTES.iter().find(|known| {
-            known.semantic == signal.semantic && (width <= known.width || !is_varying)
+            known.semantic == signal.semantic && (width <= known.width.into() || !is_varying)
         });
         let usual = known.and_then(|known| known.location(unit, is_varying));
         let size = rows.saturating_mul(length(signal)?);

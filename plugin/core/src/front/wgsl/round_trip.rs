@@ -1,31 +1,71 @@
-//! Whether a WGSL shader still asks the same of a pipeline after a trip through SPIR-V.
+//! Whether a WGSL shader is still the same shader after a trip through SPIR-V.
 //!
-//! It does not always. A uniform `vec3` comes back inside a struct of 16 bytes, for one, which
-//! no longer fits the 12-byte buffer that the game binds.
+//! It is not always. A uniform `vec3` comes back inside a struct of 16 bytes, for one, which no
+//! longer fits the 12-byte buffer that the game binds.
+
+mod bytes;
 
 use std::collections::BTreeSet;
 
-use naga::{Binding, Handle, Module, Type, TypeInner};
+use naga::{AddressSpace, Binding, GlobalVariable, Handle, Module, Type, TypeInner};
 
-pub(super) fn same_interface(original: &Module, read_back: &Module) -> bool {
-    resources(read_back).is_subset(&resources(original))
-        && entry_points(original) == entry_points(read_back)
+use super::Composed;
+use crate::{
+    back::uniformity::{Strictness, divergent_barriers},
+    spirv::ReadBack,
+};
+use bytes::Bytes;
+
+impl Composed {
+    /// Whether what wgpu reads from this shader's SPIR-V can stand in for it on every back end.
+    ///
+    /// Directives need no comparing. The only one that a browser heeds allows derivatives in
+    /// branches, and the text that we write for a browser always has that.
+    pub fn survives_as(&self, read: &ReadBack) -> bool {
+        let mut variables = read.module.global_variables.iter().map(|(_, variable)| variable);
+        let is_uniform =
+            |module, info| divergent_barriers(module, info, Strictness::Wgsl).is_empty();
+        !read.is_mended
+            && variables.all(|variable| self.has_resource(&read.module, variable))
+            && entry_points(&self.module) == entry_points(&read.module)
+            && (is_uniform(&read.module, &read.info) || !is_uniform(&self.module, &self.info))
+    }
+
+    /// Whether a variable that was read back is one of this shader's, if a pipeline provides it.
+    fn has_resource(&self, read: &Module, variable: &GlobalVariable) -> bool {
+        if variable.binding.is_none() && variable.space != AddressSpace::Immediate {
+            return true;
+        }
+        self.module.global_variables.iter().any(|(_, own)| {
+            (own.binding, own.space, own.memory_decorations)
+                == (variable.binding, variable.space, variable.memory_decorations)
+                && is_same_resource((&self.module, own.ty), (read, variable.ty))
+        })
+    }
 }
 
-/// A line for each bound resource, holding what wgpu checks against a layout.
-fn resources(module: &Module) -> BTreeSet<String> {
-    let describe = |ty: Handle<Type>| match &module.types[ty].inner {
-        inner @ (TypeInner::Image { .. } | TypeInner::Sampler { .. }) => format!("{inner:?}"),
-        TypeInner::BindingArray { base, size } => {
-            format!("{:?} {size:?}", module.types[*base].inner)
+fn is_same_resource(
+    (source, source_ty): (&Module, Handle<Type>),
+    (read, read_ty): (&Module, Handle<Type>),
+) -> bool {
+    match (&source.types[source_ty].inner, &read.types[read_ty].inner) {
+        (
+            TypeInner::BindingArray { base: source_base, size: source_size },
+            TypeInner::BindingArray { base, size },
+        ) => source_size == size && is_same_resource((source, *source_base), (read, *base)),
+        (
+            own @ (TypeInner::Image { .. }
+            | TypeInner::Sampler { .. }
+            | TypeInner::BindingArray { .. }
+            | TypeInner::AccelerationStructure { .. }),
+            other,
+        ) => own == other,
+        // SPIR-V cannot state room after a buffer's last member, and nothing reads that room.
+        (own, other) => {
+            other.size(read.to_ctx()) <= own.size(source.to_ctx())
+                && Bytes::of(source, source_ty) == Bytes::of(read, read_ty)
         }
-        inner => inner.size(module.to_ctx()).to_string(),
-    };
-    let bound = module.global_variables.iter().filter_map(|(_, variable)| {
-        let binding = variable.binding?;
-        Some(format!("{binding:?} {:?} {}", variable.space, describe(variable.ty)))
-    });
-    bound.collect()
+    }
 }
 
 /// A line for each entry point, and for each of its inputs and outputs.

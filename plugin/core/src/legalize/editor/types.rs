@@ -196,6 +196,12 @@ impl Editor<'_> {
         }
     }
 
+    /// WGSL's alignment for a scalar or a vector, which is also a vector's stride in a matrix.
+    pub fn vector_alignment(&self, ty: Word) -> u32 {
+        let lanes = self.lanes(ty).checked_next_power_of_two().unwrap_or(u32::MAX);
+        lanes.saturating_mul(self.width(ty) / 8)
+    }
+
     /// A vector type, or the scalar itself for one lane.
     pub fn vector(&mut self, scalar: Word, lanes: u32) -> Word {
         if lanes == 1 { scalar } else { self.declare(Type::Vector(scalar, lanes)) }

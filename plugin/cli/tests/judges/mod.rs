@@ -1,0 +1,19 @@
+//! Compilers that are not ours, which say whether a back end takes the text that we write for it.
+#![allow(dead_code, reason = "each test target uses its own part of this")]
+
+pub mod browser;
+pub mod metal;
+pub mod slang;
+
+use std::process::Command;
+
+/// Runs a program, and gives its output or its complaint. One that is missing fails the test.
+#[track_caller]
+fn run(command: &mut Command) -> Result<String, String> {
+    let program = command.get_program().display().to_string();
+    let output = command.output().unwrap_or_else(|error| {
+        panic!("cannot run {program}, which scripts/test installs: {error}")
+    });
+    let [out, err] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    if output.status.success() { Ok(out.into_owned()) } else { Err(format!("{out}{err}")) }
+}

@@ -1,0 +1,86 @@
+//! Uses of textures for which naga writes a call that the back end's language does not have.
+
+use naga::{
+    Expression, ImageClass, ImageDimension, ImageQuery, Module, SampleLevel, TypeInner,
+    valid::FunctionInfo,
+};
+
+use super::{Findings, Words};
+use crate::{
+    back_end::BackEnd::{self, Dx12Dxc, Dx12Fxc, Metal, WebGpu},
+    ir::written_functions,
+};
+
+const USE_2D: &str = "use a 2D texture that is one texel high";
+
+pub(super) fn find(findings: &mut Findings<'_, '_>) {
+    let Findings { module, info, locator, .. } = *findings;
+    for user in 0..module.entry_points.len() {
+        for (function, uses) in written_functions(module, info, user) {
+            for (handle, expression) in function.expressions.iter() {
+                let Some((back_ends, words)) = fault(module, uses, expression) else { continue };
+                let place = locator.instruction(function.expressions.get_span(handle));
+                let spellings = "textureSample* textureNum* textureLoad";
+                let place =
+                    place.unwrap_or_else(|| locator.words(spellings, function.name.as_deref()));
+                findings.add(back_ends, user, place, words);
+            }
+        }
+    }
+}
+
+fn fault(
+    module: &Module,
+    info: &FunctionInfo,
+    expression: &Expression,
+) -> Option<(&'static [BackEnd], Words<'static>)> {
+    use ImageDimension::{D1, D3};
+    let (Expression::ImageSample { image, .. }
+    | Expression::ImageLoad { image, .. }
+    | Expression::ImageQuery { image, .. }) = expression
+    else {
+        return None;
+    };
+    let TypeInner::Image { dim, class, .. } = info[*image].ty.inner_with(&module.types) else {
+        return None;
+    };
+    const MISWRITTEN: &str = "naga writes a wrong call for";
+    Some(match (dim, class, expression) {
+        (D1, ImageClass::Depth { .. }, _) => {
+            (&[Metal, WebGpu], ["the shader reads a 1D depth texture", "has none", USE_2D])
+        }
+        (D1, _, Expression::ImageSample { offset: Some(_), .. }) => (
+            &[Dx12Fxc, Dx12Dxc, Metal, WebGpu],
+            ["the shader samples a 1D texture with an offset", MISWRITTEN, USE_2D],
+        ),
+        (D1, _, Expression::ImageSample { level: SampleLevel::Gradient { .. }, .. }) => (
+            &[WebGpu],
+            ["the shader samples a 1D texture with gradients", "has no such function", USE_2D],
+        ),
+        (D1, _, Expression::ImageQuery { query: ImageQuery::NumLevels, .. }) => (
+            &[Dx12Fxc, Dx12Dxc],
+            ["the shader counts a 1D texture's mip levels", MISWRITTEN, USE_2D],
+        ),
+        (D3, _, Expression::ImageSample { offset: Some(_), .. }) => (
+            &[Dx12Fxc, Dx12Dxc],
+            [
+                "the shader samples a 3D texture with an offset",
+                MISWRITTEN,
+                "add the offset to the coordinates",
+            ],
+        ),
+        (
+            _,
+            ImageClass::Storage { .. },
+            Expression::ImageQuery { query: ImageQuery::NumLayers, .. },
+        ) => (
+            &[Dx12Fxc, Dx12Dxc],
+            [
+                "the shader counts a storage texture's layers",
+                MISWRITTEN,
+                "pass the count in a buffer",
+            ],
+        ),
+        _ => return None,
+    })
+}

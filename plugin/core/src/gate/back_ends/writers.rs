@@ -1,0 +1,92 @@
+//! Runs each back end's writer as wgpu will, so that a cause which no rule names is a refusal too.
+
+use std::collections::HashSet;
+
+use naga::{ShaderStage, valid::Capabilities};
+
+use super::Findings;
+use crate::{
+    back,
+    back_end::BackEnd::{self, Dx12Dxc, Dx12Fxc, Metal, WebGl2, WebGpu},
+};
+
+/// The two compilers of DX12 get the same text, apart from what features already gate.
+const WRITERS: [&[BackEnd]; 4] = [&[Dx12Dxc, Dx12Fxc], &[Metal], &[WebGpu], &[WebGl2]];
+
+/// Words that naga writes for GLSL ES 3.00 though it lacks them, with their spellings in the other
+/// languages. naga gives no variable or function such a name.
+const BEYOND_ES_300: &[(&str, &str)] = &[
+    ("bitCount", "countOneBits countbits"),
+    ("bitfieldExtract", "extractBits dot4* unpack4x*"),
+    ("bitfieldInsert", "insertBits pack4x*"),
+    ("bitfieldReverse", "reverseBits reversebits"),
+    ("findLSB", "firstTrailingBit countTrailingZeros firstbitlow"),
+    ("findMSB", "firstLeadingBit countLeadingZeros firstbithigh"),
+    ("frexp", ""),
+    ("ldexp", ""),
+    ("GL_EXT_texture_shadow_lod", "textureOffset textureSampleCompare* SampleCmp*"),
+];
+
+/// naga's own complaints about GLSL ES 3.00, and what each means.
+const COMPLAINTS: &[(&str, &str, &str)] = &[
+    ("ARRAY_OF_ARRAYS", "an array of arrays", ""),
+    ("packUnorm4x8", "`packUnorm4x8`", "packUnorm4x8 pack4x8unorm"),
+    ("packSnorm4x8", "`packSnorm4x8`", "packSnorm4x8 pack4x8snorm"),
+];
+
+pub(super) fn run(findings: &mut Findings<'_, '_>, needed: Capabilities) {
+    let Findings { module, info, locator, .. } = *findings;
+    for (user, entry) in module.entry_points.iter().enumerate() {
+        for back_ends in WRITERS {
+            let back_end = back_ends[0];
+            let is_written = match back_end {
+                WebGpu => user == 0,
+                WebGl2 => entry.stage != ShaderStage::Compute,
+                _ => true,
+            };
+            if !is_written || !back::can_write(back_end, needed) || findings.has(back_end, user) {
+                continue;
+            }
+            let written = back::write(back_end, module, info, (back_end != WebGpu).then_some(user));
+            let lacked = if back_end == WebGl2 { lacked_by_webgl(&written) } else { Vec::new() };
+            if let (Err(complaint), []) = (written, &lacked[..]) {
+                let what = format!("`{}` must be translated by naga", entry.name);
+                let shortfall = format!("naga cannot write it for: {complaint}");
+                let place = locator.entry_point(&entry.name);
+                findings.add(
+                    back_ends,
+                    user,
+                    place,
+                    [&what, &shortfall, "do without what naga names"],
+                );
+            }
+            for (thing, spellings) in lacked {
+                let what = format!("the shader needs {thing}");
+                let words = [&*what, "has only GLSL ES 3.00", "do without it"];
+                findings.add(back_ends, user, locator.words(&spellings, None), words);
+            }
+        }
+    }
+}
+
+/// What WebGL would refuse in naga's GLSL, each with the words that lead to it in the source.
+fn lacked_by_webgl(written: &back::Written) -> Vec<(String, String)> {
+    let text = match written {
+        Ok(text) => text,
+        Err(complaint) => {
+            let known = COMPLAINTS.iter().filter(|(words, ..)| complaint.contains(words));
+            return known
+                .map(|(_, thing, spellings)| (thing.to_string(), spellings.to_string()))
+                .collect();
+        }
+    };
+    let words = || text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+    let used: HashSet<_> = words().collect();
+    let lacked = BEYOND_ES_300.iter().filter(|(word, _)| used.contains(word));
+    let lacked =
+        lacked.map(|(word, spellings)| (format!("`{word}`"), format!("{word} {spellings}")));
+    let reserved = words().any(|word| word.starts_with("webgl_") || word.starts_with("_webgl_"));
+    let reserved = reserved
+        .then(|| ("a name that starts with `webgl_`".to_owned(), "webgl_* _webgl_*".to_owned()));
+    lacked.chain(reserved).collect()
+}

@@ -1,0 +1,132 @@
+//! Ways through naga's intermediate representation, for which naga has none in public.
+
+use naga::{
+    Binding, Block, EntryPoint, Expression, Function, Handle, ImageQuery, Module, SampleLevel,
+    Statement, Type, TypeInner,
+    valid::{FunctionInfo, ModuleInfo},
+};
+
+/// Every function of a module, those of its entry points last.
+pub(crate) fn functions(module: &Module) -> impl Iterator<Item = &Function> {
+    let helpers = module.functions.iter().map(|(_, function)| function);
+    helpers.chain(module.entry_points.iter().map(|entry| &entry.function))
+}
+
+/// The same functions in the same order, to change.
+pub(crate) fn functions_mut(module: &mut Module) -> impl Iterator<Item = &mut Function> {
+    let helpers = module.functions.iter_mut().map(|(_, function)| function);
+    helpers.chain(module.entry_points.iter_mut().map(|entry| &mut entry.function))
+}
+
+/// The functions that naga writes out for an entry point. Like its GLSL writer, this takes every
+/// function whose globals the entry point uses, whether or not that calls it.
+pub(crate) fn written_functions<'a>(
+    module: &'a Module,
+    info: &'a ModuleInfo,
+    entry: usize,
+) -> impl Iterator<Item = (&'a Function, &'a FunctionInfo)> {
+    let own = info.get_entry_point(entry);
+    let helpers = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
+    let helpers = helpers.filter(|(_, uses)| own.dominates_global_use(uses));
+    helpers.chain([(&module.entry_points[entry].function, own)])
+}
+
+/// The blocks that stand directly inside a statement.
+pub(crate) fn inner_blocks(statement: &Statement) -> Vec<&Block> {
+    match statement {
+        Statement::Block(block) => vec![block],
+        Statement::If { accept, reject, .. } => vec![accept, reject],
+        Statement::Loop { body, continuing, .. } => vec![body, continuing],
+        Statement::Switch { cases, .. } => cases.iter().map(|case| &case.body).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Visits every statement of a block, and of the blocks inside it.
+pub(crate) fn walk(block: &Block, visit: &mut impl FnMut(&Statement)) {
+    for statement in block {
+        visit(statement);
+        for block in inner_blocks(statement) {
+            walk(block, visit);
+        }
+    }
+}
+
+/// The variable or parameter that a pointer leads into.
+pub(crate) fn root_of(function: &Function, mut pointer: Handle<Expression>) -> &Expression {
+    while let Expression::Access { base, .. } | Expression::AccessIndex { base, .. } =
+        function.expressions[pointer]
+    {
+        pointer = base;
+    }
+    &function.expressions[pointer]
+}
+
+/// The expressions that an expression is computed from.
+pub(crate) fn operands(expression: &Expression) -> Vec<Handle<Expression>> {
+    let some = |all: &[Option<Handle<Expression>>]| all.iter().flatten().copied().collect();
+    match *expression {
+        Expression::Compose { ref components, .. } => components.clone(),
+        Expression::AccessIndex { base: only, .. }
+        | Expression::Splat { value: only, .. }
+        | Expression::Swizzle { vector: only, .. }
+        | Expression::Load { pointer: only }
+        | Expression::Unary { expr: only, .. }
+        | Expression::Derivative { expr: only, .. }
+        | Expression::Relational { argument: only, .. }
+        | Expression::As { expr: only, .. }
+        | Expression::ArrayLength(only) => vec![only],
+        Expression::Access { base: left, index: right }
+        | Expression::Binary { left, right, .. } => {
+            vec![left, right]
+        }
+        Expression::Select { condition, accept, reject } => vec![condition, accept, reject],
+        Expression::Math { arg, arg1, arg2, arg3, .. } => some(&[Some(arg), arg1, arg2, arg3]),
+        Expression::ImageLoad { image, coordinate, array_index, sample, level } => {
+            some(&[Some(image), Some(coordinate), array_index, sample, level])
+        }
+        Expression::ImageQuery { image, query: ImageQuery::Size { level } } => {
+            some(&[Some(image), level])
+        }
+        Expression::ImageQuery { image, .. } => vec![image],
+        Expression::ImageSample { image, coordinate, array_index, level, depth_ref, .. } => {
+            let [first, second] = match level {
+                SampleLevel::Exact(only) | SampleLevel::Bias(only) => [Some(only), None],
+                SampleLevel::Gradient { x, y } => [Some(x), Some(y)],
+                SampleLevel::Auto | SampleLevel::Zero => [None, None],
+            };
+            some(&[Some(image), Some(coordinate), array_index, depth_ref, first, second])
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The bindings and types in one argument or result, which may be a struct of them.
+fn flatten<'a>(
+    module: &'a Module,
+    binding: &'a Option<Binding>,
+    ty: Handle<Type>,
+) -> impl Iterator<Item = (&'a Binding, Handle<Type>)> {
+    let members = match &module.types[ty].inner {
+        TypeInner::Struct { members, .. } => &members[..],
+        _ => &[],
+    };
+    let members = members.iter().filter_map(|member| Some((member.binding.as_ref()?, member.ty)));
+    binding.iter().map(move |binding| (binding, ty)).chain(members)
+}
+
+/// The binding and type of each of an entry point's inputs.
+pub(crate) fn inputs<'a>(
+    module: &'a Module,
+    entry: &'a EntryPoint,
+) -> impl Iterator<Item = (&'a Binding, Handle<Type>)> {
+    entry.function.arguments.iter().flat_map(|input| flatten(module, &input.binding, input.ty))
+}
+
+/// The binding and type of each of an entry point's outputs.
+pub(crate) fn outputs<'a>(
+    module: &'a Module,
+    entry: &'a EntryPoint,
+) -> impl Iterator<Item = (&'a Binding, Handle<Type>)> {
+    entry.function.result.iter().flat_map(|output| flatten(module, &output.binding, output.ty))
+}
