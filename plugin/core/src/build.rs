@@ -43,7 +43,7 @@ pub(crate) fn contained<T: Send>(
 }
 
 pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
-    let front::Translation { mut module, mut warnings, wgsl, bevy_varyings } =
+    let front::Translation { mut module, mut warnings, wgsl, bevy_varyings, uniforms_as_storage } =
         front::translate(unit)?;
     let unlinked = Vec::from_iter(warnings.extract_if(.., |it| it.severity == Severity::Error));
     warnings.extend(legalize::dropped_precision(&module, unit));
@@ -55,7 +55,7 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
             format!("naga, which reads shaders for wgpu, cannot take one of {extensions}");
         Some(Diagnostic::error(Code::NagaLacks, &unit.path, message))
     } else {
-        legalize::run(&mut module, unit)
+        legalize::run(&mut module, unit, &uniforms_as_storage)
     };
     let locator = Locator::new(unit, &module);
     let mut analysis = Analysis::default();

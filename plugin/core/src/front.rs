@@ -30,11 +30,19 @@ pub(crate) struct Translation {
     pub wgsl: Option<wgsl::Composed>,
     /// The outputs of Bevy's vertex shader that fragment inputs were placed at by their names.
     pub bevy_varyings: Widths,
+    /// The uniform buffers that had to be written as storage buffers.
+    pub uniforms_as_storage: Vec<naga::ResourceBinding>,
 }
 
 impl Translation {
     fn new(module: dr::Module, warnings: Vec<Diagnostic>) -> Self {
-        Self { module, warnings, wgsl: None, bevy_varyings: Widths::new() }
+        Self {
+            module,
+            warnings,
+            wgsl: None,
+            bevy_varyings: Widths::new(),
+            uniforms_as_storage: Vec::new(),
+        }
     }
 }
 

@@ -19,6 +19,7 @@ mod image_operands;
 mod infinite_constants;
 mod integer_textures;
 mod matrix_functions;
+mod matrix_members;
 mod memory_qualifiers;
 mod nans;
 mod newer_instructions;
@@ -42,6 +43,7 @@ mod vector_selects;
 mod vertex_indices;
 mod wide_arithmetic;
 
+use naga::ResourceBinding;
 use rspirv::dr;
 
 use editor::{Editor, Outcome};
@@ -90,6 +92,7 @@ const PASSES: &[(Pass, For)] = &[
     (nans::run, For::All),
     (value_forms::run, For::All),
     (matrix_functions::run, For::Foreign),
+    (matrix_members::run, For::All),
     (wide_arithmetic::run, For::All),
     (packing::run, For::All),
     (signs::run, For::All),
@@ -102,11 +105,17 @@ const PASSES: &[(Pass, For)] = &[
 /// Runs every pass, and gives the first refusal; later ones tend to follow from it.
 ///
 /// The passes after a refusal still run, so that the bindings can be inspected.
-pub(crate) fn run(module: &mut dr::Module, unit: &Unit) -> Option<Diagnostic> {
+pub(crate) fn run(
+    module: &mut dr::Module,
+    unit: &Unit,
+    uniforms_as_storage: &[ResourceBinding],
+) -> Option<Diagnostic> {
     let is_foreign = unit.options.language != Language::Wgsl;
     let mut editor = Editor::new(module, unit);
     let passes = PASSES.iter().filter(|(_, shaders)| is_foreign || *shaders == For::All);
-    let refusals: Vec<_> = passes.filter_map(|(pass, _)| pass(&mut editor).err()).collect();
+    let restored = memory_qualifiers::make_uniform(&mut editor, uniforms_as_storage);
+    let outcomes = [restored].into_iter().chain(passes.map(|(pass, _)| pass(&mut editor)));
+    let refusals: Vec<_> = outcomes.filter_map(Result::err).collect();
     editor.finish();
     refusals.into_iter().next()
 }

@@ -6,7 +6,7 @@
 
 use std::{fmt::Write, fs, process::Command};
 
-/// A kernel named `main_` whose two parameters are the buffers that it reads and writes.
+/// A kernel named `main_` that reads one buffer and writes another.
 pub struct Kernel<'a> {
     pub msl: &'a str,
     /// How many floats it writes.

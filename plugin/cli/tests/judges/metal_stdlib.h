@@ -2,6 +2,7 @@
 // alignments are those in the Metal Shading Language Specification's chapter on data types.
 #include <cstdio>
 #include <cstring>
+#include <type_traits>
 #include <vector>
 
 #define kernel
@@ -66,9 +67,19 @@ template <class To, class From> To as_type(From from) {
     return to;
 }
 
-template <class Input, class Output> void run(void (&main)(const Input&, Output&), const float* input, int count) {
+// Hands a kernel the input for each constant parameter, and the output for the other.
+struct Buffers {
+    const float* input;
+    void* output;
+    template <class T> T& of() {
+        return *static_cast<T*>(std::is_const_v<T> ? const_cast<float*>(input) : output);
+    }
+};
+
+template <class... Parameters> void run(void (&main)(Parameters&...), const float* input, int count) {
     std::vector<metal::float4> written(count, -1.0f);
-    main(*reinterpret_cast<const Input*>(input), *reinterpret_cast<Output*>(written.data()));
+    Buffers buffers{input, written.data()};
+    main(buffers.of<Parameters>()...);
     for (int index = 0; index < count; index++) std::printf("%.9g ", written[index / 4][index % 4]);
     std::printf("\n");
 }

@@ -15,9 +15,9 @@ fn entry_point(hlsl: &str) -> String {
 /// Respells the two things in wgpu's HLSL that FXC and DXC take and Slang does not: a global
 /// constant that names a sampler in a heap, and a cast of zero to an array of arrays.
 fn in_slangs_dialect(hlsl: &str) -> String {
-    let zeroes = Regex::new(r"= \(\w+(\[\d+\]){2,}\)0;").unwrap();
+    let zeroes = Regex::new(r"(=|return) \(\w+(\[\d+\]){2,}\)0;").unwrap();
     let sampler = Regex::new(r"(?m)^static const Sampler\w*State (\w+) = (.*);$").unwrap();
-    let mut text = zeroes.replace_all(&sampler.replace_all(hlsl, ""), "= {};").into_owned();
+    let mut text = zeroes.replace_all(&sampler.replace_all(hlsl, ""), "$1 {};").into_owned();
     for found in sampler.captures_iter(hlsl) {
         let argument = Regex::new(&format!(r"([( ]){}([,)])", &found[1])).unwrap();
         text = argument.replace_all(&text, format!("${{1}}{}${{2}}", &found[2])).into_owned();
@@ -55,16 +55,20 @@ impl Driver {
         };
         let device = adapter.expect("there is a Vulkan driver").request_device(&wanted);
         let (device, queue) = pollster::block_on(device).unwrap();
+        device.set_device_lost_callback(|_, reason| eprintln!("the device was lost: {reason}"));
         Self(device, queue)
     }
 
     /// Compiles a compute shader with Direct3D's packing rules, and runs one workgroup. It reads
     /// `input` from `b0` or `t0`, and writes `count` floats to `u0`.
     pub fn compute(&self, hlsl: &str, input: &[f32], count: usize) -> Result<Vec<f32>, String> {
-        let to_spirv = ["-target", "spirv", "-O0", "-fvk-use-dx-layout"];
+        // Debian's lavapipe refuses the copies that slangc writes for later versions of SPIR-V.
+        let to_spirv = ["-target", "spirv", "-profile", "spirv_1_3", "-O0"];
+        // naga marks every matrix `row_major`, and slangc overlooks that on an array of them.
+        let packing = ["-fvk-use-dx-layout", "-matrix-layout-row-major"];
         let shifts = ["-fvk-b-shift", "0", "0", "-fvk-t-shift", "0", "0", "-fvk-u-shift", "1", "0"];
-        let spirv = slangc(hlsl, Stage::Compute, &[&to_spirv[..], &shifts].concat())?;
-        let input_type = match hlsl.contains("cbuffer ") {
+        let spirv = slangc(hlsl, Stage::Compute, &[&to_spirv[..], &packing, &shifts].concat())?;
+        let input_type = match !hlsl.contains("\nByteAddressBuffer ") {
             true => wgpu::BufferBindingType::Uniform,
             false => wgpu::BufferBindingType::Storage { read_only: true },
         };

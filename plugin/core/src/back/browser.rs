@@ -2,7 +2,9 @@
 
 use naga::{
     BinaryOperator, Block, Expression, Function, Handle, MathFunction, Module, Range, SampleLevel,
-    ScalarKind, Span, Statement, valid::ModuleInfo,
+    ScalarKind, Span, Statement,
+    compact::{KeepUnused, compact},
+    valid::ModuleInfo,
 };
 
 use super::{
@@ -22,8 +24,11 @@ const LARGEST_FLOAT: [&str; 2] = ["340282350000000000000000000000000000000f", "0
 const DEEPEST_EXPRESSION: u32 = 32;
 
 pub(super) fn write(module: &Module, info: &ModuleInfo) -> Written {
+    let may_diverge = !divergent_barriers(module, info, Strictness::Wgsl).is_empty();
     let mut module = module.clone();
-    if !divergent_barriers(&module, info, Strictness::Wgsl).is_empty() {
+    // A browser would also judge the functions that nothing calls.
+    compact(&mut module, KeepUnused::No);
+    if may_diverge {
         private_variables::pass_as_parameters(&mut module)?;
     }
     functions_mut(&mut module).for_each(return_after_discard);

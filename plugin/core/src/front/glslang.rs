@@ -3,6 +3,7 @@
 mod attributes;
 mod bevy_dialect;
 mod call;
+mod cbuffer_packing;
 mod dialect;
 mod expansion;
 mod ffi;
@@ -156,6 +157,7 @@ impl Session<'_> {
             for mut module in self.compile(std::slice::from_ref(&shader))? {
                 attributes::apply_built_ins(&mut module, &program, &entry, self.unit)?;
                 remainders::correct(&mut module);
+                cbuffer_packing::correct(&mut module, &text);
                 self.bevy_varyings.extend(semantics::place(
                     &mut module,
                     &program,

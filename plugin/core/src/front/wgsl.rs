@@ -5,6 +5,7 @@ mod errors;
 mod imports;
 mod round_trip;
 pub(crate) mod scan;
+mod two_row_matrices;
 
 use std::borrow::Cow;
 
@@ -61,14 +62,23 @@ pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, D
     let (fixed, fixed_info) =
         pipeline_constants::process_overrides(&module, &info, None, &Default::default())
             .map_err(|error| Diagnostic::error(Code::Source, &unit.path, with_causes(&error)))?;
-    let words = spv::write_vec(&fixed, &fixed_info, &writer_options(), None)
-        .map_err(|error| internal(&error))?;
+    let write = |module: &naga::Module, info: &ModuleInfo| {
+        spv::write_vec(module, info, &writer_options(), None).map_err(|error| internal(&error))
+    };
+    let (words, uniforms_as_storage) = match two_row_matrices::as_storage(&fixed) {
+        Some((module, info, bindings)) => (write(&module, &info)?, bindings),
+        None => (write(&fixed, &fixed_info)?, Vec::new()),
+    };
     let spirv = spirv::parse(&unit.path, bytemuck::cast_slice(&words))?;
     let source = match (fixed, fixed_info) {
         (Cow::Owned(module), Cow::Owned(info)) => Composed { module, info },
         _ => Composed { module, info },
     };
-    Ok(Translation { wgsl: Some(source), ..Translation::new(spirv, Vec::new()) })
+    Ok(Translation {
+        wgsl: Some(source),
+        uniforms_as_storage,
+        ..Translation::new(spirv, Vec::new())
+    })
 }
 
 /// wgpu reads this SPIR-V and writes its own for the driver, adding what the device and the

@@ -152,26 +152,11 @@ fn read(e: &mut Editor, buffer: Word, access: &Access) -> Outcome<Word> {
                 let Some(earlier) = picked.replace(value) else { continue };
                 let position = e.constant(e.type_of(*index), position);
                 let is_chosen = e.compare(Op::IEqual, *index, position);
-                picked = Some(choose(e, is_chosen, value, earlier)?);
+                picked = Some(e.choose(is_chosen, value, earlier)?);
             }
             picked.unwrap_or(0)
         }
     })
-}
-
-/// Selects between two values of any type. `OpSelect` takes only scalars and vectors.
-fn choose(e: &mut Editor, condition: Word, yes: Word, no: Word) -> Outcome<Word> {
-    let ty = e.type_of(yes);
-    match e.part_count(ty).filter(|_| e.lanes(ty) == 1) {
-        Some(count) => e.compose(ty, count, |e, index| {
-            let (yes, no) = (e.extract(yes, index), e.extract(no, index));
-            choose(e, condition, yes, no)
-        }),
-        None => {
-            let condition = e.gather(&vec![condition; e.lanes(ty) as usize]);
-            Ok(e.select(condition, yes, no))
-        }
-    }
 }
 
 fn write(e: &mut Editor, buffer: Word, access: &Access, value: Word) -> Outcome {

@@ -1,5 +1,6 @@
 //! Puts the qualifiers of buffers and images where naga reads them, in the forms that wgpu has.
 
+use naga::ResourceBinding;
 use rspirv::spirv::{Decoration, StorageClass};
 
 use super::editor::{Editor, Outcome, Type, Variable};
@@ -33,6 +34,24 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
         e.undecorate(id, Decoration::NonReadable);
     }
     Ok(())
+}
+
+/// Turns the read-only storage buffers at some bindings into uniform buffers.
+pub(super) fn make_uniform(e: &mut Editor, bindings: &[ResourceBinding]) -> Outcome {
+    if bindings.is_empty() {
+        return Ok(());
+    }
+    let mut buffers = e.variables();
+    buffers.retain(|buffer| {
+        let slot = e.slot(buffer.id);
+        bindings.iter().any(|listed| slot == Some((listed.group, listed.binding)))
+    });
+    for buffer in &mut buffers {
+        buffer.class = StorageClass::Uniform;
+        e.undecorate(buffer.id, Decoration::NonWritable);
+    }
+    e.redeclare(&buffers);
+    e.refresh_types()
 }
 
 /// Before SPIR-V 1.3, a storage buffer was a `Uniform` whose type is a `BufferBlock`.

@@ -27,6 +27,7 @@ const ENDLESS_LOOP: Words<'static> =
 
 pub(super) fn find(findings: &mut Findings<'_, '_>) {
     let Findings { module, info, locator, .. } = *findings;
+    let struct_depths = struct_depths(module);
     for user in 0..module.entry_points.len() {
         let mut add = |back_ends: &[BackEnd], place, words: Words<'_>| {
             findings.add(back_ends, user, place, words)
@@ -91,18 +92,22 @@ pub(super) fn find(findings: &mut Findings<'_, '_>) {
                 }
             }
         }
-        if let Some((_, ty)) =
-            module.types.iter().find(|(ty, _)| struct_depth(module, *ty) > NESTED_STRUCTS)
+        // The block that naga puts around a uniform is a level too.
+        let is_uniform = |ty| {
+            (module.global_variables.iter())
+                .any(|(_, variable)| variable.ty == ty && variable.space == AddressSpace::Uniform)
+        };
+        let is_too_deep = |(ty, depth): (Handle<Type>, &u32)| {
+            *depth > NESTED_STRUCTS || *depth == NESTED_STRUCTS && is_uniform(ty)
+        };
+        let mut types = module.types.iter().zip(&struct_depths);
+        if let Some(((_, ty), _)) = types.find(|((handle, _), depth)| is_too_deep((*handle, depth)))
         {
             let name = ty.name.as_deref().unwrap_or_default();
-            let what = format!(
-                "`{name}` nests structs over {NESTED_STRUCTS} deep, with any that pad an array"
-            );
-            add(
-                &[WebGl2],
-                locator.words(name, None),
-                [&what, "allows no more", "flatten a struct"],
-            );
+            let what = format!("`{name}` nests structs too deeply, with those that pad its arrays");
+            let shortfall =
+                format!("allows {NESTED_STRUCTS} levels, or one fewer in a uniform buffer");
+            add(&[WebGl2], locator.words(name, None), [&what, &shortfall, "flatten a struct"]);
         }
     }
 }
@@ -196,12 +201,17 @@ fn oversized(module: &Module, ty: Handle<Type>, name: &str) -> Vec<(BackEnd, Str
     found
 }
 
-fn struct_depth(module: &Module, ty: Handle<Type>) -> u32 {
-    match &module.types[ty].inner {
-        TypeInner::Array { base, .. } => struct_depth(module, *base),
-        TypeInner::Struct { members, .. } => {
-            1 + members.iter().map(|member| struct_depth(module, member.ty)).max().unwrap_or(0)
-        }
-        _ => 0,
+/// The levels of structs in each type. naga puts every type after those that it is made of.
+fn struct_depths(module: &Module) -> Vec<u32> {
+    let mut depths: Vec<u32> = Vec::new();
+    for (_, ty) in module.types.iter() {
+        depths.push(match &ty.inner {
+            TypeInner::Array { base, .. } => depths[base.index()],
+            TypeInner::Struct { members, .. } => {
+                1 + members.iter().map(|member| depths[member.ty.index()]).max().unwrap_or(0)
+            }
+            _ => 0,
+        });
     }
+    depths
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use naga::{ShaderStage, valid::Capabilities};
 
-use super::Findings;
+use super::{Findings, Words};
 use crate::{
     back,
     back_end::BackEnd::{self, Dx12Dxc, Dx12Fxc, Metal, WebGl2, WebGpu},
@@ -34,6 +34,12 @@ const COMPLAINTS: &[(&str, &str, &str)] = &[
     ("packSnorm4x8", "`packSnorm4x8`", "packSnorm4x8 pack4x8snorm"),
 ];
 
+const LOST_MATRIX_STORE: Words<'static> = [
+    "the shader stores to a struct's matrix of two rows",
+    "naga writes a store for that has no effect",
+    "assign each column by a constant index",
+];
+
 pub(super) fn run(findings: &mut Findings<'_, '_>, needed: Capabilities) {
     let Findings { module, info, locator, .. } = *findings;
     for (user, entry) in module.entry_points.iter().enumerate() {
@@ -48,6 +54,10 @@ pub(super) fn run(findings: &mut Findings<'_, '_>, needed: Capabilities) {
                 continue;
             }
             let written = back::write(back_end, module, info, (back_end != WebGpu).then_some(user));
+            if back_end == Dx12Dxc && written.as_deref().is_ok_and(loses_matrix_store) {
+                let place = locator.words("mat2* mat3x2* mat4x2* float2x*", None);
+                findings.add(back_ends, user, place, LOST_MATRIX_STORE);
+            }
             let lacked = if back_end == WebGl2 { lacked_by_webgl(&written) } else { Vec::new() };
             if let (Err(complaint), []) = (written, &lacked[..]) {
                 let what = format!("`{}` must be translated by naga", entry.name);
@@ -67,6 +77,17 @@ pub(super) fn run(findings: &mut Findings<'_, '_>, needed: Capabilities) {
             }
         }
     }
+}
+
+/// Whether naga's HLSL calls one of its setters, which change only a copy of the struct. The
+/// legalizer avoids them in SPIR-V, except in workgroup memory.
+fn loses_matrix_store(hlsl: &str) -> bool {
+    let is_setter = |line: &str| {
+        let Some((name, _)) = line.trim_start().split_once('(') else { return false };
+        name.starts_with("SetMat") && name.contains("On") && !name.contains(' ')
+            || name.starts_with("__set_")
+    };
+    hlsl.lines().any(is_setter)
 }
 
 /// What WebGL would refuse in naga's GLSL, each with the words that lead to it in the source.

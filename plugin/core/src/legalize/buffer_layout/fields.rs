@@ -125,7 +125,7 @@ fn pad(e: &mut Editor, members: &mut Vec<Member<'_>>, mut from: u32, to: u32) {
             let mut words = Vec::new();
             pad(e, &mut words, 0, BLOCK);
             let block = declare_struct(e, &words);
-            e.set_name(block, None, PADDING);
+            e.set_name(block, None, "KilnPaddingBlock");
             let blocks = e.declare(Type::Array(block, Some(left / BLOCK)));
             e.set_number(blocks, None, Decoration::ArrayStride, BLOCK);
             (blocks, left - left % BLOCK)

@@ -8,7 +8,7 @@ use rspirv::spirv::{Decoration, StorageClass, Word};
 
 use super::fields::{Field, Fields};
 use crate::{
-    Code,
+    Code, Language,
     legalize::editor::{Editor, Outcome, Type, Variable},
     spirv::PADDED_ELEMENT,
 };
@@ -18,6 +18,9 @@ const LONGEST_SPLIT_ARRAY: u32 = 64;
 
 /// In a uniform buffer, every struct and every element of an array starts at a multiple of this.
 const UNIFORM_ALIGNMENT: u32 = 16;
+
+/// The levels of structs that WebGL allows in a uniform block.
+const WEBGL_STRUCT_DEPTH: u32 = 3;
 
 /// How a value is stored.
 #[derive(Clone)]
@@ -84,11 +87,18 @@ fn common_alignment(alignment: u32, bytes: u32) -> u32 {
     1 << (alignment | bytes).trailing_zeros()
 }
 
+fn struct_depth(e: &Editor, ty: Word) -> u32 {
+    let Type::Struct(members) = e.ty(e.element(ty)) else { return 0 };
+    1 + members.into_iter().map(|member| struct_depth(e, member)).max().unwrap_or(0)
+}
+
 struct Planner<'a, 'b> {
     e: &'a mut Editor<'b>,
     buffer: Variable,
     /// Whether the rules of uniform buffers apply. DX12 keeps immediates in one too.
     is_uniform: bool,
+    /// Whether to store a nested struct member by member, even where it could stay a struct.
+    flattens: bool,
     member_indices: Vec<u32>,
 }
 
@@ -98,7 +108,12 @@ impl BufferPlan {
     pub fn of(e: &mut Editor, buffer: Variable, as_scalars: bool) -> Outcome<Option<Self>> {
         let Type::Struct(members) = e.ty(buffer.holds) else { return Ok(None) };
         let is_uniform = buffer.class != StorageClass::StorageBuffer;
-        let mut planner = Planner { e, buffer, is_uniform, member_indices: Vec::new() };
+        // naga's SPIR-V writer puts one more struct around a WGSL buffer, which WebGL may not have
+        // room for. In other languages, reflection needs the structs that the author wrote.
+        let flattens = is_uniform
+            && e.unit.options.language == Language::Wgsl
+            && struct_depth(e, buffer.holds) > WEBGL_STRUCT_DEPTH;
+        let mut planner = Planner { e, buffer, is_uniform, flattens, member_indices: Vec::new() };
         let slot = Slot {
             offset: 0,
             alignment: if as_scalars { 4 } else { 32 },
@@ -270,7 +285,8 @@ impl Planner<'_, '_> {
             true => own.size().checked_next_multiple_of(UNIFORM_ALIGNMENT).unwrap_or(u32::MAX),
             false => own.size(),
         };
-        if self.is_uniform && slot.alignment < UNIFORM_ALIGNMENT || !slot.has_room_for(size) {
+        let is_misaligned = self.is_uniform && slot.alignment < UNIFORM_ALIGNMENT;
+        if self.flattens || is_misaligned || !slot.has_room_for(size) {
             let renamed =
                 |field: Field| Field { name: format!("{}.{}", slot.name, field.name), ..field };
             fields.list.extend(own.list.into_iter().map(renamed));

@@ -149,6 +149,22 @@ impl Editor<'_> {
         self.op(Op::Select, self.type_of(yes), &[condition, yes, no])
     }
 
+    /// Selects between two values of any type by one condition. `OpSelect` takes only scalars and
+    /// vectors, with a condition for each component.
+    pub fn choose(&mut self, condition: Word, yes: Word, no: Word) -> Outcome<Word> {
+        let ty = self.type_of(yes);
+        match self.part_count(ty).filter(|_| self.lanes(ty) == 1) {
+            Some(count) => self.compose(ty, count, |e, index| {
+                let (yes, no) = (e.extract(yes, index), e.extract(no, index));
+                e.choose(condition, yes, no)
+            }),
+            None => {
+                let condition = self.gather(&vec![condition; self.lanes(ty) as usize]);
+                Ok(self.select(condition, yes, no))
+            }
+        }
+    }
+
     /// The same bits as another type.
     pub fn bitcast(&mut self, value: Word, ty: Word) -> Word {
         if self.type_of(value) == ty { value } else { self.op(Op::Bitcast, ty, &[value]) }
