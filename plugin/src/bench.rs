@@ -1,5 +1,5 @@
-//! What the benchmarks need: the work behind a pipeline with no frames in between, and a clock.
-//! Not a public API.
+//! What the benchmarks and tests need: the work behind a pipeline with no frames in between, a
+//! clock, and the browser's route on any back end. It is not a public API.
 
 use std::{
     collections::HashMap,
@@ -23,6 +23,8 @@ use crate::{
     libraries::{self, Libraries, Shelf},
     render::{self, Gpu, Pipeline, SpirvPath},
 };
+
+pub use crate::render::BrowserTexts;
 
 type Slot = (Arc<Shader>, OnceLock<Arc<Draft>>);
 

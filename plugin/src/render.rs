@@ -4,6 +4,8 @@
 //! is missing. So the game's shaders are kept from the pipeline cache until a pipeline has asked
 //! for one and the two have been checked together.
 
+#[cfg(any(target_arch = "wasm32", feature = "bench"))]
+mod browser;
 mod errors;
 mod gpu;
 #[cfg(feature = "pbr")]
@@ -24,6 +26,8 @@ use bevy::{
 };
 use shader_kiln::Target;
 
+#[cfg(feature = "bench")]
+pub use browser::BrowserTexts;
 pub(crate) use errors::take_over_errors;
 pub(crate) use gpu::Gpu;
 pub(crate) use pipeline::{MaterialKind, Pipeline, PipelineStage};
@@ -64,6 +68,8 @@ pub(crate) fn install(
     allows_passthrough: bool,
 ) {
     let start = move |world: &mut World| {
+        #[cfg(any(target_arch = "wasm32", feature = "bench"))]
+        browser::install(world);
         world.insert_resource(SpirvPath::of(
             world.resource(),
             world.resource(),

@@ -1,5 +1,6 @@
 //! End-to-end tests on a real Bevy app. They are one binary, since each binary links Bevy.
 
+mod back_ends;
 mod basics;
 mod editing;
 mod gate;

@@ -112,6 +112,19 @@ fn a_recorded_game_runs_with_no_sources_and_a_miss_is_never_silent() {
 }
 
 #[test]
+fn with_passthrough_warm_up_builds_the_bytes_that_the_driver_will_get() {
+    let ((_sources, pack), empty) = (recorded(), Project::new());
+    let packs = ShaderPacksPlugin::default().with_file(&pack).with_warm_up(true);
+    let mut game = with_packs(empty.launch().with_passthrough(), packs).start();
+    game.settle();
+    // The modules come from the pack, so the cache holds only the driver's forms.
+    let driver_forms = || empty.cache().read_dir().unwrap().count();
+    let warmed = driver_forms();
+    play(&mut game);
+    assert!(warmed >= 3 && driver_forms() == warmed, "{warmed}, then {}", driver_forms());
+}
+
+#[test]
 fn a_later_pack_wins_and_an_edited_source_wins_over_all() {
     let base = Project::new().with("a.frag", flat_glsl(RED)).with("b.wgsl", flat_wgsl(RED));
     let patch = Project::new().with("a.frag", flat_glsl(GREEN));

@@ -21,6 +21,25 @@ impl Material for Sparse {
 }
 
 #[test]
+fn a_shader_whose_buffer_may_be_too_short_is_left_for_wgpu_to_check() {
+    let source = "#version 450\nlayout(binding = 0) buffer B { uint cells[4]; };\nvoid main() { cells[3] = 7; }";
+    for (min_binding_size, goes_to_driver) in [(None, false), (wgpu::BufferSize::new(16), true)] {
+        let project = Project::new().with("a.comp", source);
+        let mut game = project.launch().with_passthrough().start();
+        let ty = wgpu::BufferBindingType::Storage { read_only: false };
+        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size };
+        let mut descriptor = game
+            .compute_descriptor("a.comp", &[wgpu::BindGroupLayoutEntry { ty, ..storage_entry(0) }]);
+        descriptor.entry_point = Some("main".into());
+        bevy_shader_kiln::use_variants(&mut descriptor);
+        let pipeline = game.queue_compute(descriptor);
+        assert_eq!(game.run(pipeline, &[0u32; 4]), [0, 0, 0, 7]);
+        let entries = project.cache().read_dir().unwrap().count();
+        assert_eq!(entries > game.counters().compiled, goes_to_driver);
+    }
+}
+
+#[test]
 fn every_kind_of_pipeline_draws_the_same_however_bevy_treats_spirv() {
     let textured = "#version 450
         layout(set = MATERIAL_BIND_GROUP, binding = 1) uniform sampler2D paint;

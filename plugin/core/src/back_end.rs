@@ -75,3 +75,49 @@ impl fmt::Display for BackEnd {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use wgpu_types::{DeviceType, DownlevelFlags, Limits};
+
+    use super::*;
+    use crate::{Target, testing::compile};
+
+    fn adapter(backend: Backend, driver_info: &str) -> AdapterInfo {
+        AdapterInfo {
+            name: "a GPU".to_owned(),
+            vendor: 0,
+            device: 0,
+            device_type: DeviceType::Other,
+            device_pci_bus_id: String::new(),
+            driver: String::new(),
+            driver_info: driver_info.to_owned(),
+            backend,
+            subgroup_min_size: 4,
+            subgroup_max_size: 128,
+            transient_saves_memory: false,
+        }
+    }
+
+    #[test]
+    fn dx12s_compiler_shows_in_the_adapters_features() {
+        let with = |features| BackEnd::of_adapter(&adapter(Backend::Dx12, ""), features);
+        assert_eq!(with(Features::TEXTURE_BINDING_ARRAY), Some(BackEnd::Dx12Fxc));
+        assert_eq!(with(Features::SUBGROUP), Some(BackEnd::Dx12Dxc));
+    }
+
+    #[test]
+    fn a_real_webgl_device_gets_the_rules_of_webgl2() {
+        let gathers = "@group(0) @binding(0) var paint: texture_2d<f32>;
+            @group(0) @binding(1) var tap: sampler;
+            @fragment fn main() -> @location(0) vec4f { return textureGather(0, paint, tap, vec2f()); }";
+        let module = compile("a.wgsl", gathers).unwrap();
+        let refusals = |version| {
+            Target::of_device("a GPU", Features::empty(), DownlevelFlags::all(), Limits::defaults())
+                .with_adapter_back_end(&adapter(Backend::Gl, version), Features::empty())
+                .check(&module)
+        };
+        assert!(refusals("WebGL 2.0 (OpenGL ES 3.0 Chromium)")[0].message.contains("GLSL ES 3.00"));
+        assert_eq!(refusals("4.6 (Core Profile) Mesa 25.0"), []);
+    }
+}

@@ -102,5 +102,6 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
         obstacles,
         back_end_faults: served.faults,
         bevy_varyings,
+        is_portable: true,
     })
 }

@@ -24,7 +24,7 @@ pub(crate) use requirement::Requirement;
 pub use target::Target;
 
 use crate::{
-    Diagnostic, Module, Stage,
+    Code, Diagnostic, Module, Stage,
     reflect::{Interface, Locator},
 };
 use requirement::Need;
@@ -94,6 +94,18 @@ impl Target {
             |requirement| requirement.binds_module() || requirement.users.iter().any(is_chosen),
             |fault| fault.user.as_ref().is_none_or(is_chosen),
         )
+    }
+
+    /// A warning if a module is from an older pack, which was baked with only Vulkan in mind, and
+    /// this target has another back end.
+    #[doc(hidden)]
+    pub fn outdated_pack_warning(&self, module: &Module) -> Option<Diagnostic> {
+        let back_end = self.back_end_besides_vulkan().filter(|_| !module.is_portable)?;
+        let message = format!(
+            "this shader's pack was baked by a release that did not check {back_end}, where arrays \
+             and gaps in its buffers may be read from the wrong bytes"
+        );
+        Some(Diagnostic::warning(Code::Pack, &module.path, message).with_help("bake it again"))
     }
 
     fn refusals(

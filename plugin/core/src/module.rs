@@ -29,6 +29,8 @@ pub struct Module {
     pub(crate) back_end_faults: Vec<BackEndFault>,
     /// The outputs of Bevy's vertex shader that fragment inputs were placed at by their names.
     pub(crate) bevy_varyings: Widths,
+    /// Whether it was made with every back end in mind, and not just Vulkan.
+    pub(crate) is_portable: bool,
 }
 
 /// A module without its SPIR-V, as the cache and packs store it beside that.
@@ -44,11 +46,13 @@ pub(crate) struct Notes {
     requirements: Vec<Requirement>,
     warnings: Vec<Diagnostic>,
     obstacles: Vec<Diagnostic>,
-    // Packs of the first release lack the rest.
+    // Older packs lack the rest.
     #[serde(default)]
     back_end_faults: Vec<BackEndFault>,
     #[serde(default)]
     bevy_varyings: Widths,
+    #[serde(default)]
+    is_portable: bool,
 }
 
 #[derive(Serialize)]

@@ -8,12 +8,15 @@ use shader_kiln::{
     internal::{Defs, Misfit},
 };
 
-use super::{Content, Part, Workshop, contained, part::Route};
+use super::{Content, Part, WgslSource, Workshop, contained, part::Route};
 use crate::{
     defs::SharedDefs,
     draft::{Draft, Subject},
     render::{Pipeline, PipelineStage, SpirvPath},
 };
+
+/// The position of the fragment stage among a render pipeline's stages.
+const FRAGMENT: usize = 1;
 
 /// What to build a pipeline from: an ingredient for each stage.
 pub(crate) type Recipe = Vec<Ingredient>;
@@ -100,34 +103,54 @@ impl Workshop {
         let stages = pipeline.stages.iter().zip(recipe);
         let parts = stages
             .map(|(stage, it)| self.part(&it.draft, &stage.defs, Route::ToDriver, Some(stage)));
-        if let Some(modules) = modules(&Vec::from_iter(parts)) {
-            // One that was recorded on another kind of GPU may not fit this one, and is never asked for.
-            let _ = self.trial(pipeline, &modules, "");
-        }
+        let (Some(gpu), Some(mut modules)) = (&self.gpu, modules(&Vec::from_iter(parts))) else {
+            return;
+        };
+        // The driver's cache goes by a module's bytes, so this builds the form that Bevy will get.
+        // A pipeline that was recorded on another kind of GPU may fail here, and is never asked for.
+        let _ = contained("", || {
+            if let Some(widened) = self.widened_fragment(pipeline, &modules).ok()? {
+                modules[FRAGMENT] = widened;
+            }
+            let forms = (self.may_go_to_driver(pipeline, recipe))
+                .then(|| pipeline.for_driver(&self.toolchain.compiler, &modules));
+            match forms.flatten() {
+                Some(forms) => gpu.trial_on_driver(pipeline, &modules, &forms).ok(),
+                None => gpu.trial(pipeline, &modules).ok(),
+            }
+        });
+    }
+
+    /// wgpu wrongly refuses a vertex stage that it has not read before a fragment stage that it
+    /// has, so it is all stages or none.
+    fn may_go_to_driver(&self, pipeline: &Pipeline, recipe: &Recipe) -> bool {
+        self.gpu.as_ref().is_some_and(|gpu| gpu.spirv_path == SpirvPath::Driver)
+            && !recipe.iter().any(|it| it.draft.subject.must_stay_text())
+            && pipeline.can_go_to_driver()
     }
 
     /// Each stage, compiled and in the form that Bevy can take.
     fn parts(&self, pipeline: &Pipeline, recipe: &Recipe) -> Vec<Part> {
         let compile = |to_driver| {
-            Vec::from_iter(pipeline.stages.iter().zip(recipe).map(|(stage, ingredient)| {
-                let Ingredient { draft, shared_defs } = ingredient;
-                let mut part = self.part(
-                    draft,
-                    ingredient.defs(stage),
-                    route(pipeline, stage, to_driver),
-                    Some(stage),
-                );
-                part.diagnostics
-                    .extend(shared_defs.iter().flat_map(|shared| self.disputes(draft, shared)));
-                part
-            }))
+            let mut parts =
+                Vec::from_iter(pipeline.stages.iter().zip(recipe).map(|(stage, ingredient)| {
+                    let Ingredient { draft, shared_defs } = ingredient;
+                    let mut part = self.part(
+                        draft,
+                        ingredient.defs(stage),
+                        route(pipeline, stage, to_driver),
+                        Some(stage),
+                    );
+                    part.diagnostics
+                        .extend(shared_defs.iter().flat_map(|shared| self.disputes(draft, shared)));
+                    part
+                }));
+            if let Err(errors) = self.widen_varyings(pipeline, recipe, &mut parts) {
+                parts[FRAGMENT] = Part::failed(errors);
+            }
+            parts
         };
-        // wgpu wrongly refuses a vertex stage that it has not read before a fragment stage that it
-        // has, so it is all stages or none.
-        if self.gpu.as_ref().is_some_and(|gpu| gpu.spirv_path == SpirvPath::Driver)
-            && !recipe.iter().any(|it| it.draft.subject.must_stay_text())
-            && pipeline.can_go_to_driver()
-        {
+        if pipeline.has_variants() && self.may_go_to_driver(pipeline, recipe) {
             let mut parts = compile(true);
             let forms =
                 modules(&parts).and_then(|it| pipeline.for_driver(&self.toolchain.compiler, &it));
@@ -139,6 +162,45 @@ impl Workshop {
             }
         }
         compile(false)
+    }
+
+    /// The fragment stage's module with wider inputs, if it needs them and the back end wants them.
+    fn widened_fragment(
+        &self,
+        pipeline: &Pipeline,
+        modules: &[Arc<Module>],
+    ) -> Result<Option<Arc<Module>>, Vec<Diagnostic>> {
+        match self.gpu.as_ref().is_some_and(|gpu| gpu.target.wants_equal_varyings()) {
+            true => Ok(pipeline.widened_fragment(modules)?.map(Arc::new)),
+            false => Ok(None),
+        }
+    }
+
+    /// Serves the fragment stage with inputs as wide as the vertex stage's outputs, where it must.
+    fn widen_varyings(
+        &self,
+        pipeline: &Pipeline,
+        recipe: &Recipe,
+        parts: &mut [Part],
+    ) -> Result<(), Vec<Diagnostic>> {
+        let (Some(modules), Some(Ingredient { draft, .. })) =
+            (modules(parts), recipe.get(FRAGMENT))
+        else {
+            return Ok(());
+        };
+        // One text cannot stand in for WGSL that Bevy composes anew for each pipeline.
+        let is_composed =
+            draft.subject.is_foreign() || draft.wgsl().is_some_and(|wgsl| wgsl.needs_pipeline);
+        if is_composed && !pipeline.has_variants() {
+            return Ok(());
+        }
+        if let Some(widened) = self.widened_fragment(pipeline, &modules)? {
+            let renamed = pipeline.stages[FRAGMENT].served_as.as_deref();
+            let text = widened.to_wgsl(renamed.map(|name| (Stage::Fragment, name)))?;
+            parts[FRAGMENT].content = Some(Content::Source(Arc::new(WgslSource::flat(text))));
+            parts[FRAGMENT].module = Some(widened);
+        }
+        Ok(())
     }
 
     /// A warning for each def that a shader mentions and cannot have.

@@ -34,6 +34,11 @@ pub(crate) struct Import {
 }
 
 impl WgslSource {
+    /// Text whose imports and defs have been resolved already.
+    pub fn flat(text: String) -> Self {
+        Self { text: text.into(), defs: Defs::new(), imports: Vec::new() }
+    }
+
     pub fn new(outline: &WgslOutline, defs: Defs, files: &dyn Files) -> Self {
         let import = |(name, text): &(String, Arc<str>)| {
             let library = files.library(name).unwrap_or_default();

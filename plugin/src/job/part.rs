@@ -126,6 +126,9 @@ impl Workshop {
                         if refusals.is_empty() { Ok(module) } else { Err(refusals) }
                     },
                 )?;
+                if let Some(warning) = gpu.target.outdated_pack_warning(&fit.value) {
+                    warn_once!("\n{warning}");
+                }
                 let warnings =
                     fit.warning.into_iter().chain(self.ship_warnings(draft, &request)).collect();
                 (fit.request, fit.value, warnings)
@@ -229,11 +232,7 @@ impl Workshop {
                     WgslSource::new(&wgsl, extra_defs, &draft.files)
                 }
                 None if takes_spirv => return Ok(Some(Content::Spirv(module))),
-                None => WgslSource {
-                    text: module.to_wgsl(renamed)?.into(),
-                    defs: Defs::new(),
-                    imports: Vec::new(),
-                },
+                None => WgslSource::flat(module.to_wgsl(renamed)?),
             };
         Ok(Some(Content::Source(Arc::new(source))))
     }

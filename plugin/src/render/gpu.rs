@@ -31,8 +31,9 @@ impl Gpu {
             downlevel,
             device.limits(),
         );
-        let target =
-            target.with_adapter_formats(|format| adapter.get_texture_format_features(format).flags);
+        let target = target
+            .with_adapter_formats(|format| adapter.get_texture_format_features(format).flags)
+            .with_adapter_back_end(&adapter.get_info(), adapter.features());
         let real = narrow_to.map(|_| target.clone());
         let target = narrow_to.into_iter().fold(target, Target::narrowed_to);
         Self {

@@ -12,7 +12,7 @@ use bevy::{
     shader::ShaderDefVal,
 };
 use shader_kiln::{
-    Compiler, DefValue, Module, Stage,
+    Compiler, DefValue, Diagnostic, Module, Stage,
     internal::{Defs, DriverStage, MATERIAL_BIND_GROUP, Misfit, PipelineInterface, StageModule},
 };
 
@@ -58,6 +58,11 @@ pub(crate) enum MaterialKind {
 }
 
 impl PipelineStage {
+    /// The entry point that Bevy asks wgpu for.
+    pub fn name_in_descriptor(&self) -> Option<&str> {
+        self.entry_point.as_deref().or(self.served_as.as_deref())
+    }
+
     fn new(
         stage: Stage,
         shader: &Handle<Shader>,
@@ -135,18 +140,29 @@ impl Pipeline {
         self.stages.iter().all(|stage| stage.slot != stage.shader)
     }
 
-    /// How these modules, one for each stage, fail to fit it.
-    pub fn misfits(&self, modules: &[Arc<Module>]) -> Vec<Misfit> {
-        let stages = Vec::from_iter(self.stages.iter().zip(modules).map(|(stage, module)| {
-            StageModule { stage: stage.stage, module, entry_point: stage.entry_point.as_deref() }
-        }));
+    fn stage_modules<'a>(&'a self, modules: &'a [Arc<Module>]) -> Vec<StageModule<'a>> {
+        let stages = self.stages.iter().zip(modules).map(|(stage, module)| StageModule {
+            stage: stage.stage,
+            module,
+            entry_point: stage.entry_point.as_deref(),
+        });
+        stages.collect()
+    }
+
+    /// Asks the core about this pipeline with these modules, one for each stage.
+    fn ask<T>(
+        &self,
+        modules: &[Arc<Module>],
+        question: impl FnOnce(&PipelineInterface<'_>) -> T,
+    ) -> T {
+        let stages = self.stage_modules(modules);
         let (groups, immediate_size) = self.descriptor.layout();
         let groups = Vec::from_iter(groups.iter().map(|group| group.entries.as_slice()));
         let interface =
             PipelineInterface { stages: &stages, groups: &groups, immediate_size, ..default() };
-        let Descriptor::Render(render) = &self.descriptor else { return interface.check() };
+        let Descriptor::Render(render) = &self.descriptor else { return question(&interface) };
         let attributes = render.vertex.buffers.iter().flat_map(|buffer| buffer.attributes.clone());
-        PipelineInterface {
+        question(&PipelineInterface {
             vertex_attributes: &Vec::from_iter(attributes),
             color_targets: render.fragment.as_ref().map_or(&[], |fragment| &fragment.targets),
             has_depth: render
@@ -154,31 +170,46 @@ impl Pipeline {
                 .as_ref()
                 .is_some_and(|state| state.format.has_depth_aspect()),
             ..interface
+        })
+    }
+
+    /// How these modules, one for each stage, fail to fit it.
+    pub fn misfits(&self, modules: &[Arc<Module>]) -> Vec<Misfit> {
+        self.ask(modules, |interface| interface.check())
+    }
+
+    /// The fragment stage's module with inputs as wide as the vertex stage's outputs, if it has
+    /// narrower ones.
+    pub fn widened_fragment(
+        &self,
+        modules: &[Arc<Module>],
+    ) -> Result<Option<Module>, Vec<Diagnostic>> {
+        match &self.stage_modules(modules)[..] {
+            [vertex, fragment] => fragment.widened_for(vertex),
+            _ => Ok(None),
         }
-        .check()
     }
 
     /// Whether it has all that wgpu needs of a pipeline whose modules it has not read.
     pub fn can_go_to_driver(&self) -> bool {
-        let is_named =
-            |stage: &PipelineStage| stage.entry_point.is_some() || stage.served_as.is_some();
-        self.has_variants()
-            && !self.descriptor.layout().0.is_empty()
-            && self.stages.iter().all(is_named)
+        let is_named = |stage: &PipelineStage| stage.name_in_descriptor().is_some();
+        !self.descriptor.layout().0.is_empty() && self.stages.iter().all(is_named)
     }
 
-    /// These modules as the driver must get them. `None` if one does not fit, or cannot be written so.
+    /// These modules as the driver must get them. `None` if one may not fit, or cannot be written so.
     pub fn for_driver(&self, compiler: &Compiler, modules: &[Arc<Module>]) -> Option<Vec<Vec<u8>>> {
         // Nothing checks them after this, and a misfit would take the driver down.
-        self.misfits(modules).is_empty().then_some(())?;
+        let is_safe = |interface: &PipelineInterface<'_>| {
+            interface.check().is_empty() && !interface.leaves_a_buffer_size_open()
+        };
+        self.ask(modules, is_safe).then_some(())?;
         let groups =
             Vec::from_iter(self.descriptor.layout().0.iter().map(|it| it.entries.as_slice()));
         let form = |(stage, module): (&PipelineStage, &Arc<Module>)| {
-            let entry_point = stage.entry_point.as_deref();
             let stage = DriverStage {
                 stage: stage.stage,
-                entry_point,
-                served_as: entry_point.or(stage.served_as.as_deref())?,
+                entry_point: stage.entry_point.as_deref(),
+                served_as: stage.name_in_descriptor()?,
                 groups: &groups,
                 zeroes_workgroup_memory: self.descriptor.zeroes_workgroup_memory(),
             };

@@ -10,7 +10,7 @@ use bevy::{
 };
 use shader_kiln::internal::{DrawState, RecordedPipeline, RecordedStage, Recording, VertexBuffer};
 
-use super::{Pipeline, pipeline::Descriptor};
+use super::{MaterialKind, Pipeline, pipeline::Descriptor};
 use crate::defs;
 
 impl Pipeline {
@@ -98,6 +98,13 @@ impl Pipeline {
                 }))
             }
         };
-        Some(Self::new(usize::MAX, &descriptor))
+        let mut pipeline = Self::new(usize::MAX, &descriptor);
+        // With passthrough, a 3D material's entry points are named after their stages.
+        if pipeline.material == Some(MaterialKind::Mesh3d) {
+            for stage in pipeline.stages.iter_mut().filter(|stage| stage.entry_point.is_none()) {
+                stage.served_as = Some(stage.stage.to_string());
+            }
+        }
+        Some(pipeline)
     }
 }

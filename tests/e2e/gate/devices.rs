@@ -28,7 +28,8 @@ impl Gpu {
         let (device, _) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
         let downlevel = adapter.get_downlevel_capabilities().flags;
         let target = Target::of_device(name, device.features(), downlevel, device.limits())
-            .with_adapter_formats(|format| adapter.get_texture_format_features(format).flags);
+            .with_adapter_formats(|format| adapter.get_texture_format_features(format).flags)
+            .with_adapter_back_end(&adapter.get_info(), adapter.features());
         // Through a profile, so that what `shader-kiln profile` writes is judged too.
         Self { device, target: Target::from_profile(name, target.to_profile().as_bytes()).unwrap() }
     }

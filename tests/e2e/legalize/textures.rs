@@ -68,6 +68,35 @@ fn texture_type(sample_type: wgpu::TextureSampleType) -> wgpu::BindingType {
 const UNFILTERED: wgpu::BindingType =
     wgpu::BindingType::Sampler(wgpu::SamplerBindingType::NonFiltering);
 
+const LAYERS_GLSL: &str = "#version 450
+    layout(binding = 0) buffer Out { ivec4 sizes[2]; };
+    layout(binding = 1) uniform texture2DArray pages;
+    layout(binding = 2) uniform sampler unused;
+    layout(binding = 3, r32f) writeonly uniform image2DArray sheets;
+    void main() { sizes = ivec4[](textureSize(sampler2DArray(pages, unused), 0).xyzz, imageSize(sheets).zzyx); }";
+
+const LAYERS_HLSL: &str = "RWStructuredBuffer<uint4> sizes : register(u0);
+    Texture2DArray pages : register(t1);
+    [numthreads(1, 1, 1)] void main() { uint3 size; pages.GetDimensions(size.x, size.y, size.z); sizes[0] = size.zyxz; }";
+
+#[test]
+fn an_array_textures_layer_count_works_in_glsl_and_hlsl() {
+    let project = Project::new().with("a.comp", LAYERS_GLSL).with("a.comp.hlsl", LAYERS_HLSL);
+    let mut game = start(&project);
+    let [pages, sheets] =
+        [3, 5].map(|layers| texture(&game, Format::R32Float, layers, &[0f32; 20]));
+    let mut sizes = [0u32; 8];
+    dispatch(
+        &mut game,
+        "a.comp",
+        &mut [(0, 0, buffer(&mut sizes)), (0, 1, view(&pages)), (0, 3, view(&sheets))],
+    );
+    assert_eq!(sizes, [2, 2, 3, 3, 5, 5, 2, 2]);
+    // `t1` keeps binding 1, and `u0` does not collide with it.
+    dispatch(&mut game, "a.comp.hlsl", &mut [(0, 0, buffer(&mut sizes)), (0, 1, view(&sheets))]);
+    assert_eq!(sizes[..4], [5, 2, 2, 5]);
+}
+
 const TYPED: &str = "#version 450
     layout(binding = 0) buffer Out { vec4 f; ivec4 i[2]; uvec4 u[2]; };
     layout(binding = 1) uniform sampler2D floats;

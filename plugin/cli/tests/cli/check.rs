@@ -138,9 +138,9 @@ fn declared_variants_are_all_tried_and_too_many_are_refused_with_the_number() {
 fn several_targets_give_a_table() {
     let (status, out, _) = kiln(
         CASES,
-        "check cap_f16.wgsl glsl_version_460.frag --target desktop --target webgl2 --no-cache",
+        "check cap_f16.wgsl glsl_version_460.frag --target desktop-dxc --target webgl2 --no-cache",
     );
-    let table = "shader                 desktop  webgl2\ncap_f16.wgsl           ok       unsupported\nglsl_version_460.frag  ok       ok\n";
+    let table = "shader                 desktop-dxc  webgl2\ncap_f16.wgsl           ok           unsupported\nglsl_version_460.frag  ok           ok\n";
     assert!(status == 1 && out.contains(table), "{out}");
 }
 

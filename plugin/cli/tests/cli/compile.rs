@@ -57,6 +57,61 @@ fn a_depfile_names_what_was_read_in_makes_spelling() {
 }
 
 #[test]
+fn emit_writes_each_back_ends_language() {
+    let folder = project(&[("a.frag", &glsl("", "1")), ("a.comp", "#version 450\nvoid main() {}")]);
+    let emitted = |arguments: &str| {
+        let (status, _, err) = kiln(&folder, &format!("compile {arguments} -o out --no-cache"));
+        assert_eq!((status, &*err), (0, ""), "{arguments}");
+        fs::read(folder.path().join("out")).unwrap()
+    };
+    assert_eq!(emitted("a.frag --emit spirv"), emitted("a.frag"));
+    for (arguments, words) in [
+        ("a.frag --emit wgsl", "@fragment"),
+        ("a.frag --emit msl", "fragment main_Output main_("),
+        ("a.frag --emit hlsl --target desktop", "SV_Target0"),
+        ("a.frag --emit glsl", "#version 300 es"),
+        ("a.comp --emit glsl", "#version 310 es"),
+    ] {
+        assert!(String::from_utf8(emitted(arguments)).unwrap().contains(words), "{arguments}");
+    }
+    assert_eq!(kiln(&folder, "compile a.comp --emit glsl --target webgl2 -o out --no-cache").0, 1);
+}
+
+#[test]
+fn emit_refuses_what_its_back_end_cannot_run_and_tries_the_fallbacks() {
+    let sized = "#version 450\nvoid main() {\n#ifndef SMALL\ngl_PointSize = 4.0;\n#endif\n}";
+    let both = "@vertex fn first() -> @builtin(position) vec4f { return vec4f(); } @fragment fn second() {}";
+    let folder = project(&[("a.vert", sized), ("both.wgsl", both)]);
+    let emit = |arguments: &str| kiln(&folder, &format!("compile {arguments} -o out --no-cache"));
+    let (status, _, err) = emit("a.vert --emit hlsl");
+    assert!(status == 1 && err.contains("gl_PointSize") && !folder.path().join("out").exists());
+    assert_eq!(emit("a.vert --emit msl").0, 0);
+    assert!(emit("both.wgsl --emit glsl").2.contains("`first`, `second` with --entry"));
+    assert_eq!(emit("both.wgsl --emit glsl --entry second").0, 0);
+
+    write(&folder, "kiln.ron", r#"(shaders: {"a.vert": (fallbacks: [(defs: {"SMALL": true})])})"#);
+    let (status, _, err) = emit("a.vert --emit hlsl");
+    assert!(status == 0 && err.contains("using the fallback SMALL"), "{err}");
+}
+
+#[test]
+fn an_output_name_that_contradicts_the_format_gets_a_warning() {
+    let folder = project(&[("a.frag", &glsl("", "1"))]);
+    for (arguments, advice) in [
+        ("-o b.wgsl", Some("--emit wgsl")),
+        ("-o b.METAL --emit hlsl", Some("--emit msl")),
+        ("-o b.spv --emit glsl", Some("--emit spirv")),
+        ("-o b.frag.spv", None),
+        ("-o b.frag --emit glsl", None),
+        ("-o b.txt --emit wgsl", None),
+    ] {
+        let (status, _, err) = kiln(&folder, &format!("compile a.frag --no-cache {arguments}"));
+        assert_eq!((status, err.starts_with("warning")), (0, advice.is_some()), "{arguments}");
+        assert!(err.contains(advice.unwrap_or_default()), "{err}");
+    }
+}
+
+#[test]
 fn completions_know_the_commands() {
     let (status, script, _) = kiln(CASES, "completions bash");
     assert!(status == 0 && script.contains("--deny-warnings") && script.contains("bake"));

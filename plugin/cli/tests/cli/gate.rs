@@ -134,7 +134,8 @@ fn a_shader_sees_each_targets_features_and_limits_as_defs() {
     let capabilities = |target| {
         report(&folder, &format!("inspect a.comp --target {target}"))["capabilities"].take()
     };
-    assert_eq!(capabilities("desktop"), json!(["Int64", "Shader"]));
+    assert_eq!(capabilities("desktop-dxc"), json!(["Int64", "Shader"]));
+    assert_eq!(capabilities("desktop"), json!(["Shader"]));
     assert_eq!(capabilities("webgpu"), json!(["Shader"]));
 }
 

@@ -3,13 +3,14 @@
 mod bindings;
 mod stage_io;
 
-use wgpu_types::{BindGroupLayoutEntry, ColorTargetState, VertexAttribute};
+use wgpu_types::{BindGroupLayoutEntry, BindingType, ColorTargetState, VertexAttribute};
 
 use crate::{
     Code, Diagnostic, Module, Stage, back,
     build::contained,
     diagnostic::nearest,
     reflect::{Entry, Varying},
+    source::path,
 };
 
 /// What a pipeline gives its shaders. A compute pipeline leaves the last three empty.
@@ -93,6 +94,29 @@ impl PipelineInterface<'_> {
             misfits.extend(errors.into_iter().map(misfit));
         }
         misfits
+    }
+
+    /// Whether a buffer that is too short for one of the game's shaders could be bound, since the
+    /// layout gives it no least size. Only wgpu can notice that, and only in a module that it reads.
+    pub fn leaves_a_buffer_size_open(&self) -> bool {
+        self.stages.iter().any(|shader| {
+            let used = shader.entry().into_iter().flat_map(|entry| &entry.resources);
+            let resources = used.map(|index| &shader.module.interface.resources[*index]);
+            // Bevy binds buffers that fit the declarations in its own modules.
+            resources.filter(|resource| !path::is_bevys(&resource.site.place.file)).any(
+                |resource| {
+                    let group =
+                        self.groups.get(resource.group as usize).copied().unwrap_or_default();
+                    group.iter().any(|entry| {
+                        entry.binding == resource.binding
+                            && matches!(
+                                entry.ty,
+                                BindingType::Buffer { min_binding_size: None, .. }
+                            )
+                    })
+                },
+            )
+        })
     }
 }
 

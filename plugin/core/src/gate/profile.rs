@@ -242,6 +242,15 @@ mod tests {
         glsl_es_300: false,
     )"#;
 
+    /// The same, of the version that has back ends.
+    const STORED_2: &str = r#"(
+        version: 2,
+        name: "Laptop",
+        base: "desktop",
+        back_ends: ["vulkan", "dx12-dxc", "gl"],
+        features: ["SHADER_F16"],
+    )"#;
+
     fn parse(text: &str) -> Result<Target, Diagnostic> {
         Target::from_profile("gpu.ron", text.as_bytes())
     }
@@ -257,6 +266,26 @@ mod tests {
         assert_eq!(access(TextureFormat::Rgba8Unorm), ["read", "write"]);
         assert!(access(TextureFormat::R32Float).is_empty());
         assert_eq!(parse(&format!("\u{feff}{}", STORED.replace('\n', "\r\n"))).unwrap(), target);
+    }
+
+    #[test]
+    fn a_stored_profile_of_version_2_keeps_its_meaning() {
+        let target = parse(STORED_2).unwrap();
+        assert_eq!(target.back_ends, [BackEnd::Vulkan, BackEnd::Dx12Dxc, BackEnd::Gl].into());
+        assert!(target.features.contains(Features::SHADER_F16 | Features::TEXTURE_BINDING_ARRAY));
+        assert!(!target.features.contains(Features::SUBGROUP));
+        let error = parse(&STORED_2.replace("dx12-dxc", "dx12-dcx")).unwrap_err();
+        assert_eq!(error.help.unwrap(), "did you mean `dx12-dxc`?");
+    }
+
+    #[test]
+    fn only_version_2_takes_on_the_back_ends_of_its_base() {
+        let based =
+            |version, base| parse(&format!("(version: {version}, base: {base:?})")).unwrap();
+        assert_eq!(based(2, "mobile").back_ends, [BackEnd::Vulkan, BackEnd::Metal].into());
+        assert_eq!(based(1, "webgl2").back_ends, [BackEnd::WebGl2].into());
+        let desktop = based(1, "desktop");
+        assert!(desktop.back_ends.is_empty() && desktop.features.contains(Features::SHADER_F16));
     }
 
     #[test]

@@ -92,7 +92,11 @@ impl Target {
     /// Whether one of its back ends links a fragment input only to an output of the same type.
     #[doc(hidden)]
     pub fn wants_equal_varyings(&self) -> bool {
-        self.back_ends.iter().any(|back_end| *back_end != BackEnd::Vulkan)
+        self.back_end_besides_vulkan().is_some()
+    }
+
+    pub(super) fn back_end_besides_vulkan(&self) -> Option<BackEnd> {
+        self.back_ends.iter().copied().find(|back_end| *back_end != BackEnd::Vulkan)
     }
 
     pub(super) fn with_formats(

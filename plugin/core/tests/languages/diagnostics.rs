@@ -245,8 +245,8 @@ fn what_would_be_a_riddle_is_explained() {
         ),
         (
             "a.hlsl",
-            "cbuffer C { float3x3 m; float x; }; float4 main() : SV_Target { return m[0][0] * x; }",
-            "padding",
+            "cbuffer C { float w[99]; float x; }; float4 main() : SV_Target { return w[0] * x; }",
+            "multiple of 16",
         ),
     ] {
         let found = error(&[(path, text)]);

@@ -66,6 +66,8 @@ fn a_pack_of_version_1_opens_whole() {
     );
 
     let webgpu = Target::built_in("webgpu").unwrap();
+    assert!(webgpu.outdated_pack_warning(&sky).unwrap().message.contains("did not check WebGPU"));
+    assert_eq!(Target::built_in("max").unwrap().outdated_pack_warning(&sky), None);
     let fit = compiler.first_fit(&Request::new("wide.frag"), &webgpu, &shipped, |request| {
         let refusals = webgpu.check(&*compiler.compile(request, &shipped).result?);
         if refusals.is_empty() { Ok(()) } else { Err(refusals) }
@@ -82,6 +84,23 @@ fn a_packs_modules_are_those_of_the_sources() {
             .map(|files| Compiler::default().compile(&request, files));
         assert_eq!((packed.origin, packed.result.unwrap()), (Origin::Pack, fresh.result.unwrap()));
     }
+}
+
+#[test]
+fn a_pack_keeps_what_each_back_end_cannot_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "#version 450\nvoid main() { gl_Position = vec4(0); gl_PointSize = 4.0; }";
+    fs::write(folder.path().join("a.vert"), source).unwrap();
+    let (pack, mobile) = (folder.path().join("a.pack"), Target::built_in("mobile").unwrap());
+    assert!(Bake::new(folder.path()).write(&pack).is_err());
+    Bake::new(folder.path()).with_target(mobile.clone()).write(&pack).unwrap();
+
+    let shipped = Shipped([Pack::open(&pack).unwrap()]);
+    let module = Compiler::default().compile(&Request::new("a.vert"), &shipped).result.unwrap();
+    assert_eq!((mobile.check(&module), mobile.outdated_pack_warning(&module)), (Vec::new(), None));
+    assert!(
+        Target::built_in("desktop").unwrap().check(&module)[0].message.contains("gl_PointSize")
+    );
 }
 
 #[test]

@@ -76,7 +76,60 @@ fn a_std140_mat2_becomes_its_columns() {
         "layout(binding = 0) uniform U { mat2 m; mat2 list[2]; };
          void main() { c = vec4(m * list[int(v.x)][1], m[0]); }",
     );
-    shader.changes(buffer_layout::run, &["MatrixStride"], &["%_arr_v2float_uint_2 ArrayStride 16"]);
+    shader.changes(
+        buffer_layout::run,
+        &["MatrixStride"],
+        &["%_arr_KilnPaddedElement_uint_2 ArrayStride 16"],
+    );
+}
+
+#[test]
+fn padding_shows_in_no_buffers_fields_or_size() {
+    let shader = fragment(
+        "struct Inner { float x; };
+         layout(binding = 0) uniform U { float w[3]; Inner inner; layout(offset = 512) float far; };
+         void main() { c = vec4(w[1], inner.x, far, 1); }",
+    );
+    shader.changes(buffer_layout::run, &[], &["kiln_padding", "KilnPaddingBlock"]);
+    let module = shader.accepted();
+    let buffer = module.buffers().next().unwrap();
+    let fields = buffer.structs[0].fields.iter();
+    let fields: Vec<_> =
+        fields.map(|field| (&*field.name, field.offset, field.size, &*field.ty)).collect();
+    assert_eq!(
+        fields,
+        [("w", 0, 48, "array<f32, 3>"), ("inner", 48, 4, "Inner"), ("far", 512, 4, "f32")]
+    );
+    assert_eq!(buffer.min_size, 516);
+}
+
+#[test]
+fn a_member_in_the_padding_of_an_array_works_unless_the_array_is_long() {
+    let with = |count| {
+        let source = format!(
+            "cbuffer U {{ float w[{count}]; float after; }};
+             float4 main(float at : AT) : SV_Target {{ return w[int(at)] + after; }}"
+        );
+        shader("a.frag.hlsl", source)
+    };
+    with(3).changes(buffer_layout::run, &[], &[r#""w\[2\]""#]);
+    with(65).refused(Code::WgpuLacks, "`w` in `U` has over 64 elements");
+}
+
+#[test]
+fn a_member_that_is_placed_by_hand_stays_there_after_a_packed_struct() {
+    let offsets = |block: &str| {
+        let source = format!(
+            "struct Packed {{ float a; float3 b; }}; cbuffer U {{ {block} }};
+             float4 main() : SV_Target {{ return first.a + last; }}"
+        );
+        let module = shader("a.frag.hlsl", source).accepted();
+        let fields = &module.buffers().next().unwrap().structs[0].fields;
+        fields.iter().map(|field| field.offset).collect::<Vec<_>>()
+    };
+    assert_eq!(offsets("Packed first; float last;"), [0, 16]);
+    assert_eq!(offsets("Packed first : packoffset(c0); float last : packoffset(c2);"), [0, 32]);
+    assert_eq!(offsets("Packed first; [[vk::offset(32)]] float last;"), [0, 32]);
 }
 
 #[test]

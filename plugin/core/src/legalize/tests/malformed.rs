@@ -61,7 +61,7 @@ fn no_pass_panics_on_a_damaged_module() {
             }
         }
         if let Ok(mut module) = spirv::parse("a.spv", &spirv::to_bytes(&module)) {
-            legalize::run(&mut module, &unit);
+            legalize::run(&mut module, &unit, &[]);
             legalized += 1;
         }
     }

@@ -53,7 +53,7 @@ fn what_naga_would_drop_is_refused() {
 }
 
 #[test]
-fn the_size_of_an_array_texture_works_up_to_its_layer_count() {
+fn the_size_of_an_array_texture_works_and_its_layer_count_needs_wgsl() {
     let with =
         |code| sampling("sampler2DArray", &format!("ivec3 size = textureSize(t, 0); {code}"));
     with("c.xy = vec2(size.xy) + size.y").changes(
@@ -63,11 +63,11 @@ fn the_size_of_an_array_texture_works_up_to_its_layer_count() {
     );
     for code in ["c.x = size.z", "c.xyz = vec3(size * 2)", "c.x = size[int(v.x)]", "c.xy = size.zx"]
     {
-        with(code).refused_in_code(Code::NagaLacks, "layer count");
+        assert!(with(code).accepted().wgsl().unwrap().contains("textureNumLayers"));
     }
     let source = "Texture2DArray t; float4 main() : SV_Target {
         float3 size; t.GetDimensions(size.x, size.y, size.z); return size.xyxy; }";
-    shader("a.frag.hlsl", source).accepted();
+    assert_eq!(shader("a.frag.hlsl", source).accepted().wgsl(), None);
 }
 
 #[test]
