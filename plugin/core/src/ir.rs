@@ -42,6 +42,17 @@ pub(crate) fn inner_blocks(statement: &Statement) -> Vec<&Block> {
     }
 }
 
+/// The same blocks, to change.
+pub(crate) fn inner_blocks_mut(statement: &mut Statement) -> Vec<&mut Block> {
+    match statement {
+        Statement::Block(block) => vec![block],
+        Statement::If { accept, reject, .. } => vec![accept, reject],
+        Statement::Loop { body, continuing, .. } => vec![body, continuing],
+        Statement::Switch { cases, .. } => cases.iter_mut().map(|case| &mut case.body).collect(),
+        _ => Vec::new(),
+    }
+}
+
 /// Visits every statement of a block, and of the blocks inside it.
 pub(crate) fn walk(block: &Block, visit: &mut impl FnMut(&Statement)) {
     for statement in block {

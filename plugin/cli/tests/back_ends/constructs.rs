@@ -24,7 +24,20 @@ fn fragment(declarations: &str, code: &str) -> String {
 fn what_can_be_made_to_run_draws_the_right_pixel_in_both_apis_of_the_browser() {
     let long_sum = format!("c.x = {};", ["v.x * v.w"; 200].join(" + "));
     let constants = "layout(constant_id = 0) const int ZERO = 0; layout(constant_id = 1) const float HUGE = 1e30;";
+    let falls = "float falls(int n) { float sum = 0.0; switch (n) {
+        case 1: sum += 1.0; case 5: case 2: sum += 10.0; if (n == 5) break; default: sum += 100.0;
+        case 3: sum += 1000.0; break; case 4: sum -= 1.0; case 6: return sum - 1.0; } return sum; }";
     let shaders = [
+        (
+            falls,
+            "c = vec4(falls(i.x), falls(i.y), falls(i.z), falls(i.w));",
+            [1111.0, 1110.0, 1000.0, -2.0],
+        ),
+        (
+            falls,
+            "c = vec4(falls(i.x + 4), falls(i.y + 4), falls(i.z + 4), 0);",
+            [10.0, -1.0, 1100.0, 0.0],
+        ),
         ("", "c = vec4(mix(i, -i, b));", [-1.0, -2.0, 3.0, 4.0]),
         ("", "c = vec4(ivec4(b)) + vec4(mix(b, not(b), b.xzxz));", [1.0, 2.0, 1.0, 0.0]),
         ("", "c = vec4(i % ivec4(3));", [1.0, 2.0, 0.0, 1.0]),

@@ -12,8 +12,8 @@ fn entry_point(hlsl: &str) -> String {
     definition.captures_iter(hlsl).last().expect("the text has a function")[1].to_owned()
 }
 
-/// Respells the two things in wgpu's HLSL that FXC and DXC take and Slang does not: a global
-/// constant that names a sampler in a heap, and a cast of zero to an array of arrays.
+/// Respells things in wgpu's HLSL that FXC and DXC take and Slang does not: a global constant that
+/// names a sampler in a heap or is made by a call, and a cast of zero to an array of arrays.
 fn in_slangs_dialect(hlsl: &str) -> String {
     let zeroes = Regex::new(r"(=|return) \(\w+(\[\d+\]){2,}\)0;").unwrap();
     let sampler = Regex::new(r"(?m)^static const Sampler\w*State (\w+) = (.*);$").unwrap();
@@ -22,7 +22,8 @@ fn in_slangs_dialect(hlsl: &str) -> String {
         let argument = Regex::new(&format!(r"([( ]){}([,)])", &found[1])).unwrap();
         text = argument.replace_all(&text, format!("${{1}}{}${{2}}", &found[2])).into_owned();
     }
-    text
+    let called = Regex::new(r"(?m)^static const (.* = (Construct|ZeroValue))").unwrap();
+    called.replace_all(&text, "static $1").into_owned()
 }
 
 fn slangc(hlsl: &str, stage: Stage, arguments: &[&str]) -> Result<Vec<u8>, String> {

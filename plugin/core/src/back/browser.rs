@@ -8,7 +8,7 @@ use naga::{
 };
 
 use super::{
-    Written, private_variables,
+    Written, fall_through, private_variables,
     uniformity::{Strictness, divergent_barriers},
     validate, wgsl,
 };
@@ -31,7 +31,10 @@ pub(super) fn write(module: &Module, info: &ModuleInfo) -> Written {
     if may_diverge {
         private_variables::pass_as_parameters(&mut module)?;
     }
-    functions_mut(&mut module).for_each(return_after_discard);
+    for function in functions_mut(&mut module) {
+        fall_through::remove(function);
+        return_after_discard(function);
+    }
     let info = validate(&module)?;
     // These two change only how expressions are written, so the validator's findings still hold.
     for function in functions_mut(&mut module) {

@@ -14,7 +14,7 @@ use naga::{
 };
 
 use super::{Written, validate};
-use crate::ir::{functions, root_of, walk};
+use crate::ir::{functions, inner_blocks_mut, root_of, walk};
 
 /// WGSL allows a function 255 parameters, and it may have some of its own.
 const MOST_VARIABLES: usize = 128;
@@ -105,23 +105,13 @@ fn redirect(
 
 fn pass_on(block: &mut Block, own: &[(Global, Handle<Expression>)], parameters: &[Vec<Global>]) {
     for statement in block.iter_mut() {
-        let inner = match statement {
-            Statement::Call { function, arguments, .. } => {
-                let wanted = &parameters[function.index()];
-                let passed = own.iter().filter(|(global, _)| wanted.contains(global));
-                arguments.extend(passed.map(|(_, pointer)| *pointer));
-                continue;
-            }
-            Statement::Block(block) => vec![block],
-            Statement::If { accept, reject, .. } => vec![accept, reject],
-            Statement::Loop { body, continuing, .. } => vec![body, continuing],
-            Statement::Switch { cases, .. } => {
-                cases.iter_mut().map(|case| &mut case.body).collect()
-            }
-            _ => continue,
-        };
-        for block in inner {
-            pass_on(block, own, parameters);
+        if let Statement::Call { function, arguments, .. } = statement {
+            let wanted = &parameters[function.index()];
+            let passed = own.iter().filter(|(global, _)| wanted.contains(global));
+            arguments.extend(passed.map(|(_, pointer)| *pointer));
+        }
+        for inner in inner_blocks_mut(statement) {
+            pass_on(inner, own, parameters);
         }
     }
 }
