@@ -8,6 +8,7 @@ mod atomics;
 mod buffer_layout;
 mod collisions;
 mod combined_samplers;
+mod continue_constructs;
 mod dead_functions;
 mod declarations;
 mod depth_textures;
@@ -97,6 +98,7 @@ const PASSES: &[(Pass, For)] = &[
     (packing::run, For::All),
     (signs::run, For::All),
     (vector_selects::run, For::All),
+    (continue_constructs::run, For::All),
     (unused::run, For::All),
     (collisions::run, For::Foreign),
     (declarations::run, For::All),

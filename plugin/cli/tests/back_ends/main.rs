@@ -6,6 +6,7 @@ mod constructs;
 #[path = "../judges/mod.rs"]
 mod judges;
 mod layouts;
+mod loops;
 
 use std::sync::Arc;
 
@@ -18,9 +19,11 @@ use shader_kiln::{
 };
 
 #[track_caller]
-fn compile(path: &str, source: &str) -> Arc<Module> {
+fn compile(path: &str, source: impl AsRef<[u8]>) -> Arc<Module> {
+    let source = source.as_ref();
     let request = Request::new(path).with_def("MATERIAL_BIND_GROUP", 3u32);
     let outcome = Compiler::default().compile(&request, &MemoryFiles::default().with(path, source));
+    let source = String::from_utf8_lossy(source);
     outcome.result.unwrap_or_else(|errors| panic!("{}\n{source}", errors[0]))
 }
 

@@ -51,6 +51,7 @@ template <class T, int N> vec<T, N> select(vec<T, N> no, vec<T, N> yes, vec<bool
     return no;
 }
 
+inline float fma(float a, float b, float c) { return a * b + c; }
 template <class T> T clamp(T value, double low, double high) { return value < low ? low : value > high ? high : value; }
 
 #define DECLARE_TYPES(N) \

@@ -9,7 +9,7 @@ use std::process::Command;
 
 /// Runs a program, and gives its output or its complaint. One that is missing fails the test.
 #[track_caller]
-fn run(command: &mut Command) -> Result<String, String> {
+pub fn run(command: &mut Command) -> Result<String, String> {
     let program = command.get_program().display().to_string();
     let output = command.output().unwrap_or_else(|error| {
         panic!("cannot run {program}, which scripts/test installs: {error}")
