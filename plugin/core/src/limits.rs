@@ -18,6 +18,8 @@ pub(crate) const TYPE_SIZE: usize = 1 << 16;
 pub(crate) const GLOBAL_COPIES: usize = 2_000_000;
 /// Instructions that the legalizer may add to one module.
 pub(crate) const GROWTH: u32 = 1 << 20;
+/// Bytes in a padded array that a shader copies whole. The copy passes through a local variable.
+pub(crate) const COPIED_ARRAY_BYTES: u64 = 4 << 20;
 /// Entry points in one HLSL file. Each is a compile of its own.
 pub(crate) const ENTRY_POINTS: usize = 64;
 /// Seconds that an external compiler may run, unless the settings say otherwise.

@@ -58,6 +58,25 @@ fn layouts_are_those_of_the_language() {
     assert_eq!(items[36..38], [10.0, 16.0]);
 }
 
+const LONG_ARRAYS: &str = "#version 450
+    struct Table { float rows[3][12]; };
+    layout(binding = 0, std140) buffer Tables { Table tables[2]; };
+    void main() {
+        Table table = tables[int(tables[0].rows[0][0])];
+        table.rows[2][11] = -1.0;
+        tables[1] = table;
+    }";
+
+#[test]
+fn a_long_padded_array_is_copied_whole_and_its_padding_is_left_alone() {
+    let project = Project::new().with("a.comp", LONG_ARRAYS);
+    let mut expected = counting(2 * 36 * 4);
+    for element in 0..36 {
+        expected[(36 + element) * 4] = if element == 35 { -1.0 } else { element as f32 * 4.0 };
+    }
+    assert_eq!(start(&project).compute("a.comp", &counting(2 * 36 * 4)), expected);
+}
+
 const QUALIFIED: &str = "#version 450
     layout(local_size_x = 4) in;
     layout(binding = 0) restrict writeonly buffer Out { uint results[]; };

@@ -79,7 +79,10 @@ fn text_whose_layout_a_back_end_would_lose_is_refused_there() {
     let module = compile("a.wgsl", SIZED_TEXT);
     assert_eq!(refusals(&module, "desktop"), []);
     let [refusal] = &refusals(&module, "webgl2")[..] else { panic!() };
-    assert!(refusal.message.contains("`sized` has a layout that only WGSL can state"), "{refusal}");
+    assert!(
+        refusal.message.contains("`sized` has a layout that not every language can state"),
+        "{refusal}"
+    );
 }
 
 #[test]

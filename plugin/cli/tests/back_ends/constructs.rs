@@ -82,7 +82,7 @@ fn what_cannot_run_is_refused_by_name_and_the_rest_passes_its_judge() {
         (branches.join(" else "), format!("c.x = {};", ["v.x * v.w"; 300].join(" + ")));
     let texture = |kind| format!("layout(binding = 0) uniform sampler{kind} t;");
     let nested = "struct A { float x; }; struct B { A a; }; struct C { B a; }; layout(binding = 0) uniform Deep { C a; vec4 rest; };";
-    let shaders: [(&str, &str, &[&str], &str); 19] = [
+    let shaders: [(&str, &str, &[&str], &str); 21] = [
         ("", "c.xy = gl_PointCoord;", &["desktop", "webgpu"], "gl_PointCoord"),
         ("", "c = vec4(bitCount(i));", &["webgl2"], "bitCount"),
         ("", "c = vec4(findMSB(u));", &["webgl2"], "findMSB"),
@@ -101,6 +101,13 @@ fn what_cannot_run_is_refused_by_name_and_the_rest_passes_its_judge() {
             "`many` is 80000 bytes",
         ),
         (nested, "c.x = a.a.a.x;", &["webgl2"], "nests structs"),
+        ("layout(binding = 0) uniform gl { vec4 w; };", "c = w;", &["webgl2"], "reserved name"),
+        (
+            &texture("2D"),
+            "c = textureGatherOffset(t, v.xy, ivec2(8, 0));",
+            &["webgpu", "webgl2"],
+            "the shader",
+        ),
         ("", &long_sum, &["webgl2"], "nests too deeply"),
         ("", &branches, &["webgpu"], "nest 70 deep"),
         ("", "for (;;) { c += v; }", &["webgpu", "webgl2"], "no `break`"),
@@ -200,6 +207,29 @@ fn wgsl_keeps_running_on_webgl2_after_its_trip_through_spirv() {
     assert_eq!(module.wgsl(), None);
     let drawn = browser::judge([Job::draw(&emit(&module, TextFormat::Glsl), &counting(16), 1)]);
     assert_eq!(drawn, [Ok(vec![12.0, 13.0, 14.0, 15.0])]);
+}
+
+#[test]
+fn wgsl_that_naga_accepts_and_a_browser_would_not_is_refused_by_name() {
+    for (kind, entry, colour, target, words) in [
+        ("depth_2d", "main", "vec4(textureSample(t, s, uv))", "webgl2", "no comparison"),
+        ("2d<f32>", "main", "textureSample(t, s, uv, vec2(9, 0))", "webgpu", "from -8 to 7"),
+        ("2d<f32>", "main", "textureSample(t, s, uv, vec2(0, -9))", "webgl2", "from -8 to 7"),
+        ("2d<f32>", "clamp", "saturate(uv.xyxy)", "webgpu", ""),
+    ] {
+        let source = format!(
+            "@group(0) @binding(0) var t: texture_{kind}; @group(0) @binding(1) var s: sampler;
+            @fragment fn {entry}(@location(0) uv: vec2f) -> @location(0) vec4f {{ return {colour}; }}"
+        );
+        let module = compile("a.wgsl", &source);
+        match refusals(&module, target).first() {
+            Some(refusal) => {
+                assert!(!words.is_empty() && refusal.message.contains(words), "{refusal}")
+            }
+            // Its SPIR-V would call `clamp`, so it stays the text that it was.
+            None => assert!(words.is_empty() && module.wgsl().is_some(), "{source}"),
+        }
+    }
 }
 
 #[test]

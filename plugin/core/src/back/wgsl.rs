@@ -9,6 +9,7 @@ use std::collections::{HashMap, HashSet};
 use naga::{
     ConservativeDepth, EarlyDepthTest, Handle, Module, Type, TypeInner,
     back::wgsl,
+    keywords::wgsl::{BUILTIN_IDENTIFIER_SET, RESERVED_SET},
     proc::{Layouter, NameKey, Namer},
     valid::ModuleInfo,
 };
@@ -28,6 +29,15 @@ pub(crate) fn write(module: &Module, info: &ModuleInfo) -> Written {
     let text = wgsl::write_string(&renamed, info, wgsl::WriterFlags::empty())
         .map_err(|error| with_causes(&error))?;
     let mut text = with_sizes(&text, &renamed)?;
+    let words: HashSet<_> =
+        text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
+    for name in module.entry_points.iter().map(|entry| entry.name.as_str()) {
+        if RESERVED_SET.contains(name)
+            || BUILTIN_IDENTIFIER_SET.contains(name) && words.contains(name)
+        {
+            return Err(format!("WGSL needs the entry point's name, `{name}`, for something else"));
+        }
+    }
     for (entry, stand_in) in module.entry_points.iter().zip(stand_ins) {
         let attribute = entry.early_depth_test.map_or("", depth_test_attribute);
         text =
@@ -82,8 +92,8 @@ fn names(module: &Module) -> naga::FastHashMap<NameKey, String> {
     let mut names = naga::FastHashMap::default();
     Namer::default().reset(
         module,
-        &naga::keywords::wgsl::RESERVED_SET,
-        &naga::keywords::wgsl::BUILTIN_IDENTIFIER_SET,
+        &RESERVED_SET,
+        &BUILTIN_IDENTIFIER_SET,
         naga::proc::CaseInsensitiveKeywordSet::empty(),
         &["__", "_naga"],
         &mut names,

@@ -5,6 +5,7 @@
 //! SPIR-V writer keeps every offset and stride. Such a buffer gets a type that says the same in
 //! plain terms, and each access converts.
 
+mod access;
 mod fields;
 mod plan;
 
@@ -15,20 +16,9 @@ use super::{
     atomics::atomic_components,
     editor::{Edit, Editor, Outcome, Type, Variable},
 };
-use crate::{Code, spirv::Operands};
-use plan::{BufferPlan, Plan, Shape};
-
-/// How to reach a value in the new type.
-enum Access {
-    /// It is there as it is, at these indices.
-    Direct(Vec<Word>),
-    /// A composite of this type, part by part.
-    Parts(Word, Vec<Access>),
-    /// The transpose of a matrix, with the type of each.
-    Transposed(Word, Word, Box<Access>),
-    /// One of several values, by a run-time index.
-    Picked(Vec<Access>, Word),
-}
+use crate::spirv::Operands;
+use access::{Access, Buffer, unreachable_part};
+use plan::{BufferPlan, Shape};
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     use StorageClass::{PushConstant, StorageBuffer, Uniform};
@@ -68,9 +58,10 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
             }
             _ => {}
         }
-        match (it.op(), plan.locate(e, &plan.root, Vec::new(), &indices)?) {
-            (Op::Load, access) => Ok(Edit::Value(read(e, buffer, &access)?)),
-            (Op::Store, access) => write(e, buffer, &access, it.id(1)).map(|()| Edit::Remove),
+        let stored = Buffer { variable: buffer, plan };
+        match (it.op(), stored.locate(e, &plan.root, Vec::new(), &indices)?) {
+            (Op::Load, access) => Ok(Edit::Value(stored.read(e, &access)?)),
+            (Op::Store, access) => stored.write(e, &access, it.id(1)).map(|()| Edit::Remove),
             (_, Access::Direct(path)) => {
                 it.set_id(0, e.access(buffer, &path));
                 Ok(Edit::Keep)
@@ -78,109 +69,6 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
             _ => Err(unreachable_part(e)),
         }
     })
-}
-
-impl BufferPlan {
-    /// `path` leads to what the plan is for, in the new type. `rest` goes on from there, in the old.
-    fn locate(
-        &self,
-        e: &mut Editor,
-        plan: &Plan,
-        mut path: Vec<Word>,
-        rest: &[Word],
-    ) -> Outcome<Access> {
-        e.count_growth()?;
-        match (&plan.shape, rest) {
-            (Shape::Same, _) => Ok(Access::Direct([&path, rest].concat())),
-            (Shape::Member(field, inner), _) => {
-                path.push(e.uint(self.member_indices[*field]));
-                self.locate(e, inner, path, rest)
-            }
-            (Shape::Transposed(rows), []) => {
-                Ok(Access::Transposed(plan.ty, rows.ty, self.locate(e, rows, path, &[])?.into()))
-            }
-            (Shape::Transposed(rows), [column, row, ..]) => {
-                self.locate(e, rows, path, &[*row, *column])
-            }
-            (Shape::Transposed(_), [_]) => self.parts(e, plan, &path, rest, e.part(plan.ty, 0)),
-            (_, []) => self.parts(e, plan, &path, rest, plan.ty),
-            (Shape::List(element), [index, rest @ ..]) => {
-                path.push(*index);
-                self.locate(e, element, path, rest)
-            }
-            (Shape::Parts(parts), [index, rest @ ..]) => {
-                if let Some(part) = e.bits(*index).and_then(|index| parts.get(index as usize)) {
-                    return self.locate(e, part, path, rest);
-                }
-                let choices = parts.iter().map(|part| self.locate(e, part, path.clone(), rest));
-                Ok(Access::Picked(choices.collect::<Outcome<_>>()?, *index))
-            }
-        }
-    }
-
-    /// Locates each part of the composite of type `ty` that `rest` leads to.
-    fn parts(
-        &self,
-        e: &mut Editor,
-        plan: &Plan,
-        path: &[Word],
-        rest: &[Word],
-        ty: Word,
-    ) -> Outcome<Access> {
-        let parts = (0..e.part_count(ty).unwrap_or(0)).map(|index| {
-            let rest = [rest, &[e.uint(index)]].concat();
-            self.locate(e, plan, path.to_vec(), &rest)
-        });
-        Ok(Access::Parts(ty, parts.collect::<Outcome<_>>()?))
-    }
-}
-
-fn read(e: &mut Editor, buffer: Word, access: &Access) -> Outcome<Word> {
-    Ok(match access {
-        Access::Direct(path) => e.load(buffer, path),
-        Access::Parts(ty, parts) => {
-            e.compose(*ty, parts.len() as u32, |e, part| read(e, buffer, &parts[part as usize]))?
-        }
-        Access::Transposed(ty, _, rows) => {
-            let rows = read(e, buffer, rows)?;
-            e.op(Op::Transpose, *ty, &[rows])
-        }
-        Access::Picked(choices, index) => {
-            let mut picked = None;
-            for (position, choice) in (0..).zip(choices) {
-                let value = read(e, buffer, choice)?;
-                let Some(earlier) = picked.replace(value) else { continue };
-                let position = e.constant(e.type_of(*index), position);
-                let is_chosen = e.compare(Op::IEqual, *index, position);
-                picked = Some(e.choose(is_chosen, value, earlier)?);
-            }
-            picked.unwrap_or(0)
-        }
-    })
-}
-
-fn write(e: &mut Editor, buffer: Word, access: &Access, value: Word) -> Outcome {
-    match access {
-        Access::Direct(path) => e.store(buffer, path, value),
-        Access::Parts(_, parts) => {
-            for (index, part) in (0..).zip(parts) {
-                let value = e.extract(value, index);
-                write(e, buffer, part, value)?;
-            }
-        }
-        Access::Transposed(_, ty, rows) => {
-            let value = e.op(Op::Transpose, *ty, &[value]);
-            write(e, buffer, rows, value)?;
-        }
-        // Storing the whole vector would race with whoever stores its other components.
-        Access::Picked(..) => return Err(unreachable_part(e)),
-    }
-    Ok(())
-}
-
-fn unreachable_part(e: &Editor) -> crate::Diagnostic {
-    e.refuse(Code::WgpuLacks, "wgpu cannot change a tightly packed vector at a run-time index")
-        .with_help("align the vector as std430 does, or make it an array")
 }
 
 /// The old types live on as the types of values, where naga would still check their layouts.

@@ -97,7 +97,7 @@ fn written_members(members: &[StructMember]) -> impl Iterator<Item = &StructMemb
 fn written_element(module: &naga::Module, element: Handle<Type>) -> Handle<Type> {
     match &module.types[element] {
         Type { name: Some(name), inner: TypeInner::Struct { members, .. } }
-            if name == PADDED_ELEMENT && written_members(members).count() == 1 =>
+            if name == PADDED_ELEMENT =>
         {
             written_members(members).next().map_or(element, |only| only.ty)
         }

@@ -61,7 +61,8 @@ pub fn members() -> impl Strategy<Value = Vec<Member>> {
     ];
     let ty = leaf.prop_recursive(2, 6, 3, move |inner| {
         prop_oneof![
-            (inner.clone(), 1..=3u32).prop_map(|(ty, count)| Type::Array(ty.into(), count)),
+            (inner.clone(), prop_oneof![7 => 1..=3u32, 1 => Just(9)])
+                .prop_map(|(ty, count)| Type::Array(ty.into(), count)),
             vec(member(inner), 1..=3).prop_map(Type::Struct),
         ]
     });

@@ -11,7 +11,7 @@ use rspirv::{
 };
 
 use crate::{
-    source::tokens::tokens,
+    source::tokens::{is_word, tokens},
     spirv::{Index, Operands},
 };
 
@@ -42,7 +42,7 @@ fn offsets_and_strides(module: &Module, text: &str) -> HashMap<Subject, u32> {
     let mut packer = Packer {
         index: Index::new(module),
         members: HashMap::new(),
-        placed_by_hand: placed_by_hand(text),
+        placed_by_hand: PlacedByHand::of(text),
         numbers: HashMap::new(),
     };
     for note in module.annotations.iter().chain(&module.debug_names) {
@@ -64,20 +64,47 @@ fn offsets_and_strides(module: &Module, text: &str) -> HashMap<Subject, u32> {
     packer.numbers
 }
 
-/// The words of each declaration that has a `packoffset`, a `register` or a `vk::offset`.
-fn placed_by_hand(text: &str) -> HashSet<&str> {
-    let words: Vec<_> = tokens(text).map(|token| token.text).collect();
-    let is_placement =
-        |pair: &[&str]| matches!(pair, [":", "packoffset" | "register"] | ["::", "offset"]);
-    let declarations = words.split(|word| matches!(*word, ";" | "{" | "}"));
-    declarations.filter(|words| words.windows(2).any(is_placement)).flatten().copied().collect()
+/// The names of the members whose offsets the author gave.
+#[derive(Default)]
+struct PlacedByHand<'a> {
+    /// With `packoffset` or `register(c0)`, which only a cbuffer's own members can have.
+    in_blocks: HashSet<&'a str>,
+    /// With `vk::offset`.
+    anywhere: HashSet<&'a str>,
+}
+
+impl<'a> PlacedByHand<'a> {
+    fn of(text: &'a str) -> Self {
+        let words: Vec<_> = tokens(text).map(|token| token.text).collect();
+        let mut found = Self::default();
+        for declaration in words.split(|word| matches!(*word, ";" | "{" | "}")) {
+            // The name is the last word outside brackets before any colon.
+            let before_colon = declaration.split(|word| *word == ":").next().unwrap_or_default();
+            let mut depth = 0;
+            let name = before_colon.iter().rfind(|word| {
+                depth += i32::from(**word == "]") - i32::from(**word == "[");
+                depth == 0 && is_word(word)
+            });
+            for words in declaration.windows(4) {
+                match words {
+                    [":", "packoffset", ..] => found.in_blocks.extend(name),
+                    [":", "register", "(", class] if class.starts_with(['c', 'C']) => {
+                        found.in_blocks.extend(name);
+                    }
+                    ["::", "offset", ..] => found.anywhere.extend(name),
+                    _ => {}
+                }
+            }
+        }
+        found
+    }
 }
 
 struct Packer<'a> {
     index: Index<'a>,
     /// The name and the decorations of each member of each struct.
     members: HashMap<(Word, u32), Vec<&'a Instruction>>,
-    placed_by_hand: HashSet<&'a str>,
+    placed_by_hand: PlacedByHand<'a>,
     /// The new stride of each array, and the new offset of each member.
     numbers: HashMap<Subject, u32>,
 }
@@ -145,7 +172,9 @@ impl Packer<'_> {
     fn offset_by_hand(&self, member: (Word, u32)) -> Option<u32> {
         let name = self.notes(member).find(|note| note.op() == Op::MemberName)?.text(2);
         let offset = self.decoration(member, Decoration::Offset)?.literal(3);
-        self.placed_by_hand.contains(name).then_some(offset)
+        let PlacedByHand { in_blocks, anywhere } = &self.placed_by_hand;
+        let is_block = self.index.decoration(member.0, Decoration::Block).is_some();
+        (is_block && in_blocks.contains(name) || anywhere.contains(name)).then_some(offset)
     }
 }
 

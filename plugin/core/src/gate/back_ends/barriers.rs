@@ -20,7 +20,7 @@ const UNPROVEN_BARRIER: Words<'static> = [
     "this barrier follows a test that may differ between invocations",
     "needs proof that the whole workgroup reaches it",
     "before a barrier, branch and return only on constants, uniforms, read-only buffers and the \
-     workgroup's id",
+     workgroup's id, and keep that id out of any struct that holds an invocation's own",
 ];
 
 const VARYING_BARRIER: Words<'static> = [

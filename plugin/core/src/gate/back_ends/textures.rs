@@ -1,14 +1,14 @@
 //! Uses of textures for which naga writes a call that the back end's language does not have.
 
 use naga::{
-    Expression, ImageClass, ImageDimension, ImageQuery, Module, SampleLevel, TypeInner,
-    valid::FunctionInfo,
+    Arena, Expression, Function, Handle, ImageClass, ImageDimension, ImageQuery, Literal, Module,
+    SampleLevel, TypeInner, valid::FunctionInfo,
 };
 
 use super::{Findings, Words};
 use crate::{
-    back_end::BackEnd::{self, Dx12Dxc, Dx12Fxc, Metal, WebGpu},
-    ir::written_functions,
+    back_end::BackEnd::{self, Dx12Dxc, Dx12Fxc, Gl, Metal, WebGl2, WebGpu},
+    ir::{operands, written_functions},
 };
 
 const USE_2D: &str = "use a 2D texture that is one texel high";
@@ -18,7 +18,9 @@ pub(super) fn find(findings: &mut Findings<'_, '_>) {
     for user in 0..module.entry_points.len() {
         for (function, uses) in written_functions(module, info, user) {
             for (handle, expression) in function.expressions.iter() {
-                let Some((back_ends, words)) = fault(module, uses, expression) else { continue };
+                let Some((back_ends, words)) = fault(module, function, uses, expression) else {
+                    continue;
+                };
                 let place = locator.instruction(function.expressions.get_span(handle));
                 let spellings = "textureSample* textureNum* textureLoad";
                 let place =
@@ -31,6 +33,7 @@ pub(super) fn find(findings: &mut Findings<'_, '_>) {
 
 fn fault(
     module: &Module,
+    function: &Function,
     info: &FunctionInfo,
     expression: &Expression,
 ) -> Option<(&'static [BackEnd], Words<'static>)> {
@@ -81,6 +84,41 @@ fn fault(
                 "pass the count in a buffer",
             ],
         ),
+        (
+            _,
+            ImageClass::Depth { .. },
+            Expression::ImageSample { depth_ref: None, gather: None, .. },
+        ) => (
+            &[Gl, WebGl2],
+            [
+                "the shader samples a depth texture with no comparison",
+                MISWRITTEN,
+                "declare it as a texture of floats",
+            ],
+        ),
+        (_, _, Expression::ImageSample { offset: Some(offset), gather, .. })
+            if is_far(module, &function.expressions, *offset) =>
+        {
+            (
+                if gather.is_some() { &[WebGpu] } else { &[Dx12Fxc, Dx12Dxc, WebGpu, WebGl2] },
+                [
+                    "the shader samples at a large offset",
+                    "allows offsets from -8 to 7",
+                    "add the offset to the coordinates",
+                ],
+            )
+        }
         _ => return None,
     })
+}
+
+/// Whether a constant offset has a component outside the range that every GPU allows.
+fn is_far(module: &Module, expressions: &Arena<Expression>, offset: Handle<Expression>) -> bool {
+    match &expressions[offset] {
+        Expression::Literal(Literal::I32(texels)) => !(-8..=7).contains(texels),
+        Expression::Constant(constant) => {
+            is_far(module, &module.global_expressions, module.constants[*constant].init)
+        }
+        other => operands(other).into_iter().any(|part| is_far(module, expressions, part)),
+    }
 }

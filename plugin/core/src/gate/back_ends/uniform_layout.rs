@@ -1,6 +1,7 @@
 //! Finds the buffers that a back end would lay out by its own rules, and so misread.
 //!
-//! The legalizer leaves none in SPIR-V. WGSL that has to be served as text keeps its own types.
+//! The legalizer leaves none in SPIR-V, but for a long, tight array in immediates. WGSL that has to
+//! be served as text keeps its own types.
 
 use naga::{AddressSpace, Handle, Module, Type, TypeInner, VectorSize, proc::Alignment};
 
@@ -21,7 +22,7 @@ pub(super) fn find(findings: &mut Findings<'_, '_>) {
             _ => continue,
         };
         let site = locator.variable(module, variable);
-        let what = format!("{} has a layout that only WGSL can state", site.label());
+        let what = format!("{} has a layout that not every language can state", site.label());
         let advice =
             "write each gap out as a member, and use 16-byte vectors in arrays and matrices";
         for user in 0..module.entry_points.len() {

@@ -10,7 +10,8 @@ use crate::{
     back_end::BackEnd::{self, Dx12Dxc, Dx12Fxc, Metal, WebGl2, WebGpu},
 };
 
-/// The two compilers of DX12 get the same text, apart from what features already gate.
+/// The two compilers of DX12 get the same text, apart from what features already gate. OpenGL is
+/// not here, since what its writer takes depends on the driver's version.
 const WRITERS: [&[BackEnd]; 4] = [&[Dx12Dxc, Dx12Fxc], &[Metal], &[WebGpu], &[WebGl2]];
 
 /// Words that naga writes for GLSL ES 3.00 though it lacks them, with their spellings in the other
@@ -34,6 +35,9 @@ const COMPLAINTS: &[(&str, &str, &str)] = &[
     ("packSnorm4x8", "`packSnorm4x8`", "packSnorm4x8 pack4x8snorm"),
 ];
 
+/// WebGL keeps names that start so for itself. naga makes the last of a block that is named `gl`.
+const RESERVED_PREFIXES: &[&str] = &["webgl_", "_webgl_", "GL_", "gl_block_"];
+
 const LOST_MATRIX_STORE: Words<'static> = [
     "the shader stores to a struct's matrix of two rows",
     "naga writes a store for that has no effect",
@@ -41,41 +45,48 @@ const LOST_MATRIX_STORE: Words<'static> = [
 ];
 
 pub(super) fn run(findings: &mut Findings<'_, '_>, needed: Capabilities) {
-    let Findings { module, info, locator, .. } = *findings;
-    for (user, entry) in module.entry_points.iter().enumerate() {
-        for back_ends in WRITERS {
-            let back_end = back_ends[0];
+    let Findings { module, info, .. } = *findings;
+    for back_ends in WRITERS.into_iter().filter(|back_ends| back::can_write(back_ends[0], needed)) {
+        let back_end = back_ends[0];
+        // One run over the whole module is far quicker than one for each of many entry points.
+        let is_all_well = || {
+            back::write(back_end, module, info, None).is_ok_and(|text| !loses_matrix_store(&text))
+        };
+        if matches!(back_end, Dx12Dxc | Metal) && module.entry_points.len() > 1 && is_all_well() {
+            continue;
+        }
+        for (user, entry) in module.entry_points.iter().enumerate() {
             let is_written = match back_end {
                 WebGpu => user == 0,
                 WebGl2 => entry.stage != ShaderStage::Compute,
                 _ => true,
             };
-            if !is_written || !back::can_write(back_end, needed) || findings.has(back_end, user) {
-                continue;
-            }
-            let written = back::write(back_end, module, info, (back_end != WebGpu).then_some(user));
-            if back_end == Dx12Dxc && written.as_deref().is_ok_and(loses_matrix_store) {
-                let place = locator.words("mat2* mat3x2* mat4x2* float2x*", None);
-                findings.add(back_ends, user, place, LOST_MATRIX_STORE);
-            }
-            let lacked = if back_end == WebGl2 { lacked_by_webgl(&written) } else { Vec::new() };
-            if let (Err(complaint), []) = (written, &lacked[..]) {
-                let what = format!("`{}` must be translated by naga", entry.name);
-                let shortfall = format!("naga cannot write it for: {complaint}");
-                let place = locator.entry_point(&entry.name);
-                findings.add(
-                    back_ends,
-                    user,
-                    place,
-                    [&what, &shortfall, "do without what naga names"],
-                );
-            }
-            for (thing, spellings) in lacked {
-                let what = format!("the shader needs {thing}");
-                let words = [&*what, "has only GLSL ES 3.00", "do without it"];
-                findings.add(back_ends, user, locator.words(&spellings, None), words);
+            if is_written && !findings.has(back_end, user) {
+                write(findings, back_ends, user);
             }
         }
+    }
+}
+
+/// Writes one entry point, or for WebGPU the whole module, and records what is wrong with the text.
+fn write(findings: &mut Findings<'_, '_>, back_ends: &[BackEnd], user: usize) {
+    let (Findings { module, info, locator, .. }, back_end) = (&*findings, back_ends[0]);
+    let (locator, name) = (*locator, &module.entry_points[user].name);
+    let written = back::write(back_end, module, info, (back_end != WebGpu).then_some(user));
+    if back_end == Dx12Dxc && written.as_deref().is_ok_and(loses_matrix_store) {
+        let place = locator.words("mat2* mat3x2* mat4x2* float2x*", None);
+        return findings.add(back_ends, user, place, LOST_MATRIX_STORE);
+    }
+    let lacked = if back_end == WebGl2 { lacked_by_webgl(&written) } else { Vec::new() };
+    if let (Err(complaint), []) = (written, &lacked[..]) {
+        let what = format!("naga fails to translate `{name}` ({complaint})");
+        let words = [&*what, "needs that translation", "write that part of the shader another way"];
+        return findings.add(back_ends, user, locator.entry_point(name), words);
+    }
+    for (thing, spellings) in lacked {
+        let what = format!("the shader needs {thing}");
+        let words = [&*what, "has only GLSL ES 3.00", "do without it"];
+        findings.add(back_ends, user, locator.words(&spellings, None), words);
     }
 }
 
@@ -106,8 +117,12 @@ fn lacked_by_webgl(written: &back::Written) -> Vec<(String, String)> {
     let lacked = BEYOND_ES_300.iter().filter(|(word, _)| used.contains(word));
     let lacked =
         lacked.map(|(word, spellings)| (format!("`{word}`"), format!("{word} {spellings}")));
-    let reserved = words().any(|word| word.starts_with("webgl_") || word.starts_with("_webgl_"));
-    let reserved = reserved
-        .then(|| ("a name that starts with `webgl_`".to_owned(), "webgl_* _webgl_*".to_owned()));
+    let is_reserved = |word: &&str| {
+        RESERVED_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+            && BEYOND_ES_300.iter().all(|(known, _)| known != word)
+    };
+    let reserved = words()
+        .find(is_reserved)
+        .map(|word| (format!("the reserved name `{word}`"), "webgl_* _webgl_* GL_* gl".to_owned()));
     lacked.chain(reserved).collect()
 }

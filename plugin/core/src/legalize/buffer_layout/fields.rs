@@ -56,6 +56,12 @@ fn round_up(bytes: u32, alignment: u32) -> u32 {
     bytes.checked_next_multiple_of(alignment.max(1)).unwrap_or(u32::MAX)
 }
 
+/// Whether some writer would not leave the gap between the end of a member and what comes next.
+/// That for HLSL fills gaps itself, but only with whole words.
+fn needs_padding(end: u32, next: u32, alignment: u32) -> bool {
+    round_up(end, alignment) != next || end < next && !end.is_multiple_of(4)
+}
+
 impl Fields {
     pub fn new(start: u32) -> Self {
         Self { start, list: Vec::new() }
@@ -70,11 +76,12 @@ impl Fields {
         round_up(self.list.last().map_or(0, |last| self.end_of(last)), self.alignment())
     }
 
-    /// Whether some field stands later than WGSL would put it.
-    pub fn has_gaps(&self) -> bool {
+    /// Whether a struct of these fields and this size would need any padding.
+    pub fn has_gaps(&self, size: u32) -> bool {
         let ends = [0].into_iter().chain(self.list.iter().map(|field| self.end_of(field)));
-        let mut pairs = ends.zip(&self.list);
-        pairs.any(|(end, next)| round_up(end, next.alignment) != self.offset_of(next))
+        let starts = self.list.iter().map(|field| (self.offset_of(field), field.alignment));
+        let mut gaps = ends.zip(starts.chain([(size, self.alignment())]));
+        gaps.any(|(end, (next, alignment))| needs_padding(end, next, alignment))
     }
 
     fn offset_of(&self, field: &Field) -> u32 {
@@ -98,14 +105,14 @@ impl Fields {
         for field in &self.list {
             e.count_growth()?;
             let offset = self.offset_of(field);
-            if round_up(end, field.alignment) != offset {
+            if needs_padding(end, offset, field.alignment) {
                 pad(e, &mut members, end, offset);
             }
             member_indices[field.number] = members.len() as u32;
             members.push(Member { ty: field.stored, offset, field: Some(field) });
             end = self.end_of(field);
         }
-        if self.size() != size {
+        if needs_padding(end, size, self.alignment()) {
             pad(e, &mut members, end, size);
         }
         let stored = declare_struct(e, &members);

@@ -106,8 +106,22 @@ impl BufferPlan {
     /// `None` if the buffer can stay as it is. With `as_scalars`, every vector is taken apart,
     /// since only a scalar can be atomic in wgpu.
     pub fn of(e: &mut Editor, buffer: Variable, as_scalars: bool) -> Outcome<Option<Self>> {
+        match Self::by_rules(e, buffer, as_scalars, buffer.class != StorageClass::StorageBuffer) {
+            // Only DX12 holds immediates to the rules of uniforms, and the gate refuses it then.
+            Err(_) if buffer.class == StorageClass::PushConstant => {
+                Self::by_rules(e, buffer, as_scalars, false)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn by_rules(
+        e: &mut Editor,
+        buffer: Variable,
+        as_scalars: bool,
+        is_uniform: bool,
+    ) -> Outcome<Option<Self>> {
         let Type::Struct(members) = e.ty(buffer.holds) else { return Ok(None) };
-        let is_uniform = buffer.class != StorageClass::StorageBuffer;
         // naga's SPIR-V writer puts one more struct around a WGSL buffer, which WebGL may not have
         // room for. In other languages, reflection needs the structs that the author wrote.
         let flattens = is_uniform
@@ -140,7 +154,7 @@ impl Planner<'_, '_> {
         self.e.count_growth()?;
         let same = Plan { ty, shape: Shape::Same };
         match self.e.ty(ty) {
-            Type::Vector(scalar, lanes) if self.e.vector_alignment(ty) > slot.alignment => {
+            Type::Vector(scalar, lanes) if !self.holds_vector(ty, slot) => {
                 let stride = self.e.width(ty) / 8;
                 let suffix = |lane| format!(".{}", ["x", "y", "z", "w"][lane as usize % 4]);
                 self.split(ty, (scalar, lanes, stride), slot, fields, suffix)
@@ -156,8 +170,7 @@ impl Planner<'_, '_> {
                 let stride = slot.matrix_stride.unwrap_or(natural);
                 let size = natural.saturating_mul(columns);
                 // GLSL's std140 and HLSL's cbuffers give each column 16 bytes, where WGSL may not.
-                let is_portable = !self.is_uniform
-                    || self.e.lanes(column) > 2 && natural.is_multiple_of(UNIFORM_ALIGNMENT);
+                let is_portable = !self.is_uniform || natural.is_multiple_of(UNIFORM_ALIGNMENT);
                 let fits = natural <= slot.alignment && slot.has_room_for(size);
                 if stride == natural && is_portable && fits {
                     return self.add(same, (ty, size, natural), slot, fields);
@@ -174,6 +187,12 @@ impl Planner<'_, '_> {
                 self.add(same, (ty, size, self.e.vector_alignment(ty)), slot, fields)
             }
         }
+    }
+
+    /// Whether a vector can be stored whole. MSL has no packed form of three 64-bit numbers.
+    fn holds_vector(&self, ty: Word, slot: &Slot) -> bool {
+        let alignment = self.e.vector_alignment(ty);
+        alignment <= slot.alignment && (self.e.width(ty) < 64 || slot.has_room_for(alignment))
     }
 
     /// Adds one field, given its type, size and alignment.
@@ -234,7 +253,9 @@ impl Planner<'_, '_> {
             }
             _ => {
                 let padded = self.declare(&own, stride, None)?;
-                self.e.set_name(padded, None, PADDED_ELEMENT);
+                if own.list.len() == 1 {
+                    self.e.set_name(padded, None, PADDED_ELEMENT);
+                }
                 padded
             }
         };
@@ -338,7 +359,7 @@ impl Planner<'_, '_> {
             }
             _ => false,
         };
-        parts.iter().zip(&fields.list).all(is_kept) && !fields.has_gaps() && fields.size() == size
+        parts.iter().zip(&fields.list).all(is_kept) && !fields.has_gaps(size)
     }
 
     fn declare(&mut self, fields: &Fields, size: u32, original: Option<Word>) -> Outcome<Word> {
@@ -355,6 +376,16 @@ impl Planner<'_, '_> {
 }
 
 impl Plan {
+    /// Whether copying the value means copying some array element by element.
+    pub fn has_list(&self) -> bool {
+        match &self.shape {
+            Shape::Same => false,
+            Shape::List(_) => true,
+            Shape::Member(_, inner) | Shape::Transposed(inner) => inner.has_list(),
+            Shape::Parts(parts) => parts.iter().any(Self::has_list),
+        }
+    }
+
     /// The plan of a value that was placed as one member, for when no struct stands around it.
     fn without_member(self) -> Self {
         match self.shape {

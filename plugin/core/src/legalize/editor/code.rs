@@ -5,7 +5,7 @@ use std::mem::take;
 use hashbrown::HashMap;
 use rspirv::{
     dr::{Block, Function, Instruction, Operand},
-    spirv::{FunctionControl, GlslStd450Op, Op, Word},
+    spirv::{FunctionControl, GlslStd450Op, LoopControl, Op, Word},
 };
 
 use super::{Editor, Outcome, Type};
@@ -82,19 +82,26 @@ impl Editor<'_> {
         self.set_type_of(replaced.result(), self.type_of(value));
     }
 
-    /// Adds a function whose one block is the pending code.
+    /// Adds a function whose body is the pending code. Each label in that starts a block.
     pub fn add_function(&mut self, returns: Word, parameters: Vec<Instruction>) -> Word {
         let types = [returns].into_iter().chain(parameters.iter().map(Operands::ty));
         let signature = self.intern(Op::TypeFunction, None, types.map(Operand::IdRef).collect());
         let (id, label) = (self.new_id(), self.new_id());
         let operands = vec![FunctionControl::NONE.into(), Operand::IdRef(signature)];
+        let start = Instruction::new(Op::Label, None, Some(label), vec![]);
+        let mut blocks: Vec<Block> = Vec::new();
+        for instruction in [start].into_iter().chain(take(&mut self.code)) {
+            match blocks.last_mut() {
+                Some(block) if instruction.op() != Op::Label => {
+                    block.instructions.push(instruction)
+                }
+                _ => blocks.push(Block { label: Some(instruction), instructions: Vec::new() }),
+            }
+        }
         self.module.functions.push(Function {
             def: Some(Instruction::new(Op::Function, Some(returns), Some(id), operands)),
             parameters,
-            blocks: vec![Block {
-                label: Some(Instruction::new(Op::Label, None, Some(label), vec![])),
-                instructions: take(&mut self.code),
-            }],
+            blocks,
             end: Some(Instruction::new(Op::FunctionEnd, None, None, vec![])),
         });
         id
@@ -105,6 +112,37 @@ impl Editor<'_> {
         self.statement(terminator, &[]);
         let void = self.intern(Op::TypeVoid, None, vec![]);
         self.add_function(void, Vec::new())
+    }
+
+    /// Emits a loop that gives `body` each index below `count`, which is at least 1. `counter` is
+    /// a local `uint`. This is only for the code of a function that is about to be added.
+    pub fn repeat(
+        &mut self,
+        counter: Word,
+        count: u32,
+        body: impl FnOnce(&mut Self, Word) -> Outcome,
+    ) -> Outcome {
+        let [header, inside, continuing, merge] = [(); 4].map(|()| self.new_id());
+        let label = |id| Instruction::new(Op::Label, None, Some(id), vec![]);
+        let go_to = |e: &mut Self, block| {
+            e.statement(Op::Branch, &[block]);
+            e.code.push(label(block));
+        };
+        let (zero, count) = (self.uint(0), self.uint(count));
+        self.store(counter, &[], zero);
+        go_to(self, header);
+        let operands = [id_operands(&[merge, continuing]), vec![LoopControl::NONE.into()]].concat();
+        self.code.push(Instruction::new(Op::LoopMerge, None, None, operands));
+        go_to(self, inside);
+        let index = self.load(counter, &[]);
+        body(self, index)?;
+        go_to(self, continuing);
+        let next = self.with_constant(Op::IAdd, index, 1);
+        self.store(counter, &[], next);
+        let goes_on = self.compare(Op::ULessThan, next, count);
+        self.statement(Op::BranchConditional, &[goes_on, header, merge]);
+        self.code.push(label(merge));
+        Ok(())
     }
 
     pub fn call_procedure(&mut self, function: Word) {

@@ -1,5 +1,5 @@
 use super::{fragment, shader};
-use crate::{Code, legalize::*};
+use crate::{Code, Target, legalize::*};
 
 #[test]
 fn blocks_matrices_and_arrays_get_a_variable_at_each_location() {
@@ -130,6 +130,49 @@ fn a_member_that_is_placed_by_hand_stays_there_after_a_packed_struct() {
     assert_eq!(offsets("Packed first; float last;"), [0, 16]);
     assert_eq!(offsets("Packed first : packoffset(c0); float last : packoffset(c2);"), [0, 32]);
     assert_eq!(offsets("Packed first; [[vk::offset(32)]] float last;"), [0, 32]);
+
+    let namesake = "Texture2D last : register(t1); struct Packed { float a; float3 b; };
+        struct Both { Packed first; float last; }; ConstantBuffer<Both> both : register(b0);
+        float4 main() : SV_Target { return both.last; }";
+    let module = shader("a.frag.hlsl", namesake).accepted();
+    assert_eq!(module.buffers().next().unwrap().structs[0].fields[1].offset, 16);
+}
+
+#[test]
+fn a_two_byte_gap_is_filled_and_a_tight_64_bit_vector_is_split() {
+    let with = |members| {
+        fragment(&format!(
+            "#extension GL_EXT_shader_explicit_arithmetic_types : require
+             layout(binding = 0) uniform U {{ {members} }}; void main() {{ c.x = float(a.x) + float(b.x); }}"
+        ))
+    };
+    // naga pads HLSL only with whole words, and MSL has no packed vector of 64-bit numbers.
+    with("float16_t a; f16vec2 b;").changes(buffer_layout::run, &[], &[r#"1 "kiln_padding""#]);
+    with("i64vec3 a; int64_t b;").changes(buffer_layout::run, &[], &[r#"2 "a.z""#]);
+}
+
+#[test]
+fn a_long_tight_array_in_push_constants_is_refused_only_for_dx12() {
+    let module = fragment(
+        "layout(push_constant) uniform P { float w[65]; }; void main() { c.x = w[int(v.x)]; }",
+    )
+    .accepted();
+    let profile = |back_end| {
+        let text = format!(r#"(version: 2, base: "max", back_ends: ["{back_end}"])"#);
+        Target::from_profile("a.ron", text.as_bytes()).unwrap().check(&module)
+    };
+    assert_eq!(profile("metal"), []);
+    assert_eq!(profile("dx12-dxc")[0].code, Code::TargetLacks);
+}
+
+#[test]
+fn a_long_padded_array_is_copied_in_a_loop() {
+    let shader = fragment(
+        "struct P { float w[20000]; }; layout(binding = 0, std140) buffer B { P a; P b; };
+         void main() { a = b; }",
+    );
+    shader.changes(buffer_layout::run, &[], &["OpLoopMerge"]);
+    assert!(shader.accepted().spirv().len() < 4096);
 }
 
 #[test]

@@ -159,9 +159,9 @@ fn an_undeclared_cube_array_is_declared() {
 }
 
 #[test]
-fn a_copy_too_large_to_spell_out_is_refused() {
+fn a_copy_too_large_for_a_local_variable_is_refused() {
     fragment(
         "struct S { mat2 m[4000000]; }; layout(binding = 0, std140) buffer B { S a; S b; }; void main() { a = b; }",
     )
-    .refused(Code::Limit, "instructions");
+    .refused(Code::Limit, "over 4 MiB");
 }
