@@ -64,7 +64,7 @@ fn what_can_be_made_to_run_draws_the_right_pixel_in_both_apis_of_the_browser() {
     ];
     let mut expected = Vec::new();
     for (declarations, code, pixel) in shaders {
-        let module = compile("a.frag", &fragment(declarations, code));
+        let module = compile("a.frag", fragment(declarations, code));
         expected.extend(
             [TextFormat::Wgsl, TextFormat::Glsl].map(|format| (emit(&module, format), pixel)),
         );
@@ -132,7 +132,7 @@ fn what_cannot_run_is_refused_by_name_and_the_rest_passes_its_judge() {
     ];
     let (mut jobs, mut hlsl) = (Vec::new(), Vec::new());
     for (declarations, code, refused_for, words) in shaders {
-        let module = compile("a.frag", &fragment(declarations, code));
+        let module = compile("a.frag", fragment(declarations, code));
         assert_eq!(refusals(&module, "max"), []);
         for target in ["desktop", "webgpu", "webgl2"] {
             match (refusals(&module, target).first(), target) {
@@ -234,8 +234,7 @@ fn wgsl_that_naga_accepts_and_a_browser_would_not_is_refused_by_name() {
 
 #[test]
 fn precise_gets_a_warning_at_its_line() {
-    let module =
-        compile("a.frag", &fragment("", "precise float sum = v.x * v.y + v.z; c.x = sum;"));
+    let module = compile("a.frag", fragment("", "precise float sum = v.x * v.y + v.z; c.x = sum;"));
     let [warning] = module.warnings() else { panic!("{:?}", module.warnings()) };
     assert_eq!((warning.severity, warning.span.as_ref().unwrap().line), (Severity::Warning, 6));
     assert!(warning.message.contains("`precise` has no effect"));
