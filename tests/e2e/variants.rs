@@ -4,7 +4,7 @@ use bevy::{
     diagnostic::{DiagnosticPath, DiagnosticsStore},
     pbr::{ExtendedMaterial, MaterialExtension},
     prelude::*,
-    render::render_resource::AsBindGroup,
+    render::render_resource::{AsBindGroup, ComputePipelineDescriptor, PipelineCache},
     shader::ShaderRef,
 };
 
@@ -138,6 +138,17 @@ fn what_naga_cannot_read_back_is_composed_by_bevy_and_counted() {
     let mut game = project.start();
     game.draw("a.wgsl").assert_centre(GREEN);
     assert_eq!(game.counters().composed_by_bevy, 1);
+}
+
+#[test]
+fn a_pipeline_that_names_no_shader_is_not_a_failure() {
+    let project = Project::new();
+    let mut game = project.start();
+    let pipelines = game.render_world().resource::<PipelineCache>();
+    pipelines.queue_compute_pipeline(ComputePipelineDescriptor::default());
+    game.update();
+    game.settle();
+    assert_eq!(game.kiln().progress().failed, 0);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{Record, State};
+use super::{Id, Record, State};
 use crate::{Counters, Progress, ShaderState, render::PipelineStage};
 
 impl State {
@@ -48,6 +48,11 @@ impl State {
             } += 1;
         }
         for (index, record) in self.records.iter().enumerate() {
+            // Bevy queues a pipeline with no shader where it has turned a feature off, as on WebGL 2.
+            let has_no_shader = |stage: &PipelineStage| stage.shader == Id::default();
+            if record.pipeline.stages.iter().all(has_no_shader) {
+                continue;
+            }
             let is_unbuilt = unbuilt.binary_search(&index).is_ok();
             let is_refused = record
                 .shown
