@@ -18,17 +18,21 @@ pub(crate) fn functions_mut(module: &mut Module) -> impl Iterator<Item = &mut Fu
     helpers.chain(module.entry_points.iter_mut().map(|entry| &mut entry.function))
 }
 
-/// The functions that naga writes out for an entry point. Like its GLSL writer, this takes every
-/// function whose globals the entry point uses, whether or not that calls it.
+/// Each function, with the entry points that naga writes it out for. Its GLSL writer takes every
+/// function whose globals an entry point uses, whether or not that calls it, and so does this.
 pub(crate) fn written_functions<'a>(
     module: &'a Module,
     info: &'a ModuleInfo,
-    entry: usize,
-) -> impl Iterator<Item = (&'a Function, &'a FunctionInfo)> {
-    let own = info.get_entry_point(entry);
-    let helpers = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
-    let helpers = helpers.filter(|(_, uses)| own.dominates_global_use(uses));
-    helpers.chain([(&module.entry_points[entry].function, own)])
+) -> impl Iterator<Item = (&'a Function, &'a FunctionInfo, Vec<usize>)> {
+    let helpers = module.functions.iter().map(|(handle, function)| {
+        let writes_it =
+            |user: &usize| info.get_entry_point(*user).dominates_global_use(&info[handle]);
+        (function, &info[handle], (0..module.entry_points.len()).filter(writes_it).collect())
+    });
+    let entry_points = module.entry_points.iter().enumerate();
+    helpers.chain(
+        entry_points.map(|(user, entry)| (&entry.function, info.get_entry_point(user), vec![user])),
+    )
 }
 
 /// The blocks that stand directly inside a statement.

@@ -40,15 +40,18 @@ pub(super) fn apply(
             let what = format!("{} is interpolated without perspective", varying.site.label());
             need(what, varying.site.place.clone());
         }
-
-        for (function, uses) in written_functions(module, info, user) {
-            for (handle, expression) in function.expressions.iter() {
-                if let Some((what, words)) = beyond_es_300(module, uses, expression) {
-                    let place = locator.instruction(function.expressions.get_span(handle));
-                    let name = function.name.as_deref();
-                    need(what.to_owned(), place.unwrap_or_else(|| locator.words(words, name)));
-                }
-            }
+    }
+    for (function, uses, users) in written_functions(module, info) {
+        for (handle, expression) in function.expressions.iter() {
+            let Some((what, words)) = beyond_es_300(module, uses, expression) else { continue };
+            let place = locator.instruction(function.expressions.get_span(handle));
+            let place = place.unwrap_or_else(|| locator.words(words, function.name.as_deref()));
+            found.extend(users.iter().map(|&user| Requirement {
+                need: Need::NotWebGl2,
+                what: what.to_owned(),
+                place: place.clone(),
+                users: vec![user],
+            }));
         }
     }
     found.into_iter().for_each(|requirement| analysis.require(requirement));

@@ -9,6 +9,7 @@ use super::{Findings, Words};
 use crate::{
     back_end::BackEnd::{self, WebGl2, WebGpu},
     ir::{inner_blocks, operands, written_functions},
+    spirv::Place,
 };
 
 /// WGSL allows 127 levels of statements, and each of these takes two: itself and its block.
@@ -26,56 +27,62 @@ const ENDLESS_LOOP: Words<'static> =
     ["this loop has no `break` or `return`", "refuses a loop that cannot end", "give it a way out"];
 
 pub(super) fn find(findings: &mut Findings<'_, '_>) {
+    find_in_functions(findings);
+    find_in_globals(findings);
+}
+
+fn find_in_functions(findings: &mut Findings<'_, '_>) {
+    let Findings { module, info, locator, .. } = *findings;
+    for (function, uses, users) in written_functions(module, info) {
+        let mut add = |back_ends: &[BackEnd], place: Place, words: Words<'_>| {
+            users.iter().for_each(|user| findings.add(back_ends, *user, place.clone(), words));
+        };
+        let place = |span: Span, spellings| {
+            locator
+                .instruction(span)
+                .unwrap_or_else(|| locator.words(spellings, function.name.as_deref()))
+        };
+        let mut shape = Shape::default();
+        shape.measure(&function.body, 0);
+        if let Some(span) = shape.endless_loop {
+            add(&[WebGpu, WebGl2], place(span, "loop while for"), ENDLESS_LOOP);
+        }
+        let (branches, span) = shape.deepest;
+        if branches > NESTED_BRANCHES {
+            let what = format!("branches and loops nest {branches} deep here, with each `else if`");
+            let shortfall = format!("allows {NESTED_BRANCHES}");
+            add(
+                &[WebGpu],
+                place(span, "if"),
+                [&what, &shortfall, "use a `switch`, or return early"],
+            );
+        }
+        let (operators, span) = deepest_expression(function, uses);
+        if operators + 2 * branches > NESTED_OPERATORS {
+            let words = [
+                "this expression, with the branches around it, nests too deeply",
+                "allows 256 levels",
+                "keep parts of it in variables",
+            ];
+            add(&[WebGl2], place(span, "return"), words);
+        }
+        for (_, local) in function.local_variables.iter() {
+            let name = local.name.as_deref().unwrap_or_default();
+            for (back_end, what, shortfall) in oversized(module, local.ty, name) {
+                let place = locator.words(name, function.name.as_deref());
+                add(&[back_end], place, [&what, &shortfall, "move it into a buffer or a texture"]);
+            }
+        }
+    }
+}
+
+fn find_in_globals(findings: &mut Findings<'_, '_>) {
     let Findings { module, info, locator, .. } = *findings;
     let struct_depths = struct_depths(module);
     for user in 0..module.entry_points.len() {
         let mut add = |back_ends: &[BackEnd], place, words: Words<'_>| {
             findings.add(back_ends, user, place, words)
         };
-        for (function, uses) in written_functions(module, info, user) {
-            let place = |span: Span, spellings| {
-                locator
-                    .instruction(span)
-                    .unwrap_or_else(|| locator.words(spellings, function.name.as_deref()))
-            };
-            let mut shape = Shape::default();
-            shape.measure(&function.body, 0);
-            if let Some(span) = shape.endless_loop {
-                add(&[WebGpu, WebGl2], place(span, "loop while for"), ENDLESS_LOOP);
-            }
-            let (branches, span) = shape.deepest;
-            if branches > NESTED_BRANCHES {
-                let what =
-                    format!("branches and loops nest {branches} deep here, with each `else if`");
-                let shortfall = format!("allows {NESTED_BRANCHES}");
-                add(
-                    &[WebGpu],
-                    place(span, "if"),
-                    [&what, &shortfall, "use a `switch`, or return early"],
-                );
-            }
-            let (operators, span) = deepest_expression(function, uses);
-            if operators + 2 * branches > NESTED_OPERATORS {
-                let words = [
-                    "this expression, with the branches around it, nests too deeply",
-                    "allows 256 levels",
-                    "keep parts of it in variables",
-                ];
-                add(&[WebGl2], place(span, "return"), words);
-            }
-            for (_, local) in function.local_variables.iter() {
-                let name = local.name.as_deref().unwrap_or_default();
-                for (back_end, what, shortfall) in oversized(module, local.ty, name) {
-                    let place = locator.words(name, function.name.as_deref());
-                    add(
-                        &[back_end],
-                        place,
-                        [&what, &shortfall, "move it into a buffer or a texture"],
-                    );
-                }
-            }
-        }
-
         let uses = info.get_entry_point(user);
         for (_, variable) in
             module.global_variables.iter().filter(|(handle, _)| !uses[*handle].is_empty())

@@ -15,18 +15,15 @@ const USE_2D: &str = "use a 2D texture that is one texel high";
 
 pub(super) fn find(findings: &mut Findings<'_, '_>) {
     let Findings { module, info, locator, .. } = *findings;
-    for user in 0..module.entry_points.len() {
-        for (function, uses) in written_functions(module, info, user) {
-            for (handle, expression) in function.expressions.iter() {
-                let Some((back_ends, words)) = fault(module, function, uses, expression) else {
-                    continue;
-                };
-                let place = locator.instruction(function.expressions.get_span(handle));
-                let spellings = "textureSample* textureNum* textureLoad";
-                let place =
-                    place.unwrap_or_else(|| locator.words(spellings, function.name.as_deref()));
-                findings.add(back_ends, user, place, words);
-            }
+    for (function, uses, users) in written_functions(module, info) {
+        for (handle, expression) in function.expressions.iter() {
+            let Some((back_ends, words)) = fault(module, function, uses, expression) else {
+                continue;
+            };
+            let place = locator.instruction(function.expressions.get_span(handle));
+            let spellings = "textureSample* textureNum* textureLoad";
+            let place = place.unwrap_or_else(|| locator.words(spellings, function.name.as_deref()));
+            users.iter().for_each(|user| findings.add(back_ends, *user, place.clone(), words));
         }
     }
 }
