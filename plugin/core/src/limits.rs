@@ -11,6 +11,9 @@ pub(crate) const CHAIN: usize = 4096;
 /// Tokens that macros may make in one compile.
 #[cfg(feature = "glslang")]
 pub(crate) const MACRO_TOKENS: usize = 2_000_000;
+/// Numbers that one HLSL cast or initializer list deals out to members of other shapes.
+#[cfg(feature = "glslang")]
+pub(crate) const REGROUPED_SCALARS: usize = 4096;
 /// The members of one type, with those of the types in it. An array counts its element once.
 pub(crate) const TYPE_SIZE: usize = 1 << 16;
 /// A module's functions times its constants and global variables. naga copies all of those into

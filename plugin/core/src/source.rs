@@ -2,6 +2,8 @@
 
 pub(crate) mod declarations;
 pub(crate) mod depth;
+#[cfg(any(feature = "glslang", feature = "external_compilers"))]
+pub(crate) mod edits;
 mod file;
 mod folder;
 pub(crate) mod headers;

@@ -7,16 +7,21 @@ mod cbuffer_packing;
 mod dialect;
 mod expansion;
 mod ffi;
-mod hlsl_gaps;
 mod includer;
 mod locations;
 mod log;
+mod lowering;
+mod modernize;
 mod remainders;
 mod resources;
+mod sampler_members;
 mod semantics;
 mod struct_sizes;
+mod system_values;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
 mod worker;
+
+use std::rc::Rc;
 
 use rspirv::{
     dr::{self, Operand},
@@ -27,6 +32,7 @@ use super::{
     Translation, bindings::Bindings, hlsl::Program, macros, merge::merge, unknown_stage,
     unread_inputs,
 };
+use crate::source::edits::{Edits, Rewritten};
 use crate::{
     Code, Diagnostic, Language, Severity, Stage,
     back::varyings::Widths,
@@ -35,7 +41,10 @@ use crate::{
     unit::Unit,
 };
 use call::{Answer, Call};
+use dialect::Dialect;
 use ffi::Source;
+use log::Seen;
+use lowering::Stop;
 
 /// Lets GLSL use `#include` without asking, and `#line` name a file.
 const EXTENSIONS: &str = "#extension GL_GOOGLE_include_directive : enable\n";
@@ -53,11 +62,22 @@ struct Session<'a> {
     bevy_varyings: Widths,
 }
 
-/// A preprocessed file.
+/// A file that is preprocessed and edited, as glslang is to compile it.
+#[derive(Clone)]
 struct Prepared {
     /// Its index among the includes.
     root: usize,
     source: Source,
+    /// The way back from the source's text to the preprocessor's output.
+    rewritten: Rc<Rewritten>,
+}
+
+impl Prepared {
+    /// Makes the edits to the text of a preprocessed source.
+    fn new(root: usize, source: Source, edits: Edits) -> Self {
+        let rewritten = Rc::new(edits.apply(source.text));
+        Self { root, source: Source { text: rewritten.text.clone(), ..source }, rewritten }
+    }
 }
 
 pub(super) fn translate(unit: &Unit, includes: &Includes) -> Result<Translation, Vec<Diagnostic>> {
@@ -89,29 +109,19 @@ impl Session<'_> {
         for (root, stage) in
             vertex.map(|root| (root, Stage::Vertex)).into_iter().chain([(0, stage)])
         {
-            let (dialect, text) = dialect::Dialect::of(
-                &bevy_dialect::with_plain_macros(&self.includes.files[root].text),
-                unit.options.is_shadertoy,
-                self.includes,
-            );
-            let mut shader = self.preprocess(root, stage, text)?;
-            dialect.modernize(&mut shader.source);
-            shader.source.text = bevy_dialect::with_blocks(&shader.source.text);
-            shaders.push(shader);
+            shaders.push(self.prepare_glsl(root, stage)?);
         }
         // Under its relaxed rules, glslang loses an element of an array of samplers that is a parameter.
-        let strict =
-            shaders.iter().any(|it| dialect::takes_sampler_array(&it.source.text)).then(|| {
-                let strict = |it: &Prepared| Prepared {
-                    root: it.root,
-                    source: Source { is_relaxed: false, ..it.source.clone() },
-                };
-                let mut session =
-                    Session { diagnostics: Vec::new(), bevy_varyings: Widths::new(), ..*self };
-                let modules = session.compile(&Vec::from_iter(shaders.iter().map(strict))).ok()?;
-                self.note(session.diagnostics);
-                Some(modules)
-            });
+        let takes_array = |shader: &Prepared| resources::takes_sampler_array(&shader.source.text);
+        let strict = shaders.iter().any(takes_array).then(|| {
+            let mut strict = shaders.clone();
+            strict.iter_mut().for_each(|shader| shader.source.is_relaxed = false);
+            let mut session =
+                Session { diagnostics: Vec::new(), bevy_varyings: Widths::new(), ..*self };
+            let modules = session.compile(&strict).ok()?;
+            self.note(session.diagnostics);
+            Some(modules)
+        });
         let mut modules = strict.flatten().map_or_else(|| self.compile(&shaders), Ok)?;
 
         let mut bindings = Bindings::default();
@@ -119,6 +129,7 @@ impl Session<'_> {
             locations::Linker::new(unit, vertex.map(|root| &*self.includes.files[root].path));
         for (shader, module) in shaders.iter().zip(&mut modules) {
             let nodes = declarations::parse(&shader.source.text);
+            sampler_members::remove(module);
             resources::place(module, &nodes, unit, &mut bindings);
             self.diagnostics.extend(linker.place(module, &nodes, shader.source.stage));
         }
@@ -128,15 +139,75 @@ impl Session<'_> {
         Ok(module)
     }
 
-    /// Compiles each entry point that was asked for, since glslang takes one at a time.
+    /// Preprocesses one GLSL shader, and brings it from its dialect to glslang's.
+    fn prepare_glsl(&mut self, root: usize, stage: Stage) -> Result<Prepared, Vec<Diagnostic>> {
+        let includes = self.includes;
+        let dialect = Dialect::of(&includes.files[root].text, self.unit.options.is_shadertoy);
+        let mut files = Vec::new();
+        for (index, file) in includes.files.iter().enumerate() {
+            let mut edits = Edits::default();
+            bevy_dialect::make_plain_macros(&file.text, &mut edits);
+            dialect.edit_file(&file.text, &mut edits);
+            if index == root {
+                dialect.edit_root(&file.text, includes, &mut edits);
+            }
+            files.push(edits.apply(&*file.text));
+        }
+        let mut source = self.preprocess(root, stage, &files)?;
+        let mut edits = Edits::default();
+        source.preamble += &modernize::edit(&source.text, dialect, stage, &mut edits);
+        bevy_dialect::make_blocks(&source.text, &mut edits);
+        Ok(Prepared::new(root, source, edits))
+    }
+
+    /// Preprocesses and lowers an HLSL file. If a part of it could not be lowered, gives that place too.
+    fn prepare_hlsl(&mut self) -> Result<(Prepared, Option<Diagnostic>), Vec<Diagnostic>> {
+        let source = self.preprocess(0, Stage::Fragment, &[])?;
+        let mut edits = Edits::default();
+        attributes::respell(&source.text, &mut edits);
+        let error_at = |offset, message: String, help| {
+            let (file, span) = log::locate(&source.text, offset, self.includes, 0);
+            Diagnostic::error(Code::Source, &file.path, message).at(span).with_help(help)
+        };
+        let syntax_error = match lowering::lower(&source.text, &mut edits) {
+            Ok(()) => None,
+            Err(Stop::Syntax(offset)) => {
+                Some(error_at(offset, "syntax error".to_owned(), lowering::SYNTAX_HELP))
+            }
+            Err(Stop::Refused { offset, message, help }) => {
+                return Err(
+                    error_at(offset, message, help.unwrap_or(lowering::OTHER_COMPILERS)).into()
+                );
+            }
+        };
+        Ok((Prepared::new(0, source, edits), syntax_error))
+    }
+
+    /// Compiles an HLSL file. Where the lowering found a syntax error, glslang has the last word.
     fn hlsl(&mut self) -> Result<dr::Module, Vec<Diagnostic>> {
-        let mut shader =
-            self.preprocess(0, Stage::Fragment, self.includes.root().text.to_string())?;
-        let text = std::mem::take(&mut shader.source.text);
-        shader.source.text = hlsl_gaps::respell(&attributes::respell(&text));
-        remainders::keep_unfolded(&mut shader.source);
-        let nodes = declarations::parse(&text);
-        hlsl_gaps::refuse_direct3d_9(&text, self.unit)?;
+        let (shader, syntax_error) = self.prepare_hlsl()?;
+        let result = self.hlsl_entry_points(shader);
+        let Some(syntax_error) = syntax_error else { return result };
+        let is_placed =
+            |found: &Diagnostic| found.severity == Severity::Error && found.span.is_some();
+        match &result {
+            Ok(_) => self.diagnostics.push(Diagnostic {
+                severity: Severity::Warning,
+                code: Code::Unchecked,
+                message: "this does not look like HLSL; glslang takes it, but from here on it may apply GLSL's rules to matrices and conversions".to_owned(),
+                ..syntax_error
+            }),
+            Err(found) if !found.iter().any(is_placed) => return Err(syntax_error.into()),
+            Err(_) => {}
+        }
+        result
+    }
+
+    /// Compiles each entry point that was asked for, since glslang takes one at a time.
+    fn hlsl_entry_points(&mut self, mut shader: Prepared) -> Result<dr::Module, Vec<Diagnostic>> {
+        let rewritten = shader.rewritten.clone();
+        let text = &rewritten.original;
+        let nodes = declarations::parse(text);
         attributes::check_thread_counts(&nodes, self.unit)?;
         let program = Program::new(&nodes);
         let entries = match program.choose(self.unit) {
@@ -157,7 +228,7 @@ impl Session<'_> {
             for mut module in self.compile(std::slice::from_ref(&shader))? {
                 attributes::apply_built_ins(&mut module, &program, &entry, self.unit)?;
                 remainders::correct(&mut module);
-                cbuffer_packing::correct(&mut module, &text);
+                cbuffer_packing::correct(&mut module, text);
                 self.bevy_varyings.extend(semantics::place(
                     &mut module,
                     &program,
@@ -165,7 +236,7 @@ impl Session<'_> {
                     self.unit,
                 ));
                 unread_inputs::remove(&mut module);
-                hlsl_gaps::refuse_unknown_values(&module, &program, &entry, self.unit)?;
+                system_values::refuse_unknown(&module, &program, &entry, self.unit)?;
                 modules.push(module);
             }
         }
@@ -174,12 +245,17 @@ impl Session<'_> {
         Ok(module)
     }
 
+    /// Runs the preprocessor. `edited` holds the text of each file, unless they are read as they are.
     fn preprocess(
         &mut self,
         root: usize,
         stage: Stage,
-        text: String,
-    ) -> Result<Prepared, Vec<Diagnostic>> {
+        edited: &[Rewritten],
+    ) -> Result<Source, Vec<Diagnostic>> {
+        let mut includes = self.includes.clone();
+        for (file, edited) in includes.files.iter_mut().zip(edited) {
+            file.text = edited.text.as_str().into();
+        }
         let language = self.unit.options.language;
         let extensions = if language == Language::Glsl { EXTENSIONS } else { "" };
         let mut defines: String =
@@ -193,15 +269,17 @@ impl Session<'_> {
             entry_point,
             is_relaxed: language == Language::Glsl,
             preamble: format!("{extensions}{defines}"),
-            text,
+            text: includes.files[root].text.to_string(),
         };
 
-        let call =
-            Call::Preprocess { source: source.clone(), includes: self.includes.clone(), root };
+        let call = Call::Preprocess { source: source.clone(), includes, root };
         let Answer::Preprocessed(step, refusal) = self.send(&call)? else {
             return Err(self.failure("glslang gave no text"));
         };
-        let found = includer::explain(refusal, log::parse(&step.log, self.includes, root, None));
+        let found = includer::explain(
+            refusal,
+            log::parse(&step.log, self.includes, root, Seen::Files(edited)),
+        );
         self.note(found);
         let text = step.output.ok_or_else(|| self.failure(&step.log))?;
         // The preprocessor echoes the preamble's directive, which would then stand before `#version`.
@@ -220,7 +298,7 @@ impl Session<'_> {
         };
         depth::check(&source.text).map_err(|it| refuse(it).with_help(depth::HELP))?;
         struct_sizes::check(&source.text).map_err(|it| refuse(it).with_help(struct_sizes::HELP))?;
-        Ok(Prepared { root, source })
+        Ok(source)
     }
 
     /// Compiles shaders as one program, and gives a module for each.
@@ -230,12 +308,13 @@ impl Session<'_> {
             return Err(self.failure("glslang gave no SPIR-V"));
         };
         for (shader, log) in shaders.iter().zip(&logs) {
-            let mut found = log::parse(log, self.includes, shader.root, Some(&shader.source.text));
+            let mut found =
+                log::parse(log, self.includes, shader.root, Seen::Preprocessed(&shader.rewritten));
             // The vertex shader gives its own warnings.
             found.retain(|found| shader.root == 0 || found.severity == Severity::Error);
             self.note(found);
         }
-        self.note(log::parse(&step.log, self.includes, 0, None));
+        self.note(log::parse(&step.log, self.includes, 0, Seen::Files(&[])));
         let binaries = step.output.ok_or_else(|| self.failure(&(logs.concat() + &step.log)))?;
         let parse = |(words, shader): (Vec<u32>, &Prepared)| {
             let mut module = spirv::parse(&self.unit.path, bytemuck::cast_slice(&words))?;

@@ -127,6 +127,12 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
         return Diagnostic { code: Code::NagaLacks, message, ..diagnostic }
             .with_help("ray queries and mesh shaders must be written in WGSL");
     }
+    if unit.options.is_shadertoy && reads_channel_as_no_2d_image(&diagnostic) {
+        let message = format!("{}; Shadertoy's channels here are 2D only", diagnostic.message);
+        return Diagnostic { message, ..diagnostic }.with_help(
+            "give it `vec2` coordinates; in place of a cube map or a volume, read a panorama or an atlas",
+        );
+    }
     let is_glslangs_hlsl = unit.options.language == Language::Hlsl && unit.options.tool.is_none();
     if is_glslangs_hlsl && let Some(method) = method_with_clamp_or_status(&diagnostic) {
         let message = format!(
@@ -144,12 +150,25 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
                 ADVICE.iter().find(|(words, _)| diagnostic.message.contains(words))?;
             Some((*advice).to_owned())
         }).or_else(|| {
-            let advice = "glslang knows only part of HLSL; if DXC takes this, choose `dxc` or `slangc` under `compilers` in kiln.ron";
-            (is_glslangs_hlsl && diagnostic.severity == Severity::Error).then(|| advice.to_owned())
+            let advice = if is_glslangs_hlsl {
+                "glslang knows only part of HLSL; if DXC takes this, choose `dxc` or `slangc` under `compilers` in kiln.ron"
+            } else {
+                diagnostic.span.is_none().then_some("the compiler names no line: undo the last edit, or leave out parts of the shader until the error goes")?
+            };
+            (diagnostic.severity == Severity::Error).then(|| advice.to_owned())
         }),
         _ => None,
     };
     help.into_iter().fold(diagnostic, Diagnostic::with_help)
+}
+
+/// Whether an error is about a Shadertoy channel that is used as a cube map or a volume.
+fn reads_channel_as_no_2d_image(diagnostic: &Diagnostic) -> bool {
+    let Some(span) = &diagnostic.span else { return false };
+    let is_lookup = diagnostic.message.starts_with("`tex");
+    diagnostic.message.contains("no matching overloaded function")
+        && is_lookup
+        && span.excerpt.contains("iChannel")
 }
 
 /// The HLSL texture method that an error is about, if it has arguments after its offset.

@@ -131,7 +131,15 @@ impl<'a> Program<'a> {
             .parse()
             .ok()
             .filter(|stage| is_wired && matches!(stage, Stage::Vertex | Stage::Fragment));
-        by_output.map(|(_, stage)| *stage).filter(|_| has_inputs || name == "main").or(by_name)
+        // Only a pixel shader can be of use with no output: it may discard, as in a depth pass.
+        let reads_position = inputs.iter().any(|input| input.semantic == "SV_POSITION");
+        let by_input =
+            (name == "main" && outputs.is_empty() && reads_position).then_some(Stage::Fragment);
+        by_output
+            .map(|(_, stage)| *stage)
+            .filter(|_| has_inputs || name == "main")
+            .or(by_name)
+            .or(by_input)
     }
 
     /// The entry points that a request means.

@@ -9,6 +9,14 @@ pub(crate) struct Token<'a> {
     pub directive: Option<usize>,
 }
 
+impl Token<'_> {
+    /// The bytes of the text that it covers.
+    #[cfg(feature = "glslang")]
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.offset..self.offset + self.text.len()
+    }
+}
+
 pub(crate) fn is_word(text: &str) -> bool {
     text.starts_with(|c: char| c.is_alphabetic() || c == '_')
 }

@@ -4,7 +4,7 @@ use super::stated_stage;
 use crate::{
     Code, Diagnostic, Stage,
     settings::at_value,
-    source::{Includes, Reader, SourceFile, declarations, headers, path},
+    source::{Includes, Reader, SourceFile, declarations, headers, path, tokens::tokens},
 };
 
 /// What a vertex shader's name has in the place of each word for a fragment shader.
@@ -47,6 +47,23 @@ pub(super) fn complete(
         includes.link(vertex, reader)?;
     }
     Ok(false)
+}
+
+/// Refuses RetroArch's `.slang` files, which hold two stages of GLSL and no Slang.
+pub(super) fn refuse_stage_pragmas(includes: &Includes) -> Result<(), Diagnostic> {
+    for file in includes.files.iter().filter(|file| file.text.contains("pragma stage")) {
+        let all: Vec<_> = tokens(&file.text).filter(|token| token.directive.is_some()).collect();
+        if let Some(pragma) =
+            all.windows(2).find(|pair| [pair[0].text, pair[1].text] == ["pragma", "stage"])
+        {
+            let message =
+                "this is GLSL with its stages in one file, as RetroArch has it, and not Slang";
+            return Err(Diagnostic::error(Code::Language, &file.path, message)
+                .at(file.span_of_offset(pragma[0].offset))
+                .with_help("split it at each `#pragma stage` into a `.vert` and a `.frag` file"));
+        }
+    }
+    Ok(())
 }
 
 /// Whether a file declares an input or a uniform that has no place of its own.

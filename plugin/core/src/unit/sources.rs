@@ -220,8 +220,12 @@ fn read_input(
     } else if language == Language::Wgsl {
         wgsl::Imports::gather(root, reader).map(Input::Wgsl)
     } else {
-        Includes::gather(root, &settings.include_paths, language == Language::Slang, reader)
-            .map(Input::Text)
+        let is_slang = language == Language::Slang;
+        let includes = Includes::gather(root, &settings.include_paths, is_slang, reader)?;
+        if is_slang {
+            glsl::refuse_stage_pragmas(&includes)?;
+        }
+        Ok(Input::Text(includes))
     }
 }
 

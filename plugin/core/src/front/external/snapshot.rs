@@ -4,12 +4,11 @@
 
 use std::{fs, io, path::Path};
 
-use regex::Captures;
 use tempfile::TempDir;
 
 use crate::{
     Language,
-    source::{INCLUDE, path},
+    source::{INCLUDE, edits::Edits, path},
     unit::{Input, Unit},
 };
 
@@ -54,13 +53,15 @@ impl Snapshot {
                 places[0] = input;
                 for (index, file) in includes.files.iter().enumerate() {
                     let up = "../".repeat(places[index].matches('/').count());
-                    let text =
-                        INCLUDE.replace_all(&file.text, |found: &Captures<'_>| {
-                            match includes.resolved.get(&(index, found[1].to_owned())) {
-                                Some(&target) => format!("#include \"{up}{}\"", places[target]),
-                                None => format!("#error {MISSING_INCLUDE} {}", &found[1]),
-                            }
-                        });
+                    let mut edits = Edits::default();
+                    for found in INCLUDE.captures_iter(&file.text) {
+                        let line = match includes.resolved.get(&(index, found[1].to_owned())) {
+                            Some(&target) => format!("#include \"{up}{}\"", places[target]),
+                            None => format!("#error {MISSING_INCLUDE} {}", &found[1]),
+                        };
+                        edits.replace(found.get_match().range(), line);
+                    }
+                    let text = edits.apply(&*file.text).text;
                     snapshot.write(places[index].clone(), &file.path, text.as_bytes())?;
                 }
                 let folders = includes.include_paths.iter().map(String::as_str);

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::LazyLock};
 
-use regex::{Captures, Regex};
+use regex::Regex;
 use rspirv::{
     dr::{Instruction, Module, Operand},
     spirv::{BuiltIn, Capability, Decoration, Op, StorageClass},
@@ -14,6 +14,7 @@ use crate::{
     front::hlsl::{Entry, Program},
     source::{
         declarations::{self, Declaration, Node},
+        edits::Edits,
         tokens::is_word,
     },
     spirv::{Operands, Place},
@@ -35,13 +36,15 @@ const BUILT_INS: &[(&str, BuiltIn, Capability)] = &[
     ("DeviceIndex", BuiltIn::DeviceIndex, Capability::DeviceGroup),
 ];
 
-/// Preprocessed text without `[shader]`, which has done its work, and with formats as glslang spells them.
-pub(super) fn respell(text: &str) -> String {
-    let text = SHADER.replace_all(text, "");
-    let format = |found: &Captures<'_>| {
-        format!("spv::format_{}", found[1].replace("r11g11b10f", "r11fg11fb10f"))
-    };
-    IMAGE_FORMAT.replace_all(&text, format).into_owned()
+/// Removes `[shader]`, which has done its work, and spells formats as glslang does.
+pub(super) fn respell(text: &str, edits: &mut Edits) {
+    for attribute in SHADER.find_iter(text) {
+        edits.replace(attribute.range(), "");
+    }
+    for found in IMAGE_FORMAT.captures_iter(text) {
+        let format = found[1].replace("r11g11b10f", "r11fg11fb10f");
+        edits.replace(found.get_match().range(), format!("spv::format_{format}"));
+    }
 }
 
 pub(super) fn apply_built_ins(

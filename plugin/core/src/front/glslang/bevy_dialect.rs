@@ -1,42 +1,45 @@
 //! What stock Bevy's GLSL front end accepts and glslang does not, so that a game's files still run.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::dialect::replace;
-use crate::source::tokens::{is_word, tokens};
+use crate::source::{
+    edits::Edits,
+    tokens::{is_word, tokens},
+};
 
 /// Parts of the names of the types that cannot be in a block.
 const OPAQUE: &[&str] =
     &["sampler", "texture", "image", "subpassInput", "atomic_uint", "accelerationStructure"];
 
-static SUBSTITUTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)#\{(\w+)\}").unwrap());
+static SUBSTITUTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)#\{\w+\}").unwrap());
 
-/// `#{NAME}` becomes the macro `NAME`, in the same columns.
-pub(super) fn with_plain_macros(text: &str) -> Cow<'_, str> {
-    if text.contains("#{") { SUBSTITUTION.replace_all(text, "  $1 ") } else { text.into() }
+/// Turns each `#{NAME}` into the macro `NAME`.
+pub(super) fn make_plain_macros(text: &str, edits: &mut Edits) {
+    if text.contains("#{") {
+        for found in SUBSTITUTION.find_iter(text) {
+            edits.replace(found.start()..found.start() + 2, " ");
+            edits.replace(found.end() - 1..found.end(), " ");
+        }
+    }
 }
 
 /// Puts each `layout(binding = 0) uniform vec4 tint;` of a preprocessed text in a block of its own.
-pub(super) fn with_blocks(text: &str) -> String {
-    let code = Vec::from_iter(tokens(text).filter(|token| token.directive.is_none()));
-    let mut changes = Vec::new();
+pub(super) fn make_blocks(text: &str, edits: &mut Edits) {
+    let code: Vec<_> = tokens(text).filter(|token| token.directive.is_none()).collect();
     for statement in code.split_inclusive(|token| [";", "{", "}"].contains(&token.text)) {
         let Some(at) = statement.iter().position(|token| token.text == "uniform") else { continue };
         let (before, [uniform, declared @ .., end]) = statement.split_at(at) else { continue };
-        let words =
-            Vec::from_iter(declared.iter().map(|token| token.text).take_while(|it| is_word(it)));
+        let words: Vec<_> =
+            declared.iter().map(|token| token.text).take_while(|text| is_word(text)).collect();
         if let [.., ty, name] = words[..]
             && end.text == ";"
             && before.iter().any(|token| token.text == "binding")
             && !OPAQUE.iter().any(|part| ty.contains(part))
         {
-            changes.extend([
-                (*uniform, format!("uniform {name}_block {{")),
-                (*end, "; };".to_owned()),
-            ]);
+            edits.append(uniform.range().end, format!(" {name}_block {{"));
+            edits.append(end.range().end, " };");
         }
     }
-    replace(text, changes.into_iter())
 }

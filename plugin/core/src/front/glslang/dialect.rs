@@ -1,63 +1,18 @@
-//! Brings OpenGL, WebGL and Shadertoy sources to the GLSL that glslang compiles for Vulkan.
-//!
-//! Lines keep their numbers, so that diagnostics still point at the author's text.
+//! Tells OpenGL, WebGL and Shadertoy sources from Vulkan's, and edits their files so that glslang's
+//! preprocessor sees what their own would see. `modernize` does the rest, after the preprocessor.
 
 use std::collections::HashSet;
 
-use super::ffi::Source;
-use crate::{
-    Stage,
-    source::{
-        Includes, declarations, headers,
-        tokens::{Token, is_word, tokens},
-    },
+use crate::source::{
+    Includes,
+    edits::Edits,
+    headers,
+    tokens::{Token, tokens},
 };
-
-/// Functions of GLSL 1.20 and ES 1.00, and what they are called now.
-const OLD_FUNCTIONS: &[(&str, &[&str])] = &[
-    ("texture", &["texture1D", "texture2D", "texture3D", "textureCube"]),
-    (
-        "textureLod",
-        &[
-            "texture1DLod",
-            "texture2DLod",
-            "texture3DLod",
-            "textureCubeLod",
-            "texture2DLodEXT",
-            "textureCubeLodEXT",
-        ],
-    ),
-    ("textureProj", &["texture2DProj", "texture3DProj"]),
-    ("textureProjLod", &["texture2DProjLod", "texture2DProjLodEXT"]),
-    ("textureGrad", &["texture2DGradEXT", "textureCubeGradEXT"]),
-];
 
 /// Extensions of ES 1.00 that every later version has built in.
 const OLD_EXTENSIONS: &[&str] =
     &["GL_OES_standard_derivatives", "GL_EXT_shader_texture_lod", "GL_EXT_frag_depth"];
-
-/// Names that were free in older versions, or are outside Vulkan.
-const NEWER_KEYWORDS: &[&str] = &[
-    "buffer",
-    "shared",
-    "sample",
-    "patch",
-    "precise",
-    "sampler",
-    "texture",
-    "smooth",
-    "flat",
-    "centroid",
-    "filter",
-    "active",
-    "common",
-    "partition",
-    "resource",
-];
-
-/// How the names of types start.
-const TYPES: &[&str] =
-    &["float", "int", "uint", "bool", "vec", "ivec", "uvec", "bvec", "mat", "sampler", "Shadertoy"];
 
 const SHADERTOY_INPUTS: &[&str] = &[
     "iResolution",
@@ -77,21 +32,10 @@ const SHADERTOY_INPUTS: &[&str] = &[
     "iChannel3",
 ];
 
-const SHADERTOY_MAIN: &str = "void main() { vec4 shadertoy_color = vec4(0.0); mainImage(shadertoy_color, shadertoy_frag_coord.xy); shadertoy_show(shadertoy_color); }\n";
-
-/// The variable through which `gl_FragCoord` learns the viewport. It is Bevy's view.
-pub(super) const VIEW: &str = "opengl_view";
-
-const FRAG_COORD: &str = "
-uniform OpenGlView { highp vec4 skipped[29]; highp vec4 viewport; } opengl_view;
-highp vec4 opengl_frag_coord() {
-    highp vec2 at = gl_FragCoord.xy - opengl_view.viewport.xy;
-    return vec4(at.x, opengl_view.viewport.w - at.y, gl_FragCoord.zw);
-}
-";
+const SHADERTOY_MAIN: &str = "\nvoid main() { vec4 shadertoy_color = vec4(0.0); mainImage(shadertoy_color, shadertoy_frag_coord.xy); shadertoy_show(shadertoy_color); }\n";
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Dialect {
+pub(super) enum Kind {
     /// A version that is also used with Vulkan.
     Current,
     /// A version from before bindings, or none.
@@ -99,158 +43,135 @@ pub(super) enum Dialect {
     Shadertoy,
 }
 
-impl Dialect {
-    /// The dialect of a file, and its text with a version that glslang takes.
-    pub fn of(text: &str, is_shadertoy: bool, includes: &Includes) -> (Self, String) {
-        let all = Vec::from_iter(tokens(text));
-        let lines = || {
-            all.chunk_by(|a, b| a.directive == b.directive)
-                .filter(|line| line[0].directive.is_some())
-        };
-        let word = |line: &[Token<'_>], at: usize| {
-            line.get(at).map_or(String::new(), |token| token.text.to_owned())
-        };
-        let version = lines().find(|line| word(line, 1) == "version");
-        let (number, profile) = version
-            .map_or((Some(110), String::new()), |line| (word(line, 2).parse().ok(), word(line, 3)));
-        let (dialect, new_version) = match (number, profile.as_str()) {
-            _ if is_shadertoy => (Self::Shadertoy, "450"),
-            (Some(300), "es") => (Self::Old, "310 es"),
-            (Some(100 | 110 | 120 | 130 | 140 | 150 | 330 | 400 | 410), "" | "core")
-            | (_, "compatibility") => (Self::Old, "450"),
-            _ => return (Self::Current, text.to_owned()),
-        };
+/// The GLSL that a shader was written in.
+#[derive(Clone, Copy)]
+pub(super) struct Dialect {
+    pub kind: Kind,
+    /// The number on the `#version` line, or the one that the shader's home assumes.
+    pub version: u32,
+    pub is_es: bool,
+}
 
-        let mut head = format!("#version {new_version}\n");
-        let old_extensions = lines().filter(|line| {
-            word(line, 1) == "extension" && OLD_EXTENSIONS.contains(&&*word(line, 2))
-        });
-        let mut dropped = Vec::from_iter(version.into_iter().chain(old_extensions).flatten());
+/// The tokens of each preprocessor line.
+fn directives<'a>(all: &'a [Token<'a>]) -> impl Iterator<Item = &'a [Token<'a>]> {
+    all.chunk_by(|a, b| a.directive == b.directive).filter(|line| line[0].directive.is_some())
+}
+
+fn word<'a>(line: &[Token<'a>], index: usize) -> &'a str {
+    line.get(index).map_or("", |token| token.text)
+}
+
+impl Dialect {
+    /// The dialect of the file that is compiled.
+    pub fn of(text: &str, is_shadertoy: bool) -> Self {
         if is_shadertoy {
-            let own_files = includes.files.iter().filter(|file| !headers::is_built_in(file));
-            let words: HashSet<&str> =
-                own_files.flat_map(|file| tokens(&file.text)).map(|token| token.text).collect();
-            head.extend(
-                SHADERTOY_INPUTS
-                    .iter()
-                    .filter(|name| words.contains(*name))
-                    .map(|name| format!("#define SHADERTOY_USES_{name}\n")),
-            );
-            head += &format!("#include {}\n", headers::SHADERTOY);
-            // Copies made for other viewers declare the inputs themselves.
-            for statement in all.split_inclusive(|token| token.text == ";") {
-                let declaration = &statement[statement
-                    .iter()
-                    .position(|token| token.text == "uniform")
-                    .unwrap_or(statement.len())..];
-                if declaration.iter().any(|token| SHADERTOY_INPUTS.contains(&token.text)) {
-                    dropped.extend(declaration);
+            return Self { kind: Kind::Shadertoy, version: 300, is_es: true };
+        }
+        let all: Vec<_> = tokens(text).filter(|token| token.directive.is_some()).collect();
+        let (version, profile) = match directives(&all).find(|line| word(line, 1) == "version") {
+            Some(line) => (word(line, 2).parse().unwrap_or(0), word(line, 3)),
+            None => (110, ""),
+        };
+        let kind = match (version, profile) {
+            (100 | 110 | 120 | 130 | 140 | 150 | 330 | 400 | 410, "" | "core")
+            | (300, "es")
+            | (_, "compatibility") => Kind::Old,
+            _ => Kind::Current,
+        };
+        Self { kind, version, is_es: version == 100 || profile == "es" }
+    }
+
+    /// Whether glslang compiles it as GLSL ES, which lets no name of a built-in function be reused.
+    pub fn stays_es(self) -> bool {
+        self.is_es && self.kind != Kind::Shadertoy && self.version >= 300
+    }
+
+    /// Whether it may have been written for WebGL, where a file with no `#version` is ES 1.00.
+    pub fn may_be_webgl(self) -> bool {
+        self.kind != Kind::Current && (self.is_es || self.version == 110)
+    }
+
+    /// The predefined macros that depend on the version, with the value that each has in this one.
+    /// glslang lets no text define them, so they are given other names.
+    fn macros(self) -> Vec<(&'static str, Option<u32>)> {
+        if self.kind == Kind::Current {
+            return Vec::new();
+        }
+        let mut macros = vec![
+            ("__VERSION__", Some(self.version)),
+            ("GL_ES", self.is_es.then_some(1)),
+            ("GL_core_profile", (!self.is_es && self.version >= 150).then_some(1)),
+        ];
+        if self.version == 100 {
+            macros.extend(OLD_EXTENSIONS.iter().map(|name| (*name, Some(1))));
+        }
+        macros
+    }
+
+    /// Edits the file that is compiled, so that it has a version that glslang takes.
+    pub fn edit_root(self, text: &str, includes: &Includes, edits: &mut Edits) {
+        if self.kind == Kind::Current {
+            return;
+        }
+        let all: Vec<_> = tokens(text).collect();
+        for token in directives(&all).find(|line| word(line, 1) == "version").unwrap_or_default() {
+            edits.replace(token.range(), "");
+        }
+        let mut head = format!("#version {}\n", if self.stays_es() { "310 es" } else { "450" });
+        for (name, value) in self.macros() {
+            head.extend(value.map(|value| format!("#define {} {value}\n", stand_in(name))));
+        }
+        if self.kind == Kind::Shadertoy {
+            head += &shadertoy_header(includes);
+            remove_shadertoy_inputs(&all, edits);
+            // `mainImage` may be a macro, so its caller goes through the preprocessor too.
+            edits.append(text.len(), SHADERTOY_MAIN);
+        }
+        edits.prepend(0, head + "#line 1\n");
+    }
+
+    /// Edits any file of the shader, so that its tests of the version come out as they would at home.
+    pub fn edit_file(self, text: &str, edits: &mut Edits) {
+        let macros = self.macros();
+        if macros.is_empty() || !text.contains("GL_") && !text.contains("__VERSION__") {
+            return;
+        }
+        let all: Vec<_> = tokens(text).collect();
+        for line in all.chunk_by(|a, b| a.directive == b.directive) {
+            let is_extension = line[0].directive.is_some() && word(line, 1) == "extension";
+            for token in line {
+                if is_extension && OLD_EXTENSIONS.contains(&word(line, 2)) {
+                    edits.replace(token.range(), "");
+                } else if macros.iter().any(|(name, _)| *name == token.text) {
+                    edits.replace(token.range(), stand_in(token.text));
                 }
             }
         }
-        dropped.sort_by_key(|token| token.offset);
-        let body =
-            replace(text, dropped.into_iter().map(|token| (*token, " ".repeat(token.text.len()))));
-        // `mainImage` may be a macro, so its caller goes through the preprocessor too.
-        let tail = if is_shadertoy { SHADERTOY_MAIN } else { "" };
-        (dialect, format!("{head}#line 1\n{body}\n{tail}"))
-    }
-
-    /// Rewrites preprocessed text.
-    pub fn modernize(self, source: &mut Source) {
-        let text = &source.text;
-        let code = Vec::from_iter(tokens(text).filter(|token| token.directive.is_none()));
-        let is_fragment = source.stage == Stage::Fragment;
-        let flips = is_fragment && (self == Self::Shadertoy || self.counts_from_below(text, &code));
-        let is_old = self != Self::Current;
-        let renamed: HashSet<&str> = (code.windows(2))
-            .filter(|pair| {
-                is_old
-                    && TYPES.iter().any(|start| pair[0].text.starts_with(start))
-                    && NEWER_KEYWORDS.contains(&pair[1].text)
-            })
-            .map(|pair| pair[1].text)
-            .collect();
-        // The built-in header must keep the words as they are.
-        let own_start =
-            text.rfind("shadertoy_output").filter(|_| self == Self::Shadertoy).unwrap_or(0);
-
-        let mut declarations = Vec::new();
-        let mut changes = Vec::new();
-        for (at, token) in code
-            .iter()
-            .enumerate()
-            .filter(|(_, token)| token.offset >= own_start && is_word(token.text))
-        {
-            let is_call = code.get(at + 1).is_some_and(|next| next.text == "(");
-            let old_function = OLD_FUNCTIONS
-                .iter()
-                .find(|(_, old)| is_old && is_call && old.contains(&token.text));
-            let new = match token.text {
-                _ if let Some((new, _)) = old_function => (*new).to_owned(),
-                word if renamed.contains(word) && !(is_call && word == "texture") => {
-                    format!("{word}_")
-                }
-                "attribute" if is_old => "in".to_owned(),
-                "varying" if is_old => if is_fragment { "in" } else { "out" }.to_owned(),
-                "gl_FragDepthEXT" if is_old => "gl_FragDepth".to_owned(),
-                "gl_FragColor" if is_old && is_fragment => {
-                    declarations.push("layout(location = 0) out highp vec4 FragColor_;\n");
-                    "FragColor_".to_owned()
-                }
-                "gl_FragCoord" if self == Self::Shadertoy => "shadertoy_frag_coord".to_owned(),
-                "gl_FragCoord" if flips => {
-                    declarations.push(FRAG_COORD);
-                    "opengl_frag_coord()".to_owned()
-                }
-                word @ ("dFdy" | "dFdyFine" | "dFdyCoarse") if flips && is_call => {
-                    format!(" -{word}")
-                }
-                _ => continue,
-            };
-            changes.push((*token, new));
-        }
-        declarations.sort_unstable();
-        declarations.dedup();
-        source.text = replace(text, changes.into_iter());
-        source.preamble.extend(declarations);
-    }
-
-    /// Whether the shader was written for OpenGL's window, whose first row is at the bottom. One
-    /// that gives bindings was written for its pipeline, where group 0 may not be Bevy's view.
-    fn counts_from_below(self, text: &str, code: &[Token<'_>]) -> bool {
-        let nodes = declarations::parse(text);
-        let all = declarations::split(&nodes);
-        let has_loose_uniform = all
-            .iter()
-            .any(|found| found.has("uniform") && found.is_unplaced() && found.body().is_none());
-        (self == Self::Old || has_loose_uniform)
-            && !all.iter().any(|found| found.has_binding())
-            && !code.iter().any(|token| token.text == "origin_upper_left")
     }
 }
 
-/// A text with some of its tokens, given in order, replaced.
-pub(super) fn replace<'a>(
-    text: &str,
-    changes: impl Iterator<Item = (Token<'a>, String)>,
-) -> String {
-    let (mut new, mut copied) = (String::new(), 0);
-    for (token, replacement) in changes {
-        if let Some(between) = text.get(copied..token.offset) {
-            new.extend([between, &replacement]);
-            copied = token.offset + token.text.len();
-        }
-    }
-    new + &text[copied..]
+/// The macro that stands in for a predefined one.
+fn stand_in(name: &str) -> String {
+    format!("kiln_{}", name.trim_matches('_'))
 }
 
-/// Whether a function in a preprocessed text has an array of samplers, textures or images as a parameter.
-pub(super) fn takes_sampler_array(text: &str) -> bool {
-    let (mut depth, code) = (0, Vec::from_iter(crate::source::tokens::code(text)));
-    code.windows(3).any(|words| {
-        depth += i32::from(words[0] == "(") - i32::from(words[0] == ")");
-        let is_opaque = ["sampler", "texture", "image"].iter().any(|part| words[0].contains(part));
-        depth > 0 && is_opaque && is_word(words[1]) && words[2] == "["
-    })
+/// The lines that declare those of Shadertoy's inputs that the shader names.
+fn shadertoy_header(includes: &Includes) -> String {
+    let own_files = includes.files.iter().filter(|file| !headers::is_built_in(file));
+    let words: HashSet<&str> =
+        own_files.flat_map(|file| tokens(&file.text)).map(|token| token.text).collect();
+    let used = SHADERTOY_INPUTS.iter().filter(|name| words.contains(*name));
+    let defines: String = used.map(|name| format!("#define SHADERTOY_USES_{name}\n")).collect();
+    format!("{defines}#include {}\n", headers::SHADERTOY)
+}
+
+/// Copies made for other viewers declare the inputs themselves.
+fn remove_shadertoy_inputs(all: &[Token<'_>], edits: &mut Edits) {
+    for statement in all.split_inclusive(|token| token.text == ";") {
+        let start = statement.iter().position(|token| token.text == "uniform");
+        let declaration = &statement[start.unwrap_or(statement.len())..];
+        if declaration.iter().any(|token| SHADERTOY_INPUTS.contains(&token.text)) {
+            declaration.iter().for_each(|token| edits.replace(token.range(), ""));
+        }
+    }
 }

@@ -4,7 +4,10 @@ use std::{collections::HashSet, sync::LazyLock};
 
 use regex::Regex;
 
-use crate::{Code, Diagnostic, limits, source::Includes};
+use crate::{
+    Code, Diagnostic, limits,
+    source::{Includes, edits::Edits},
+};
 
 static PRAGMA_ONCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^[ \t]*#[ \t]*pragma[ \t]+once\b").unwrap());
@@ -65,7 +68,11 @@ impl<'a> Includer<'a> {
         let repeated = !self.served.insert(index);
         let text = match repeated && PRAGMA_ONCE.is_match(text) {
             true => String::new(),
-            false => PRAGMA_ONCE.replace_all(text, "").into_owned(),
+            false => {
+                let mut edits = Edits::default();
+                PRAGMA_ONCE.find_iter(text).for_each(|pragma| edits.replace(pragma.range(), ""));
+                edits.apply(&**text).text
+            }
         };
         self.size += text.len();
         if self.size > limits::INCLUDED_SIZE {

@@ -6,16 +6,21 @@ use regex::Regex;
 
 use super::includer::file_index;
 use crate::{
-    Code, Diagnostic,
-    source::{Includes, tokens::tokens},
+    Code, Diagnostic, Span,
+    source::{
+        Includes, SourceFile,
+        edits::Rewritten,
+        tokens::{is_word, tokens},
+    },
 };
 
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(ERROR|WARNING|UNIMPLEMENTED|INTERNAL ERROR): (?:(-?\d*):(\d+):(?:(\d+):)? )?(?:'(.*?)' : +)?(.*)").unwrap()
 });
-/// What the author never wrote: qualifiers that glslang assumes, and its names for signatures.
+/// What the author never wrote: qualifiers that glslang assumes, its names for signatures, and the
+/// start of the names of our matrix structs.
 static INTERNALS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^Linking \w+ stage: |(') *(?:layout\([^)]*\) *)?(?:(?:temp|global|const|uniform|smooth|in|out|highp|mediump|lowp) +)+|\((?:\w+;)*$|\((?:\w+;)+").unwrap()
+    Regex::new(r"^Linking \w+ stage: |(') *(?:layout\([^)]*\) *)?(?:(?:temp|global|const|uniform|smooth|in|out|highp|mediump|lowp) +)+|(?-u:\b)kiln_|\((?:\w+;)*$|\((?:\w+;)+").unwrap()
 });
 static FUNCTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u): @?(\w+)\(").unwrap());
 static LINE_DIRECTIVE: LazyLock<Regex> =
@@ -29,12 +34,21 @@ const NOISE: &[&str] = &[
     "all default precisions are highp",
 ];
 
-/// Reads a log. If the log is about `preprocessed` text, its columns are mapped back.
+/// The text that a log is about.
+#[derive(Clone, Copy)]
+pub(super) enum Seen<'a> {
+    /// Each file after its edits, in the order of the includes. The linker's log has none.
+    Files(&'a [Rewritten]),
+    /// The preprocessor's output after its edits.
+    Preprocessed(&'a Rewritten),
+}
+
+/// Reads a log, and maps its places and names back to what the author wrote.
 pub(super) fn parse(
     log: &str,
     includes: &Includes,
     root: usize,
-    preprocessed: Option<&str>,
+    seen: Seen<'_>,
 ) -> Vec<Diagnostic> {
     // The linker puts the function that it is talking about on a line of its own.
     let log = log.replace(": \n    ", ": ").replace(":\n    ", ": ");
@@ -44,23 +58,35 @@ pub(super) fn parse(
         let text = |group| entry.get(group).map_or("", |found| found.as_str().trim());
         let index = file_index(text(2), root);
         let mut file = includes.files.get(index).unwrap_or(includes.root());
-        let (token, words) =
+        let (mut token, words) =
             (text(5).trim_start_matches("__BI_"), INTERNALS.replace_all(text(6), "$1"));
-        let (token, message) = match (token, &*words) {
-            ("", _) => ("", words.to_string()),
-            (_, "Expected") if token.contains(char::is_alphabetic) => {
-                ("", format!("expected a {token}"))
-            }
-            (_, "Expected") => ("", format!("expected `{token}`")),
-            _ => (token, format!("`{token}`: {words}")),
-        };
+        let is_expected = words == "Expected";
         let mut span = text(3).parse().ok().and_then(|line| {
             let column = text(4).parse().unwrap_or(1usize);
-            match preprocessed.and_then(|all| preprocessed_line(all, root, (index, line))) {
-                Some(seen) => file.span_like(line, seen, token_start(seen, token, column)),
-                None => file.span_at(line, column),
+            match seen {
+                Seen::Files(files) => place_in_file(file, files.get(index), line, column),
+                Seen::Preprocessed(all) => {
+                    let Some((start, seen)) = preprocessed_line(&all.text, root, (index, line))
+                    else {
+                        return file.span_at(line, column);
+                    };
+                    let found = if is_expected { "" } else { token };
+                    let origin = all.origin(start + token_start(seen, found, column));
+                    if origin.is_new && is_word(found) {
+                        token = written_word(&all.original, origin.offset, token);
+                    }
+                    place_in_preprocessed(file, line, &all.original, origin.offset)
+                }
             }
         });
+        let message = match token {
+            "" => words.to_string(),
+            _ if is_expected && token.contains(char::is_alphabetic) => {
+                format!("expected a {token}")
+            }
+            _ if is_expected => format!("expected `{token}`"),
+            _ => format!("`{token}`: {words}"),
+        };
         if let (None, Some(function)) = (&span, FUNCTION.captures(text(6))) {
             let mut mentions = includes.files.iter().filter_map(|file| {
                 Some((file, tokens(&file.text).find(|token| token.text == &function[1])?))
@@ -78,6 +104,53 @@ pub(super) fn parse(
         }
     }
     diagnostics
+}
+
+/// The place in a file of a line and column of its edited text.
+fn place_in_file(
+    file: &SourceFile,
+    edited: Option<&Rewritten>,
+    line: usize,
+    column: usize,
+) -> Option<Span> {
+    let lines_before = file.text.split_inclusive('\n').take(line.saturating_sub(1));
+    let start: usize = lines_before.map(str::len).sum();
+    let column = edited.map_or(column, |edited| {
+        let origin = edited.origin(edited.position(start) + column.saturating_sub(1));
+        origin.offset.saturating_sub(start) + 1
+    });
+    file.span_at(line, column)
+}
+
+/// The place of an offset in the preprocessor's output, which is known to be in this line of this file.
+fn place_in_preprocessed(
+    file: &SourceFile,
+    line: usize,
+    text: &str,
+    offset: usize,
+) -> Option<Span> {
+    let offset = text.floor_char_boundary(offset);
+    let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
+    file.span_like(line, text[start..].lines().next().unwrap_or_default(), offset - start)
+}
+
+/// What the author wrote where an edit has put `token`. A word that only an edit added is not named.
+fn written_word<'a>(text: &'a str, offset: usize, token: &'a str) -> &'a str {
+    let written = tokens(&text[text.floor_char_boundary(offset)..]).next();
+    let fallback = if token.starts_with("kiln_") { "" } else { token };
+    written.map(|token| token.text).filter(|word| is_word(word)).unwrap_or(fallback)
+}
+
+/// The file and place of an offset in the preprocessor's output.
+pub(super) fn locate<'a>(
+    text: &str,
+    offset: usize,
+    includes: &'a Includes,
+    root: usize,
+) -> (&'a SourceFile, Option<Span>) {
+    let (index, line) = origin(text, offset, root);
+    let file = includes.files.get(index).unwrap_or(includes.root());
+    (file, place_in_preprocessed(file, line, text, offset))
 }
 
 /// The offset of the token that an entry is about. glslang's column is where its parser stood,
@@ -114,10 +187,11 @@ fn origins(text: &str, root: usize) -> impl Iterator<Item = ((usize, usize), &st
     })
 }
 
-/// What the preprocessor made of one line of one file.
-fn preprocessed_line(text: &str, root: usize, wanted: (usize, usize)) -> Option<&str> {
+/// What the preprocessor made of one line of one file, with the offset at which that starts.
+fn preprocessed_line(text: &str, root: usize, wanted: (usize, usize)) -> Option<(usize, &str)> {
     let lines = origins(text, root).filter(|(at, seen)| *at == wanted && !seen.trim().is_empty());
-    lines.map(|(_, seen)| seen).find(|seen| !seen.starts_with("#version"))
+    let seen = lines.map(|(_, seen)| seen).find(|seen| !seen.starts_with("#version"))?;
+    Some((seen.as_ptr().addr() - text.as_ptr().addr(), seen))
 }
 
 /// The file and line of an offset in preprocessed text.

@@ -4,15 +4,20 @@ use std::collections::HashMap;
 
 use rspirv::dr::Module;
 
-use super::dialect;
+use super::modernize;
 use crate::{
     front::bindings::{Bindings, Wish, default_group},
-    source::declarations::{self, Node},
+    source::{
+        declarations::{self, Node},
+        tokens::{self, is_word},
+    },
     unit::Unit,
 };
 
-/// What glslang calls the block of loose uniforms, in GLSL and in HLSL.
-const LOOSE_BLOCKS: &[&str] = &["gl_DefaultUniformBlock", "$Global"];
+/// What glslang calls the block of GLSL's loose uniforms.
+pub(super) const LOOSE_GLSL_BLOCK: &str = "gl_DefaultUniformBlock";
+/// The same with HLSL's.
+const LOOSE_BLOCKS: &[&str] = &[LOOSE_GLSL_BLOCK, "$Global"];
 /// The blocks of `atomic_uint` counters. The binding follows.
 const COUNTER_BLOCK: &str = "gl_AtomicCounterBlock_";
 
@@ -28,7 +33,7 @@ pub(super) fn place(module: &mut Module, nodes: &[Node<'_>], unit: &Unit, bindin
 
     bindings.assign(module, |resource| {
         let (name, (own_group, own_binding)) = (resource.name.as_str(), resource.slot);
-        if name == dialect::VIEW {
+        if name == modernize::VIEW {
             return Wish::At(0, 0);
         } else if LOOSE_BLOCKS.contains(&name) && !binds_loose_block {
             return Wish::Next { group, rank: 0 };
@@ -50,4 +55,14 @@ pub(super) fn place(module: &mut Module, nodes: &[Node<'_>], unit: &Unit, bindin
             _ => Wish::At(own_group, own_binding),
         }
     });
+}
+
+/// Whether a function in preprocessed GLSL has an array of samplers, textures or images as a parameter.
+pub(super) fn takes_sampler_array(text: &str) -> bool {
+    let (mut depth, code) = (0, tokens::code(text).collect::<Vec<_>>());
+    code.windows(3).any(|words| {
+        depth += i32::from(words[0] == "(") - i32::from(words[0] == ")");
+        let is_opaque = ["sampler", "texture", "image"].iter().any(|part| words[0].contains(part));
+        depth > 0 && is_opaque && is_word(words[1]) && words[2] == "["
+    })
 }

@@ -1,0 +1,145 @@
+//! Lowers HLSL to the part of the language that glslang gets right.
+//!
+//! glslang's HLSL front end applies GLSL's rules wherever nobody taught it HLSL's: `*` multiplies
+//! matrices, a scalar fills only a diagonal, and `n *= 0.5` converts the wrong side. So this reads
+//! the preprocessed text, gives each expression the type that DXC gives it, and edits the text
+//! until nothing is left to those rules. Conversions become casts, and what glslang lacks becomes a
+//! call of a small generated function.
+//!
+//! It finds no faults that glslang would find. Whatever has no known type is left as it is.
+
+mod algebra;
+mod calls;
+mod conversions;
+mod cursor;
+mod declarations;
+mod expressions;
+mod functions;
+mod helpers;
+mod initializers;
+mod intrinsics;
+mod literals;
+mod operators;
+mod resources;
+mod scopes;
+mod specifiers;
+mod statements;
+mod swizzles;
+mod types;
+
+use std::ops::Range;
+
+use crate::source::edits::Edits;
+use cursor::Cursor;
+use helpers::Helpers;
+use scopes::Scopes;
+use types::{Numeric, Struct, Type};
+
+/// The advice for HLSL that only another compiler can take.
+pub(super) const OTHER_COMPILERS: &str =
+    "use slangc or DXC for this shader: choose `slangc` or `dxc` under `compilers` in kiln.ron";
+/// The advice for a [`Stop::Syntax`].
+pub(super) const SYNTAX_HELP: &str = "look here for a stray or missing word; if DXC takes this, \
+    choose `dxc` or `slangc` under `compilers` in kiln.ron";
+
+/// Why the text was not lowered to its end.
+pub(super) enum Stop {
+    /// The text at this offset could not be parsed. glslang will most likely say why.
+    Syntax(usize),
+    /// glslang would crash on this, misread it, or refuse it with no word of the cause.
+    Refused { offset: usize, message: String, help: Option<&'static str> },
+}
+
+type Step<T = ()> = Result<T, Stop>;
+
+fn refuse<T>(offset: usize, message: impl Into<String>) -> Step<T> {
+    Err(Stop::Refused { offset, message: message.into(), help: None })
+}
+
+/// An expression that has been lowered.
+#[derive(Clone)]
+struct Value {
+    ty: Type,
+    range: Range<usize>,
+    /// Whether glslang may work it out while it compiles.
+    is_constant: bool,
+    /// Its value, if it is a constant integer that is easily worked out.
+    integer: Option<i64>,
+    storage: Storage,
+}
+
+/// What an assignment to an expression would change.
+#[derive(Clone, Copy, PartialEq)]
+enum Storage {
+    /// A variable that ends with the function's call.
+    Local,
+    /// Elements that were gathered from several rows of a matrix. They are a copy.
+    Gathered,
+    Other,
+}
+
+impl Value {
+    /// A value that is worked out while the shader runs.
+    fn new(ty: impl Into<Type>, range: Range<usize>) -> Self {
+        Self { ty: ty.into(), range, is_constant: false, integer: None, storage: Storage::Other }
+    }
+
+    fn numeric(&self) -> Option<Numeric> {
+        self.ty.numeric()
+    }
+}
+
+/// Counts of the side effects that have been read so far. Two counts tell whether the code between
+/// them has any.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Effects {
+    on_locals: usize,
+    /// Those that the function's caller would see.
+    outside: usize,
+}
+
+struct Lowering<'a> {
+    cursor: Cursor<'a>,
+    edits: &'a mut Edits,
+    scopes: Scopes,
+    structs: Vec<Struct>,
+    /// The structs that share their name with a global variable, which glslang does not allow.
+    renamed_structs: Vec<&'a str>,
+    helpers: Helpers,
+    effects: Effects,
+    /// What the current function returns.
+    result: Type,
+}
+
+/// Adds the edits that lower a preprocessed text. Those up to a stop are added all the same.
+pub(super) fn lower(text: &str, edits: &mut Edits) -> Result<(), Stop> {
+    let cursor = Cursor::new(text);
+    let mut lowering = Lowering {
+        renamed_structs: specifiers::structs_named_like_globals(&cursor),
+        cursor,
+        edits,
+        scopes: Scopes::default(),
+        structs: Vec::new(),
+        helpers: Helpers::default(),
+        effects: Effects::default(),
+        result: Type::Unknown,
+    };
+    let outcome = lowering.global_declarations("");
+    lowering.declare_matrix_structs();
+    outcome
+}
+
+impl Lowering<'_> {
+    /// Notes that an expression is assigned to.
+    fn note_store(&mut self, target: &Value) -> Step {
+        match target.storage {
+            Storage::Local => self.effects.on_locals += 1,
+            Storage::Other => self.effects.outside += 1,
+            Storage::Gathered => {
+                let message = "a swizzle over several rows of a matrix can be changed only by an assignment to all of it";
+                return refuse(target.range.start, message);
+            }
+        }
+        Ok(())
+    }
+}
