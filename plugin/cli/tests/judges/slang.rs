@@ -73,18 +73,34 @@ impl Driver {
             true => wgpu::BufferBindingType::Uniform,
             false => wgpu::BufferBindingType::Storage { read_only: true },
         };
-        Ok(self.dispatch(&self.pipeline(&spirv, input_type), input, count))
+        Ok(self.dispatch(&self.pipeline(&self.unchecked_module(&spirv), input_type), input, count))
+    }
+
+    /// Runs one of our own modules as a game would, through naga. It reads `input` from a uniform
+    /// buffer at binding 0, and writes `count` floats to binding 1.
+    pub fn compute_ours(&self, spirv: &[u8], input: &[f32], count: usize) -> Vec<f32> {
+        let source = wgpu::util::make_spirv(spirv);
+        let module =
+            self.0.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        self.dispatch(&self.pipeline(&module, wgpu::BufferBindingType::Uniform), input, count)
     }
 
     #[expect(unsafe_code, reason = "wgpu cannot check such a module")]
-    fn pipeline(&self, spirv: &[u8], input_type: wgpu::BufferBindingType) -> wgpu::ComputePipeline {
-        let Self(device, _) = self;
+    fn unchecked_module(&self, spirv: &[u8]) -> wgpu::ShaderModule {
         let source = wgpu::ShaderModuleDescriptorPassthrough {
             spirv: Some(wgpu::util::make_spirv_raw(spirv)),
             ..Default::default()
         };
-        // SAFETY: slangc wrote it, for the layout below.
-        let module = unsafe { device.create_shader_module_passthrough(source) };
+        // SAFETY: slangc wrote it, for the layout that `pipeline` makes.
+        unsafe { self.0.create_shader_module_passthrough(source) }
+    }
+
+    fn pipeline(
+        &self,
+        module: &wgpu::ShaderModule,
+        input_type: wgpu::BufferBindingType,
+    ) -> wgpu::ComputePipeline {
+        let Self(device, _) = self;
         let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
             binding,
             visibility: wgpu::ShaderStages::COMPUTE,
@@ -104,7 +120,7 @@ impl Driver {
         device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
             layout: Some(&layout),
-            module: &module,
+            module,
             entry_point: Some("main"),
             compilation_options: Default::default(),
             cache: None,

@@ -7,6 +7,7 @@ mod cbuffer_packing;
 mod dialect;
 mod expansion;
 mod ffi;
+mod hlsl;
 mod includer;
 mod locations;
 mod log;
@@ -16,6 +17,7 @@ mod remainders;
 mod resources;
 mod sampler_members;
 mod semantics;
+mod short_circuits;
 mod struct_sizes;
 mod system_values;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
@@ -28,15 +30,14 @@ use rspirv::{
     spirv::{Decoration, Op},
 };
 
-use super::{
-    Translation, bindings::Bindings, hlsl::Program, macros, merge::merge, unknown_stage,
-    unread_inputs,
-};
-use crate::source::edits::{Edits, Rewritten};
+use super::{Translation, bindings::Bindings, macros, unknown_stage, unread_inputs};
 use crate::{
     Code, Diagnostic, Language, Severity, Stage,
     back::varyings::Widths,
-    source::{Includes, declarations, depth},
+    source::{
+        Includes, declarations, depth,
+        edits::{Edits, Rewritten},
+    },
     spirv,
     unit::Unit,
 };
@@ -44,7 +45,6 @@ use call::{Answer, Call};
 use dialect::Dialect;
 use ffi::Source;
 use log::Seen;
-use lowering::Stop;
 
 /// Lets GLSL use `#include` without asking, and `#line` name a file.
 const EXTENSIONS: &str = "#extension GL_GOOGLE_include_directive : enable\n";
@@ -76,6 +76,9 @@ impl Prepared {
     /// Makes the edits to the text of a preprocessed source.
     fn new(root: usize, source: Source, edits: Edits) -> Self {
         let rewritten = Rc::new(edits.apply(source.text));
+        if std::env::var_os("DUMP").is_some() {
+            eprintln!("{}", rewritten.text);
+        } // TEMP
         Self { root, source: Source { text: rewritten.text.clone(), ..source }, rewritten }
     }
 }
@@ -158,91 +161,6 @@ impl Session<'_> {
         source.preamble += &modernize::edit(&source.text, dialect, stage, &mut edits);
         bevy_dialect::make_blocks(&source.text, &mut edits);
         Ok(Prepared::new(root, source, edits))
-    }
-
-    /// Preprocesses and lowers an HLSL file. If a part of it could not be lowered, gives that place too.
-    fn prepare_hlsl(&mut self) -> Result<(Prepared, Option<Diagnostic>), Vec<Diagnostic>> {
-        let source = self.preprocess(0, Stage::Fragment, &[])?;
-        let mut edits = Edits::default();
-        attributes::respell(&source.text, &mut edits);
-        let error_at = |offset, message: String, help| {
-            let (file, span) = log::locate(&source.text, offset, self.includes, 0);
-            Diagnostic::error(Code::Source, &file.path, message).at(span).with_help(help)
-        };
-        let syntax_error = match lowering::lower(&source.text, &mut edits) {
-            Ok(()) => None,
-            Err(Stop::Syntax(offset)) => {
-                Some(error_at(offset, "syntax error".to_owned(), lowering::SYNTAX_HELP))
-            }
-            Err(Stop::Refused { offset, message, help }) => {
-                return Err(
-                    error_at(offset, message, help.unwrap_or(lowering::OTHER_COMPILERS)).into()
-                );
-            }
-        };
-        Ok((Prepared::new(0, source, edits), syntax_error))
-    }
-
-    /// Compiles an HLSL file. Where the lowering found a syntax error, glslang has the last word.
-    fn hlsl(&mut self) -> Result<dr::Module, Vec<Diagnostic>> {
-        let (shader, syntax_error) = self.prepare_hlsl()?;
-        let result = self.hlsl_entry_points(shader);
-        let Some(syntax_error) = syntax_error else { return result };
-        let is_placed =
-            |found: &Diagnostic| found.severity == Severity::Error && found.span.is_some();
-        match &result {
-            Ok(_) => self.diagnostics.push(Diagnostic {
-                severity: Severity::Warning,
-                code: Code::Unchecked,
-                message: "this does not look like HLSL; glslang takes it, but from here on it may apply GLSL's rules to matrices and conversions".to_owned(),
-                ..syntax_error
-            }),
-            Err(found) if !found.iter().any(is_placed) => return Err(syntax_error.into()),
-            Err(_) => {}
-        }
-        result
-    }
-
-    /// Compiles each entry point that was asked for, since glslang takes one at a time.
-    fn hlsl_entry_points(&mut self, mut shader: Prepared) -> Result<dr::Module, Vec<Diagnostic>> {
-        let rewritten = shader.rewritten.clone();
-        let text = &rewritten.original;
-        let nodes = declarations::parse(text);
-        attributes::check_thread_counts(&nodes, self.unit)?;
-        let program = Program::new(&nodes);
-        let entries = match program.choose(self.unit) {
-            Ok(entries) => entries,
-            // A syntax error may be what hides the entry point.
-            Err(error) => {
-                let errors = self.compile(&[shader]).err().into_iter().flatten();
-                let placed = Vec::from_iter(
-                    errors
-                        .filter(|found| found.severity == Severity::Error && found.span.is_some()),
-                );
-                return Err(if placed.is_empty() { error.into() } else { placed });
-            }
-        };
-        let mut modules = Vec::new();
-        for entry in entries {
-            (shader.source.stage, shader.source.entry_point) = (entry.stage, entry.name.clone());
-            for mut module in self.compile(std::slice::from_ref(&shader))? {
-                attributes::apply_built_ins(&mut module, &program, &entry, self.unit)?;
-                remainders::correct(&mut module);
-                cbuffer_packing::correct(&mut module, text);
-                self.bevy_varyings.extend(semantics::place(
-                    &mut module,
-                    &program,
-                    &entry,
-                    self.unit,
-                ));
-                unread_inputs::remove(&mut module);
-                system_values::refuse_unknown(&module, &program, &entry, self.unit)?;
-                modules.push(module);
-            }
-        }
-        let mut module = merge(modules);
-        resources::place(&mut module, &nodes, self.unit, &mut Bindings::default());
-        Ok(module)
     }
 
     /// Runs the preprocessor. `edited` holds the text of each file, unless they are read as they are.

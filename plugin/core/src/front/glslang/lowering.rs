@@ -29,18 +29,11 @@ mod types;
 
 use std::ops::Range;
 
-use crate::source::edits::Edits;
+use crate::{front::hlsl::Entry, source::edits::Edits};
 use cursor::Cursor;
 use helpers::Helpers;
 use scopes::Scopes;
 use types::{Numeric, Struct, Type};
-
-/// The advice for HLSL that only another compiler can take.
-pub(super) const OTHER_COMPILERS: &str =
-    "use slangc or DXC for this shader: choose `slangc` or `dxc` under `compilers` in kiln.ron";
-/// The advice for a [`Stop::Syntax`].
-pub(super) const SYNTAX_HELP: &str = "look here for a stray or missing word; if DXC takes this, \
-    choose `dxc` or `slangc` under `compilers` in kiln.ron";
 
 /// Why the text was not lowered to its end.
 pub(super) enum Stop {
@@ -107,12 +100,15 @@ struct Lowering<'a> {
     renamed_structs: Vec<&'a str>,
     helpers: Helpers,
     effects: Effects,
+    entries: &'a [Entry],
+    /// The offset behind the opening brace of each entry point.
+    entry_bodies: Vec<usize>,
     /// What the current function returns.
     result: Type,
 }
 
 /// Adds the edits that lower a preprocessed text. Those up to a stop are added all the same.
-pub(super) fn lower(text: &str, edits: &mut Edits) -> Result<(), Stop> {
+pub(super) fn lower(text: &str, entries: &[Entry], edits: &mut Edits) -> Result<(), Stop> {
     let cursor = Cursor::new(text);
     let mut lowering = Lowering {
         renamed_structs: specifiers::structs_named_like_globals(&cursor),
@@ -122,10 +118,13 @@ pub(super) fn lower(text: &str, edits: &mut Edits) -> Result<(), Stop> {
         structs: Vec::new(),
         helpers: Helpers::default(),
         effects: Effects::default(),
+        entries,
+        entry_bodies: Vec::new(),
         result: Type::Unknown,
     };
     let outcome = lowering.global_declarations("");
-    lowering.declare_matrix_structs();
+    lowering.call_placeholders(text.len());
+    lowering.declare_shared_helpers();
     outcome
 }
 

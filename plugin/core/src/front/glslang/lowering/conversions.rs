@@ -61,10 +61,25 @@ impl Lowering<'_> {
     pub(super) fn convert(&mut self, value: &mut Value, to: Numeric) {
         let Some(from) = value.numeric() else { return };
         let Some(start) = self.conversion(from, to) else { return };
-        self.edits.wrap(&value.range, start + "(", "))");
+        if to == Scalar::Float.alone() && self.is_plain_int(value) {
+            // A long table of numbers would be several times as long with casts.
+            self.edits.append(value.range.end, ".0");
+        } else {
+            self.edits.wrap(&value.range, start + "(", "))");
+        }
         value.is_constant &= !from.shape.is_matrix() && !to.shape.is_matrix();
         value.integer = value.integer.filter(|_| matches!(to.scalar, Scalar::Int | Scalar::Uint));
         (value.ty, value.storage) = (to.into(), Storage::Other);
+    }
+
+    /// Whether a value is nothing but an `int` in decimal digits.
+    fn is_plain_int(&self, value: &Value) -> bool {
+        let index = self.cursor.tokens.partition_point(|token| token.start < value.range.start);
+        let token = self.cursor.tokens.get(index).filter(|token| token.range() == value.range);
+        value.ty == Scalar::Int.alone().into()
+            && token
+                .zip(value.integer)
+                .is_some_and(|(token, number)| token.text == number.to_string())
     }
 
     /// The same where the wanted type may be no number at all.

@@ -193,7 +193,9 @@ impl<'a> Lowering<'a> {
             let first = self.initializer(&variable.ty, is_unsized)?;
             variable.is_constant = first.is_constant && specifier.has("const");
             variable.integer = first.integer.filter(|_| variable.is_constant);
-            if !first.is_constant && !self.scopes.is_global() && specifier.has("static") {
+            if !first.is_constant && self.scopes.is_global() {
+                self.add_placeholder();
+            } else if !first.is_constant && specifier.has("static") {
                 self.initialize_once(specifier, name, equals, &first)?;
             }
             variable.ty = first.ty;

@@ -61,9 +61,12 @@ impl Lowering<'_> {
             PRECEDENCE.iter().position(|level| level.contains(&self.cursor.peek()))
             && level >= lowest
         {
-            let operator = self.cursor.take();
+            let (operator, effects) = (self.cursor.take(), self.effects);
             let right = self.binary_chain(level + 1)?;
-            left = self.binary(left, operator, right);
+            left = match operator.text {
+                "&&" | "||" if self.effects != effects => self.short_circuit(left, operator, right),
+                _ => self.binary(left, operator, right),
+            };
         }
         Ok(left)
     }

@@ -84,6 +84,9 @@ impl<'a> Lowering<'a> {
             open.methods.push(Method { name, function, parameter_names, position });
             return self.cursor.skip_group("{", "}").map(drop);
         }
+        if self.entries.iter().any(|entry| entry.name == name) {
+            self.entry_bodies.push(self.cursor.ahead(0).range().end);
+        }
         let function = self.function_body(function, &parameter_names)?;
         self.scopes.declare_function(&name, function);
         Ok(())

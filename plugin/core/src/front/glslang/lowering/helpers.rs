@@ -11,6 +11,7 @@ use super::{
     Lowering,
     types::{Numeric, Type},
 };
+use crate::front::glslang::short_circuits;
 
 /// The names of a generated function's parameters, as its body uses them.
 pub(super) const PARAMETERS: [&str; 4] = ["a", "b", "c", "d"];
@@ -22,6 +23,9 @@ pub(super) struct Helpers {
     /// What the current declaration needs in front of it.
     pending: String,
     count: usize,
+    has_branches: bool,
+    /// The full names of the empty functions that stand before global variables.
+    placeholders: Vec<String>,
     matrix_structs: BTreeSet<Numeric>,
 }
 
@@ -49,6 +53,12 @@ impl Helpers {
         let name = self.new_name();
         self.pending += &format!("static {ty} {name}{initializer}; ");
         name
+    }
+
+    /// The name of a new variable for the result of an expression that branches.
+    pub fn branch_result(&mut self, ty: &str) -> String {
+        self.has_branches = true;
+        self.variable(ty, "")
     }
 
     pub fn take_pending(&mut self) -> String {
@@ -132,8 +142,31 @@ impl Lowering<'_> {
         self.helper_of_rows(result, parameters, &rows)
     }
 
-    /// Declares the struct of each emulated matrix, in front of the first token.
-    pub(super) fn declare_matrix_structs(&mut self) {
+    /// Prepares for a global variable whose first value may call a function. glslang counts such a
+    /// call as one of the last function above it, and drops the callee if that function is unused.
+    /// So an empty function is put there, which the entry points will call.
+    pub(super) fn add_placeholder(&mut self) {
+        let name = self.helpers.new_name();
+        self.helpers.pending += &format!("void {name}() {{}} ");
+        self.helpers.placeholders.push(self.scopes.full_name(&name));
+    }
+
+    /// Makes each entry point call the placeholders, some of which may stand below it.
+    pub(super) fn call_placeholders(&mut self, end: usize) {
+        let calls: String =
+            self.helpers.placeholders.iter().map(|name| format!("{name}(); ")).collect();
+        if let Some(first) = self.cursor.tokens.first().filter(|_| !calls.is_empty()) {
+            self.edits.prepend(first.start, "void kiln_placeholders(); ");
+            self.edits.append(end, format!("\nvoid kiln_placeholders() {{ {calls}}}"));
+            for body in &self.entry_bodies {
+                self.edits.append(*body, " kiln_placeholders();");
+            }
+        }
+    }
+
+    /// Declares, in front of the first token, the struct of each emulated matrix and the functions
+    /// that mark branches.
+    pub(super) fn declare_shared_helpers(&mut self) {
         let declare = |matrix: &Numeric| {
             let rows = matrix.rows_of("").len();
             format!("struct kiln_{matrix} {{ {} rows[{rows}]; }}; ", matrix.row())
@@ -141,6 +174,9 @@ impl Lowering<'_> {
         let structs: String = self.helpers.matrix_structs.iter().map(declare).collect();
         if let Some(first) = self.cursor.tokens.first() {
             self.edits.prepend(first.start, structs);
+            if self.helpers.has_branches {
+                self.edits.prepend(first.start, short_circuits::declarations());
+            }
         }
     }
 }

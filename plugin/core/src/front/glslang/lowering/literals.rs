@@ -29,8 +29,7 @@ impl Lowering<'_> {
         if hexadecimal.is_none() && text.contains(['.', 'e', 'f', 'h']) {
             // A `half` has 32 bits here, but glslang would give this literal 16.
             if let Some(digits) = token.text.strip_suffix(['h', 'H']) {
-                let point = if text.contains(['.', 'e']) { "" } else { ".0" };
-                self.edits.replace(token.range(), format!("{digits}{point}"));
+                self.edits.replace(token.range(), digits);
             }
             let scalar = if text.ends_with('l') || text.ends_with("lf") {
                 Scalar::Double

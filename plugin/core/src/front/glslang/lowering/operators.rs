@@ -7,6 +7,7 @@ use super::{
     cursor::Token,
     types::{Numeric, Scalar, Shape, Type},
 };
+use crate::front::glslang::short_circuits::{DONE, OTHERWISE, WHEN};
 
 /// The types in which a binary operator takes its operands, and the type that it gives.
 #[derive(Clone, Copy)]
@@ -128,6 +129,35 @@ impl Lowering<'_> {
             .zip(right.integer)
             .and_then(|(left, right)| fold(left, operator.text, right));
         Value { is_constant, integer, ..Value::new(signature.result, range) }
+    }
+
+    /// Lowers `&&` or `||` with a right operand that has side effects.
+    pub(super) fn short_circuit(
+        &mut self,
+        mut left: Value,
+        operator: Token<'_>,
+        mut right: Value,
+    ) -> Value {
+        let is_scalar = |value: &Value| value.numeric().is_some_and(|ty| ty.shape == Shape::Scalar);
+        if !is_scalar(&left) || !is_scalar(&right) {
+            return self.binary(left, operator, right);
+        }
+        let (range, ty) = (left.range.start..right.range.end, Scalar::Bool.alone());
+        self.convert(&mut left, ty);
+        self.convert(&mut right, ty);
+        let result = self.helpers.branch_result("bool");
+        let (store, otherwise) = (format!(", {result} = ("), format!(", {OTHERWISE}()"));
+        let (between, behind) = match operator.text {
+            "&&" => (format!(")){store}"), format!("){otherwise}")),
+            _ => (format!(")){otherwise}{store}"), ")".to_owned()),
+        };
+        self.edits.replace(operator.range(), between);
+        self.edits.wrap(
+            &range,
+            format!("({WHEN}({result} = ("),
+            &format!("{behind}, {DONE}(), {result})"),
+        );
+        Value::new(ty, range)
     }
 
     fn limit_shift(&mut self, operator: &str, count: &Value) {
@@ -266,20 +296,15 @@ impl Lowering<'_> {
             }
         }
         self.convert_scalar(&mut condition, Scalar::Bool);
-        // glslang evaluates both branches, but it does cut `&&` and `||` short.
         if has_effects
+            && test.shape == Shape::Scalar
             && accepted.ty == rejected.ty
             && let Some(ty) = self.spell_any(&accepted.ty)
         {
-            let result = self.helpers.variable(&ty, "");
-            for (mark, operator, branch) in
-                [(marks[0], "&&", &accepted), (marks[1], "||", &rejected)]
-            {
-                self.edits.replace(mark.range(), operator);
-                self.edits.wrap(&branch.range, format!("({result} = ("), "), true)");
-            }
-            self.edits.wrap(&condition.range, "(", ")");
-            self.edits.wrap(&range, "(", &format!(", {result})"));
+            let result = self.helpers.branch_result(&ty);
+            self.edits.replace(marks[0].range(), format!("), {result} = ("));
+            self.edits.replace(marks[1].range(), format!("), {OTHERWISE}(), {result} = ("));
+            self.edits.wrap(&range, format!("({WHEN}("), &format!("), {DONE}(), {result})"));
             return Value::new(accepted.ty, range);
         }
         let is_constant = condition.is_constant && accepted.is_constant && rejected.is_constant;
