@@ -6,6 +6,7 @@ mod editing;
 mod gate;
 mod languages;
 mod legalize;
+mod meaning;
 mod packs;
 mod passthrough;
 mod pipelines;

@@ -43,6 +43,14 @@ pub(crate) fn contained<T: Send>(
 }
 
 pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
+    let advised = |errors: Vec<Diagnostic>| {
+        errors.into_iter().map(|error| front::with_last_advice(error, unit)).collect()
+    };
+    let module = run_stages(unit).map_err(advised)?;
+    Ok(Module { obstacles: advised(module.obstacles), ..module })
+}
+
+fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     let front::Translation { mut module, mut warnings, wgsl, bevy_varyings, uniforms_as_storage } =
         front::translate(unit)?;
     let unlinked = Vec::from_iter(warnings.extract_if(.., |it| it.severity == Severity::Error));

@@ -19,6 +19,7 @@ use crate::{
     source::declarations,
     unit::{Input, Unit, stated_stage},
 };
+pub(crate) use hints::with_last_advice;
 
 /// A shader in SPIR-V, not yet legalized.
 pub(crate) struct Translation {

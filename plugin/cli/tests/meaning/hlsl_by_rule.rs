@@ -163,6 +163,7 @@ const CASES: &[(&str, f32)] = &[
     // Conditions and indices.
     ("float n = 0; if (0.5 * unit) n += 1; while (3 - n) n++; return n;", 3.0),
     ("float n = 0; for (float left = 2; left; left--) n += 2; return n + !n + (n && 0.5);", 5.0),
+    ("if (float left = 0b101 * unit) return left; return 0;", 5.0),
     ("cells[WIDTH + one] = 4; return cells[5u];", 4.0),
     ("return FLAT[unit][1.5 * unit] + ROWS[one > 0][0];", 8.0),
     ("bool2x2 big = ROWS > 2 * unit; return digits((float2x2)big) + any(big) + all(big);", 12.0),
@@ -184,7 +185,7 @@ fn shader(cases: &[(&str, f32)]) -> String {
 #[test]
 fn each_construct_has_its_value() {
     let (driver, mut wrong) = (Driver::open(), Vec::new());
-    for cases in CASES.chunks(1) {
+    for cases in CASES.chunks(12) {
         match compile(&shader(cases)) {
             Ok(module) => {
                 let found = driver.compute_ours(module.spirv(), &GIVEN, cases.len());
@@ -197,7 +198,7 @@ fn each_construct_has_its_value() {
                         .map(|((body, value), found)| format!("{body} gave {found}, not {value}")),
                 );
             }
-            Err(error) => wrong.push(format!("{}\n{error}", cases[0].0)),
+            Err(error) => wrong.push(error),
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

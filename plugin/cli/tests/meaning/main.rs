@@ -1,4 +1,4 @@
-//! HLSL and older GLSL give the values that their languages say, as read back from a GPU buffer.
+//! HLSL gives the values that the language says, as read back from a GPU buffer.
 
 mod hlsl_by_rule;
 mod hlsl_by_slang;

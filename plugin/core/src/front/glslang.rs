@@ -76,9 +76,6 @@ impl Prepared {
     /// Makes the edits to the text of a preprocessed source.
     fn new(root: usize, source: Source, edits: Edits) -> Self {
         let rewritten = Rc::new(edits.apply(source.text));
-        if std::env::var_os("DUMP").is_some() {
-            eprintln!("{}", rewritten.text);
-        } // TEMP
         Self { root, source: Source { text: rewritten.text.clone(), ..source }, rewritten }
     }
 }

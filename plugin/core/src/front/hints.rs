@@ -112,6 +112,29 @@ const ADVICE: &[(&str, &str)] = &[
     ("expected", "look just before this place for a missing `;`, comma or bracket"),
 ];
 
+const OTHER_COMPILERS: &str = "glslang knows only part of HLSL; if DXC takes this, choose `dxc` or `slangc` under `compilers` in kiln.ron";
+
+/// Gives advice to an error that is in a compiler's own words and has none yet.
+pub(crate) fn with_last_advice(error: Diagnostic, unit: &Unit) -> Diagnostic {
+    let language = unit.options.language;
+    let is_glslangs_hlsl = language == Language::Hlsl && unit.options.tool.is_none();
+    let advice = match error.code {
+        _ if error.help.is_some() || error.severity != Severity::Error => return error,
+        Code::Spirv if language == Language::Spirv => {
+            "compile it again from its source; `spirv-val` says more about what is wrong"
+        }
+        Code::Spirv | Code::NagaLacks | Code::Internal if is_glslangs_hlsl => OTHER_COMPILERS,
+        Code::NagaLacks if error.span.is_some() => {
+            "the shader may be valid: write this part in another way, or give it a fallback"
+        }
+        Code::Source | Code::Spirv | Code::NagaLacks | Code::Internal if error.span.is_none() => {
+            "the compiler names no line: undo the last edit, or leave out parts of the shader until the error goes"
+        }
+        _ => return error,
+    };
+    error.with_help(advice)
+}
+
 pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
     if diagnostic.message.contains("_bindless_texture") && diagnostic.severity == Severity::Error {
         let message = "wgpu has no bindless sampler or image handles".to_owned();
@@ -145,18 +168,16 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
         _ if diagnostic.help.is_some() => None,
         Code::Source if let Some(help) = for_stray_character(&diagnostic) => Some(help),
         Code::Include => Some(for_include(&diagnostic.message)),
-        Code::Source => for_name(&diagnostic, unit).or_else(|| {
-            let (_, advice) =
-                ADVICE.iter().find(|(words, _)| diagnostic.message.contains(words))?;
-            Some((*advice).to_owned())
-        }).or_else(|| {
-            let advice = if is_glslangs_hlsl {
-                "glslang knows only part of HLSL; if DXC takes this, choose `dxc` or `slangc` under `compilers` in kiln.ron"
-            } else {
-                diagnostic.span.is_none().then_some("the compiler names no line: undo the last edit, or leave out parts of the shader until the error goes")?
-            };
-            (diagnostic.severity == Severity::Error).then(|| advice.to_owned())
-        }),
+        Code::Source => for_name(&diagnostic, unit)
+            .or_else(|| {
+                let (_, advice) =
+                    ADVICE.iter().find(|(words, _)| diagnostic.message.contains(words))?;
+                Some((*advice).to_owned())
+            })
+            .or_else(|| {
+                (is_glslangs_hlsl && diagnostic.severity == Severity::Error)
+                    .then(|| OTHER_COMPILERS.to_owned())
+            }),
         _ => None,
     };
     help.into_iter().fold(diagnostic, Diagnostic::with_help)

@@ -92,6 +92,41 @@ const MISTAKES: &[[&str; 4]] = &[
         "`Sampel`",
         "`Sample`",
     ],
+    // The lines of these are rewritten before glslang sees them.
+    [
+        "a.hlsl",
+        "float4 ps() : SV_Target { float2x2 m = 2; m *= m * 3; return m._11_22.x * 2 + §glow; }",
+        "`glow`",
+        "spelling",
+    ],
+    ["a.hlsl", "float4 ps() : SV_Target { int2x2 m = 2; float §m; }", "`m`", "rename"],
+    ["a.hlsl", "float4 vs(float3 §: POSITION) : SV_Position { return 0; }", "no name", "semantic"],
+    [
+        "a.hlsl",
+        "float main(float x) { return x; }\nfloat4 main() : SV_Target §{ return 1; }",
+        "overloaded",
+        "another name",
+    ],
+    [
+        "old.fs",
+        "void main() { float sample = 1.0; gl_FragColor = vec4(sample, sample, §glow, 1); }",
+        "`glow`",
+        "spelling",
+    ],
+    ["old.fs", "void main() { float sample; int §sample; }", "`sample`: redefinition", "rename"],
+    [
+        "old.fs",
+        "float round(float x) { return x; }\nvoid main() { gl_FragColor.x = §round(1.0, 2.0); }",
+        "`round`: no matching",
+        "arguments",
+    ],
+    [
+        "toy.glsl",
+        "void mainImage(out vec4 c, vec2 p) { c = §texture(iChannel0, vec3(p, 1)); }",
+        "2D only",
+        "panorama",
+    ],
+    ["a.slang", "#version 450\n#§pragma stage vertex\nvoid main() {}", "GLSL", "`.vert`"],
     ["a.hlsl", "[numthreads(§GROUP, 1, 1)] void cs() {}", "not a constant", "shader defs"],
     [
         "a.hlsl",

@@ -152,3 +152,20 @@ fn what_stock_bevy_accepts_compiles() {
         "paint 3.1, paint_sampler 3.2, tint_block 3.4, looks_block 3.6"
     );
 }
+
+#[test]
+fn samplers_in_a_uniform_struct_take_no_room() {
+    let text = "#version 330
+        struct Maps { sampler2D paint; sampler2D shine; };
+        struct Lamp { sampler2D mask; vec3 colour; sampler2D shadow; float power; };
+        uniform float first; uniform Maps maps; uniform float second; uniform Lamp lamps[2]; uniform float last;
+        out vec4 pixel;
+        void main() {
+            pixel = texture(maps.paint, vec2(first, second)) * texture(lamps[1].mask, vec2(last));
+            pixel += vec4(lamps[1].colour, lamps[0].power);
+        }";
+    let module = compile(&[("a.frag", text)]);
+    let block = &module.buffers().next().unwrap().structs[0];
+    let fields: Vec<_> = block.fields.iter().map(|field| (&*field.name, field.offset)).collect();
+    assert_eq!(fields, [("first", 0), ("second", 4), ("lamps", 16), ("last", 48)]);
+}

@@ -1,5 +1,5 @@
 use rspirv::spirv::StorageClass::{Input, Output};
-use shader_kiln::{Code, Compiler, Request, Stage};
+use shader_kiln::{Code, Compiler, MemoryFiles, Request, Stage};
 
 use crate::support::*;
 
@@ -137,4 +137,41 @@ fn what_only_direct3d_has_is_refused_by_name() {
     }
     let mistyped = shade("", "paint.Sample(uv, tap, int2(0, 0))");
     assert_eq!(error(&[("a.hlsl", &mistyped)]).code, Code::Source);
+}
+
+#[test]
+fn what_glslang_would_get_wrong_is_refused_by_name_with_advice() {
+    for (line, words) in [
+        ("template<typename T> T twice(T x) { return x + x; }", "templates"),
+        ("enum Mode { ON, OFF };", "enums"),
+        ("struct Bits { uint low : 4; };", "bit fields"),
+        ("cbuffer Look { int2x2 steps; }", "`int2x2`"),
+        (
+            "struct Look { float1x3 row; }; float f(Look look) { return look.row[0][0]; }",
+            "`float1x3`",
+        ),
+        ("ByteAddressBuffer bytes; float f() { return bytes.Load<float>(0); }", "`Load<>`"),
+        ("uint4 f(uint a) { return msad4(a, 0, 0); }", "`msad4`"),
+        ("void f(out vertices float4 corners[3]) {}", "mesh shaders"),
+        ("void g(out float2 v) { v = 1; } void f(float2x2 m) { g(m._11_22); }", "swizzle"),
+    ] {
+        let text = format!("\n{line}\nfloat4 main() : SV_Target {{ return 1; }}");
+        let found = error(&[("a.hlsl", &text)]);
+        let has_advice = found.help.as_ref().is_some_and(|help| help.contains("slangc or DXC"));
+        assert!(found.message.contains(words) && has_advice, "{found}");
+        assert_eq!(found.span.unwrap().line, 2, "{line}");
+    }
+}
+
+#[test]
+fn a_pixel_shader_with_no_result_needs_no_stage() {
+    let text = "void main(float4 at : SV_Position) { clip(at.x - 4); }";
+    assert_eq!(entry_points(&compile(&[("a.hlsl", text)])), "fragment main");
+}
+
+#[test]
+fn a_scalar_is_widened_for_a_store_of_two_words() {
+    let name = "meaning/hlsl_store2_scalar.hlsl";
+    let module = build(&Request::new(name), &MemoryFiles::default().with(name, case(name)));
+    assert_eq!(bindings(&module), "counters 0.0");
 }

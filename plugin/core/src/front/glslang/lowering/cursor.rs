@@ -11,7 +11,7 @@ use crate::source::tokens::is_word;
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x)
         \#.* | "(?:[^"\\\n]|\\.)*"
-        | 0[xX][0-9A-Za-z]+
+        | 0[xXbB][0-9A-Za-z]+
         | (?:[0-9]+\.?[0-9]*|\.[0-9]+) (?:\#INF)? (?:[eE][+-]?[0-9]+)? [fFhHlLuU]*
         | [A-Za-z_][0-9A-Za-z_]*
         | <<=? | >>=? | \+\+ | -- | && | \|\| | :: | [-+*/%&|^<>=!]= | [^\x00-\x20]"#;

@@ -85,7 +85,11 @@ impl<'a> Lowering<'a> {
             true => Site::Local,
             false => Site::Member,
         };
+        let start = self.cursor.offset();
         let ty = self.try_type(site)?.ok_or(Stop::Syntax(self.cursor.offset()))?;
+        if let (Type::Unsupported(matrix), None) = (&ty, &open) {
+            return refuse(start, format!("glslang cannot keep a `{matrix}` in a buffer"));
+        }
         self.declarators(Specifier { qualifiers, ty }, open)
     }
 
@@ -111,6 +115,18 @@ impl<'a> Lowering<'a> {
                 Ok(false)
             }
         }
+    }
+
+    /// Lowers the declaration in `if (float left = f())`. Tells whether one was next.
+    pub(super) fn declaration_as_condition(&mut self) -> Step<bool> {
+        if !is_word(self.cursor.ahead(1).text) || self.cursor.ahead(2).text != "=" {
+            return Ok(false);
+        }
+        let Some(ty) = self.try_type(Site::Local)? else { return Ok(false) };
+        let (name, specifier) =
+            (self.cursor.word()?.text, Specifier { qualifiers: Vec::new(), ty });
+        self.variable(&specifier, name, specifier.ty.clone(), false)?;
+        Ok(true)
     }
 
     fn declarators(

@@ -3,9 +3,12 @@
 use super::{
     Lowering, Step, Stop, Storage, Value,
     declarations::{Site, Specifier},
+    refuse,
     scopes::{Direction, Function, Parameter, Symbol},
     types::Type,
 };
+
+const MESH_QUALIFIERS: &[&str] = &["vertices", "indices", "primitives", "payload"];
 
 /// A method whose body is read once all the members of its struct are known.
 struct Method<'a> {
@@ -85,6 +88,11 @@ impl<'a> Lowering<'a> {
             return self.cursor.skip_group("{", "}").map(drop);
         }
         if self.entries.iter().any(|entry| entry.name == name) {
+            if self.scopes.overloads(&name).len() > 1 {
+                let message = format!("the entry point `{name}` is overloaded");
+                let help = Some("give the other function another name");
+                return Err(Stop::Refused { offset: self.cursor.offset(), message, help });
+            }
             self.entry_bodies.push(self.cursor.ahead(0).range().end);
         }
         let function = self.function_body(function, &parameter_names)?;
@@ -110,6 +118,13 @@ impl<'a> Lowering<'a> {
     fn parameter(&mut self) -> Step<(Parameter, Result<&'a str, usize>)> {
         self.cursor.skip_attributes()?;
         let qualifiers = self.qualifiers()?;
+        let word = self.cursor.ahead(0);
+        if MESH_QUALIFIERS.contains(&word.text) && self.scopes.find(word.text).next().is_none() {
+            return refuse(
+                word.start,
+                format!("`{}`: glslang's HLSL lacks mesh shaders", word.text),
+            );
+        }
         let ty = self.try_type(Site::Local)?.ok_or(Stop::Syntax(self.cursor.offset()))?;
         self.cursor.take_if("const");
         let specifier = Specifier { qualifiers, ty };

@@ -82,7 +82,7 @@ const COMPONENTWISE: &[(&str, usize, Takes, Option<Scalar>)] = &[
 /// Functions that glslang does not have, or for which it writes what nothing can run.
 const LACKING: &str = "abort asdouble msad4 noise dot2add dot4add_i8packed dot4add_u8packed \
     pack_u8 pack_s8 pack_clamp_u8 pack_clamp_s8 unpack_u8u32 unpack_s8s32 AddUint64 \
-    CheckAccessFullyMapped GetRenderTargetSampleCount GetRenderTargetSamplePosition \
+    GetRenderTargetSampleCount GetRenderTargetSamplePosition \
     GetAttributeAtVertex InterlockedCompareStore IsHelperLane QuadAny QuadAll WaveMatch";
 
 fn is_among(name: &str, names: &str) -> bool {

@@ -25,8 +25,12 @@ impl Lowering<'_> {
             return constant(ty.into(), self.cursor.since(token.start));
         }
 
-        let hexadecimal = text.strip_prefix("0x");
-        if hexadecimal.is_none() && text.contains(['.', 'e', 'f', 'h']) {
+        let (radix, digits) = match text.split_at_checked(2) {
+            Some(("0x", digits)) => (16, digits),
+            Some(("0b", digits)) => (2, digits),
+            _ => (if text.starts_with('0') { 8 } else { 10 }, &*text),
+        };
+        if radix != 16 && text.contains(['.', 'e', 'f', 'h']) {
             // A `half` has 32 bits here, but glslang would give this literal 16.
             if let Some(digits) = token.text.strip_suffix(['h', 'H']) {
                 self.edits.replace(token.range(), digits);
@@ -39,12 +43,7 @@ impl Lowering<'_> {
             return constant(scalar.alone().into(), token.range());
         }
 
-        let digits = hexadecimal.unwrap_or(&text).trim_end_matches(['u', 'l']);
-        let radix = match hexadecimal {
-            Some(_) => 16,
-            None if digits.starts_with('0') => 8,
-            None => 10,
-        };
+        let digits = digits.trim_end_matches(['u', 'l']);
         let number = u32::from_str_radix(digits, radix).ok().filter(|_| !text.contains("ll"));
         let Some(number) = number else { return constant(Type::Unknown, token.range()) };
         // glslang would wrap a number that is too large for an `int` around to a negative one.

@@ -81,6 +81,9 @@ impl Lowering<'_> {
     }
 
     fn condition(&mut self) -> Step {
+        if self.declaration_as_condition()? {
+            return Ok(());
+        }
         let mut value = self.expression()?;
         if value.numeric().is_some_and(|numeric| numeric.shape.count() == 1) {
             self.convert(&mut value, Scalar::Bool.alone());
