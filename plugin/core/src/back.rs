@@ -4,7 +4,7 @@
 //! are numbered as if the pipeline's layout held just those that the shader uses.
 
 mod browser;
-mod fall_through;
+pub(crate) mod fall_through;
 mod glsl;
 #[cfg(not(target_arch = "wasm32"))]
 mod hlsl;

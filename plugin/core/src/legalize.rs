@@ -5,15 +5,17 @@
 mod array_fetches;
 mod atomic_counters;
 mod atomics;
+mod block_roles;
 mod buffer_layout;
+mod built_in_inputs;
 mod collisions;
 mod combined_samplers;
-mod continue_constructs;
 mod dead_functions;
 mod declarations;
 mod depth_textures;
 mod direct_access;
 mod editor;
+mod fall_throughs;
 mod float_parts;
 mod hints;
 mod image_operands;
@@ -23,12 +25,16 @@ mod matrix_functions;
 mod matrix_members;
 mod memory_qualifiers;
 mod nans;
+mod nested_exits;
 mod newer_instructions;
+mod open_ends;
 mod packing;
+mod phis;
 mod point_sizes;
 mod register_shifts;
 mod remap;
 mod sampling;
+mod scopes;
 mod signs;
 mod specialization;
 mod stage_io;
@@ -88,7 +94,13 @@ const PASSES: &[(Pass, For)] = &[
     (point_sizes::run, For::Foreign),
     (stage_io::run, For::Foreign),
     (subgroups::run, For::All),
+    (built_in_inputs::run, For::Foreign),
+    (phis::run, For::All),
+    (block_roles::run, For::All),
     (switches::run, For::All),
+    (fall_throughs::run, For::All),
+    (nested_exits::run, For::All),
+    (open_ends::run, For::All),
     (infinite_constants::run, For::Foreign),
     (nans::run, For::All),
     (value_forms::run, For::All),
@@ -98,7 +110,7 @@ const PASSES: &[(Pass, For)] = &[
     (packing::run, For::All),
     (signs::run, For::All),
     (vector_selects::run, For::All),
-    (continue_constructs::run, For::All),
+    (scopes::run, For::All),
     (unused::run, For::All),
     (collisions::run, For::Foreign),
     (declarations::run, For::All),

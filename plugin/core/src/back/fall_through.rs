@@ -2,6 +2,9 @@
 //!
 //! Each run of such cases becomes one case with all their labels. Inside it, each body stands
 //! behind a test of whether control entered at that body or at an earlier one.
+//!
+//! The legalizer does the same to every shader file. This is for the SPIR-V that a game hands to
+//! Bevy in code, which reaches a browser without being legalized.
 
 use naga::{
     Arena, BinaryOperator, Block, Expression, Function, Handle, Literal, Module, Range, Span,
@@ -15,7 +18,8 @@ fn runs_on(case: &SwitchCase) -> bool {
     case.fall_through && !case.body.is_empty()
 }
 
-pub(super) fn is_in(module: &Module) -> bool {
+/// Whether any case of a module runs on into the next.
+pub(crate) fn is_in(module: &Module) -> bool {
     let mut found = false;
     for function in functions(module) {
         walk(&function.body, &mut |statement| {

@@ -14,16 +14,12 @@ use naga::{
     valid::ModuleInfo,
 };
 
-use super::{Written, fall_through, validate};
-use crate::{diagnostic::with_causes, ir::functions_mut};
+use super::Written;
+use crate::diagnostic::with_causes;
 
 /// Text that naga parses into the same shader.
 pub(crate) fn write(module: &Module, info: &ModuleInfo) -> Written {
     let mut renamed = module.clone();
-    if fall_through::is_in(module) {
-        functions_mut(&mut renamed).for_each(fall_through::remove);
-        return write(&renamed, &validate(&renamed)?);
-    }
     let stand_ins = set_entry_points_aside(&mut renamed);
     // With explicit types, it would name those of `modf` and the like, which have no name in WGSL.
     let text = wgsl::write_string(&renamed, info, wgsl::WriterFlags::empty())

@@ -3,9 +3,11 @@
 //! The module may be malformed. A look-up that finds nothing gives id 0 or [`Type::Other`], which no
 //! pass acts on and naga refuses afterwards.
 
+mod blocks;
 mod code;
 mod decorations;
 mod refusal;
+mod structure;
 mod types;
 
 use std::collections::BTreeMap;
@@ -17,7 +19,9 @@ use rspirv::{
     spirv::{Capability, Op, SourceLanguage, StorageClass, Word},
 };
 
+pub(super) use blocks::Ending;
 pub(super) use code::Edit;
+pub(super) use structure::{Construct, Kind, Role, Structure};
 pub(super) use types::{Image, Type};
 
 use crate::{Diagnostic, spirv::Operands, unit::Unit};
@@ -36,6 +40,8 @@ pub(super) struct Editor<'a> {
     pub line: Option<Instruction>,
     /// Whether the author wrote GLSL, even if it comes as SPIR-V.
     pub is_glsl: bool,
+    /// The variables made for the function being edited, until they are put into its first block.
+    locals: Vec<Instruction>,
     /// Ids made and steps counted, against the limit on growth.
     growth: u32,
     next_id: Word,
@@ -72,6 +78,7 @@ impl<'a> Editor<'a> {
             code: Vec::new(),
             line: None,
             is_glsl: languages.any(|operand| glsl.contains(operand)),
+            locals: Vec::new(),
             growth: 0,
             next_id,
             globals: HashMap::new(),

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod bindings;
+mod control_flow;
 mod interfaces;
 mod malformed;
 mod modules;

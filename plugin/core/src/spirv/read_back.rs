@@ -14,7 +14,9 @@ use rspirv::{
 };
 
 use super::{Operands, Place, layer_counts, with_lines};
-use crate::{Code, Diagnostic, Language, diagnostic::with_causes, limits, unit::Unit};
+use crate::{
+    Code, Diagnostic, Language, back::fall_through, diagnostic::with_causes, limits, unit::Unit,
+};
 
 /// The options in wgpu's `create_shader_module`.
 pub(crate) const WGPU_OPTIONS: spv::Options = spv::Options {
@@ -61,6 +63,10 @@ pub(crate) fn read_back(
         position.set(0);
         if !used_compare_exchanges(module).is_empty() {
             return Err("it loses the result of an atomic compare-exchange".to_owned());
+        }
+        // The legalizer leaves no such case. wgpu would write it as SPIR-V that loses the device.
+        if fall_through::is_in(&read) {
+            return Err("it takes a case of a `switch` to run on into the next".to_owned());
         }
         // wgpu writes the module out again for each pipeline. WGSL has been through that once.
         if unit.options.language != Language::Wgsl {
