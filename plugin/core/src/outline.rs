@@ -31,7 +31,7 @@ pub struct Outline {
 /// The part of an [`Outline`] that only WGSL has.
 #[derive(Clone, Debug)]
 pub struct WgslOutline {
-    /// The decoded text.
+    /// The text for Bevy to compose.
     pub text: Arc<str>,
     /// It imports a module by name, or tests a def that the settings leave open, so it has no
     /// single meaning until a pipeline uses it.
@@ -49,14 +49,14 @@ impl Outline {
         let own_defs = sources.own_defs(request);
         let wgsl = match &*sources.input {
             Input::Wgsl(imports) => Some(WgslOutline {
-                text: imports.root.text.clone(),
+                text: wgsl::zeroed_text(&imports.root),
                 needs_pipeline: wgsl::needs_pipeline(imports, &own_defs),
                 module_name: wgsl::module_name(&imports.root.text),
                 modules: Vec::from_iter(
                     imports
                         .modules
                         .iter()
-                        .map(|found| (found.name.clone(), found.file.text.clone())),
+                        .map(|found| (found.name.clone(), wgsl::zeroed_text(&found.file))),
                 ),
                 unknown_modules: imports.unknown.iter().map(|(name, _)| name.clone()).collect(),
             }),

@@ -3,6 +3,8 @@
 mod composer;
 mod errors;
 mod imports;
+mod loop_variables;
+mod overrides;
 mod round_trip;
 pub(crate) mod scan;
 mod two_row_matrices;
@@ -18,6 +20,7 @@ pub(super) use composer::compose;
 pub use composer::forget_composers;
 pub(crate) use errors::unmangle;
 pub(crate) use imports::Imports;
+pub(crate) use loop_variables::zeroed_text;
 pub(crate) use scan::{def_uses, has_entry_point, module_name, needs_pipeline};
 
 use super::{Translation, select_entry_points};
@@ -35,7 +38,7 @@ pub(crate) struct Composed {
 }
 
 pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, Diagnostic> {
-    let Composed { mut module, mut info } = compose(unit, imports)?;
+    let Composed { mut module, mut info } = loop_variables::compose_zeroed(unit, imports)?;
     let internal =
         |error: &dyn std::error::Error| Diagnostic::internal(&unit.path, with_causes(error));
     let count = module.entry_points.len();
@@ -61,7 +64,7 @@ pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, D
     // Bevy never sets pipeline constants, so an `override` always has its default.
     let (fixed, fixed_info) =
         pipeline_constants::process_overrides(&module, &info, None, &Default::default())
-            .map_err(|error| Diagnostic::error(Code::Source, &unit.path, with_causes(&error)))?;
+            .map_err(|error| overrides::explain(&error, &module, unit))?;
     let write = |module: &naga::Module, info: &ModuleInfo| {
         spv::write_vec(module, info, &writer_options(), None).map_err(|error| internal(&error))
     };

@@ -8,3 +8,4 @@ mod headers;
 mod hlsl;
 mod limits;
 mod support;
+mod wgsl;

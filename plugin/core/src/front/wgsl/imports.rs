@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// A WGSL shader and all that it imports.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Imports {
     pub root: SourceFile,
     /// Each module comes after those it imports.
@@ -22,7 +22,7 @@ pub(crate) struct Imports {
 }
 
 /// One imported module.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Imported {
     /// As `#import` spells it: `a::b`, or a path in quotes.
     pub name: String,

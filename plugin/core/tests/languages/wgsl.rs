@@ -1,0 +1,55 @@
+use shader_kiln::{Code, Diagnostic, Request};
+
+use crate::support::*;
+
+const USES_GAIN: &str = "@fragment fn main() -> @location(0) vec4f { return vec4f(f32(GAIN)); }";
+
+fn place(error: &Diagnostic) -> (&str, Option<(u32, u32)>) {
+    (&error.file, error.span.as_ref().map(|span| (span.line, span.column)))
+}
+
+#[test]
+fn an_override_with_no_default_is_refused_at_its_declaration() {
+    for (declaration, column) in [("override GAIN: f32;", 10), ("@id(7) override GAIN: u32;", 17)] {
+        let error = error(&[("a.wgsl", &format!("{USES_GAIN}\n{declaration}"))]);
+        assert_eq!((error.code, place(&error)), (Code::Source, ("a.wgsl", Some((2, column)))));
+        assert!(error.message.starts_with("`GAIN` has no default"), "{error}");
+        assert!(error.help.unwrap().contains("`= #{GAIN}`"));
+    }
+}
+
+#[test]
+fn an_override_that_nothing_uses_needs_no_default() {
+    let source = format!("override UNUSED: f32;\nconst GAIN = 1.0;\n{USES_GAIN}");
+    let module = build(&Request::new("a.wgsl"), &files(&[("a.wgsl", &source)]));
+    assert_eq!(entry_points(&module), "fragment main");
+}
+
+#[test]
+fn an_override_in_an_imported_file_is_refused_there() {
+    let root = format!("#import \"gain.wgsl\"::GAIN\n{USES_GAIN}");
+    let error = error(&[("a.wgsl", &root), ("gain.wgsl", "\noverride GAIN: f32;")]);
+    assert_eq!(place(&error), ("gain.wgsl", Some((2, 10))), "{error}");
+}
+
+#[test]
+fn an_override_can_take_its_default_from_a_def() {
+    let source = format!("override GAIN: f32 = #{{GAIN}};\n{USES_GAIN}");
+    let module =
+        build(&Request::new("a.wgsl").with_def("GAIN", 3u32), &files(&[("a.wgsl", &source)]));
+    assert_eq!(entry_points(&module), "fragment main");
+}
+
+#[test]
+fn a_default_that_cannot_be_used_is_refused_at_an_override() {
+    let source = "\noverride SIZE = 0;\n@compute @workgroup_size(SIZE) fn main() {}";
+    let error = error(&[("a.wgsl", source)]);
+    assert_eq!(place(&error), ("a.wgsl", Some((2, 10))));
+    assert!(error.help.unwrap().contains("change the default"));
+}
+
+#[test]
+fn an_error_after_a_variable_in_a_loop_keeps_its_column() {
+    let source = "@compute @workgroup_size(1) fn main() {\nloop { var a: f32; a = missing; }\n}";
+    assert_eq!(place(&error(&[("a.wgsl", source)])), ("a.wgsl", Some((2, 24))));
+}
