@@ -1,8 +1,11 @@
 //! Legalized shaders compute what their authors wrote.
 
 mod buffers;
+mod control_flow;
 mod generated;
 mod numbers;
+#[path = "../../plugin/cli/tests/programs/mod.rs"]
+mod programs;
 mod stages;
 mod textures;
 

@@ -3,10 +3,13 @@
 mod barriers;
 mod cases;
 mod constructs;
+mod control_flow;
 #[path = "../judges/mod.rs"]
 mod judges;
 mod layouts;
 mod loops;
+#[path = "../programs/mod.rs"]
+mod programs;
 
 use std::sync::Arc;
 

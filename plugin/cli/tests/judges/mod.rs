@@ -4,6 +4,7 @@
 pub mod browser;
 pub mod metal;
 pub mod slang;
+pub mod vulkan;
 
 use std::process::Command;
 
