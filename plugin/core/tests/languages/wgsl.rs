@@ -27,8 +27,10 @@ fn an_override_that_nothing_uses_needs_no_default() {
 
 #[test]
 fn an_override_in_an_imported_file_is_refused_there() {
-    let root = format!("#import \"gain.wgsl\"::GAIN\n{USES_GAIN}");
-    let error = error(&[("a.wgsl", &root), ("gain.wgsl", "\noverride GAIN: f32;")]);
+    let root = "#import \"gain.wgsl\"::gain
+        @fragment fn main() -> @location(0) vec4f { return vec4f(gain()); }";
+    let module = "\noverride GAIN: f32;\nfn gain() -> f32 { return GAIN; }";
+    let error = error(&[("a.wgsl", root), ("gain.wgsl", module)]);
     assert_eq!(place(&error), ("gain.wgsl", Some((2, 10))), "{error}");
 }
 
