@@ -10,6 +10,7 @@ mod buffer_layout;
 mod built_in_inputs;
 mod collisions;
 mod combined_samplers;
+mod dead_blocks;
 mod dead_functions;
 mod declarations;
 mod depth_textures;
@@ -97,6 +98,7 @@ const PASSES: &[(Pass, For)] = &[
     (built_in_inputs::run, For::Foreign),
     (phis::run, For::All),
     (block_roles::run, For::All),
+    (dead_blocks::run, For::All),
     (switches::run, For::All),
     (fall_throughs::run, For::All),
     (nested_exits::run, For::All),

@@ -53,6 +53,10 @@ fn what_wgpu_gives_a_vulkan_driver_is_valid() {
         let (module, Shader { path, source, .. }) = (compile(&shader), &shader);
         assert_eq!(crate::refusals(&module, "desktop"), [], "{source}");
         assert_eq!(module.wgsl(), None, "{path} is not served as SPIR-V");
+        if shader.is_valid {
+            vulkan::spirv_val(module.spirv())
+                .unwrap_or_else(|fault| panic!("{source}\n{path}, as it is cached: {fault}"));
+        }
         vulkan::validate(&module).unwrap_or_else(|fault| panic!("{source}\n{path}, {fault}"));
     }
 }

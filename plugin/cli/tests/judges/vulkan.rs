@@ -13,9 +13,8 @@ use wgpu::naga::{
     valid::{Capabilities, ValidationFlags, Validator},
 };
 
-/// Judges a module's own SPIR-V, and what wgpu writes from it with and without run-time checks.
+/// Judges what wgpu writes from a module, with and without run-time checks.
 pub fn validate(module: &Module) -> Result<(), String> {
-    spirv_val(module.spirv()).map_err(|complaint| format!("as it is cached: {complaint}"))?;
     let reader_options = front::spv::Options {
         adjust_coordinate_space: false,
         strict_capabilities: true,

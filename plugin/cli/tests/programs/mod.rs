@@ -12,7 +12,7 @@ mod syntax;
 
 use std::{fs, process::Command};
 
-use shader_kiln::{Compiler, MemoryFiles, Request, Stage};
+use shader_kiln::{Compiler, Diagnostic, MemoryFiles, Request, Stage, Target};
 
 use generate::Generator;
 use source::Language;
@@ -27,6 +27,8 @@ pub struct Shader {
     /// The text that it comes from, to show when a test fails.
     pub source: String,
     pub expected: Vec<f32>,
+    /// Whether it keeps the rules of its language. Some of what `spirv-opt` writes does not.
+    pub is_valid: bool,
 }
 
 /// Some programs as compute or fragment shaders in GLSL, HLSL, WGSL and SPIR-V, each also after
@@ -35,7 +37,7 @@ pub struct Shader {
 pub fn shaders(count: u64, stage: Stage) -> Vec<Shader> {
     let setting = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let (seed, count) = (setting("KILN_SEED", 11), setting("KILN_PROGRAMS", count));
-    let mut shaders = Vec::new();
+    let mut written = Vec::new();
     for number in 0..count {
         let mut add = |extension: &str, source: String, expected: Vec<f32>| {
             let path = format!("program_{seed}_{number}.{extension}");
@@ -43,8 +45,7 @@ pub fn shaders(count: u64, stage: Stage) -> Vec<Shader> {
                 "spv" => assemble(&source),
                 _ => source.clone().into_bytes(),
             };
-            let written = Shader { path, contents, source, expected };
-            shaders.extend([written.optimized(), written]);
+            written.push(Shader { path, contents, source, expected, is_valid: true });
         };
         let seed = seed << 32 | number;
         let program = Generator::new(seed).program();
@@ -55,24 +56,44 @@ pub fn shaders(count: u64, stage: Stage) -> Vec<Shader> {
         let program = Generator::new(!seed).with_loop_exits_in_switches().program();
         add("spv", assembly::write(&program, stage), evaluate::results(&program));
     }
-    shaders
+    let mut optimized: Vec<_> = written.iter().filter_map(Shader::optimized).collect();
+    println!("{} shaders as written, and {} optimized", written.len(), optimized.len());
+    assert!(2 * optimized.len() >= written.len(), "most of the shaders were not optimized");
+    written.append(&mut optimized);
+    written
 }
 
 impl Shader {
     /// What `spirv-opt -O` makes of the SPIR-V that the shader's own compiler writes.
-    fn optimized(&self) -> Self {
+    ///
+    /// Some versions of that tool stumble over code that cannot be reached, and then fail or write
+    /// invalid SPIR-V. Invalid SPIR-V may be refused, which gives `None`, but must not run wrongly.
+    fn optimized(&self) -> Option<Self> {
         let files = MemoryFiles::default().with(&self.path, self.contents.clone());
         let words = Compiler::default().spirv_as_written(&Request::new(&self.path), &files);
         let words = words.unwrap_or_else(|errors| panic!("{}\n{}", errors[0], self.source));
-        let optimized = spirv_tool("spirv-opt", &["-O"], bytemuck::cast_slice(&words));
-        Self {
-            path: format!("{}_optimized.spv", self.path.replace('.', "_")),
-            contents: optimized
-                .unwrap_or_else(|error| panic!("{}\n{}: {error}", self.source, self.path)),
-            source: self.source.clone(),
-            expected: self.expected.clone(),
+        let path = format!("{}_optimized.spv", self.path.replace('.', "_"));
+        let contents = spirv_tool("spirv-opt", &["-O"], bytemuck::cast_slice(&words));
+        let contents = contents.inspect_err(|error| println!("{path}: {error}")).ok()?;
+        // With no pass to run, `spirv-opt` only validates.
+        let is_valid = spirv_tool("spirv-opt", &[], &contents).is_ok();
+        if !is_valid && let Some(refusal) = refusal(&path, &contents) {
+            println!("{path} is invalid, and is refused: {}", refusal.message);
+            return None;
         }
+        let (source, expected) = (self.source.clone(), self.expected.clone());
+        Some(Self { path, contents, source, expected, is_valid })
     }
+}
+
+/// The first reason why a file cannot run on a desktop.
+fn refusal(path: &str, contents: &[u8]) -> Option<Diagnostic> {
+    let files = MemoryFiles::default().with(path, contents);
+    let errors = match Compiler::default().compile(&Request::new(path), &files).result {
+        Ok(module) => Target::built_in("desktop").unwrap().check(&module),
+        Err(errors) => errors,
+    };
+    errors.into_iter().next()
 }
 
 /// Assembles SPIR-V 1.3.

@@ -64,6 +64,8 @@ pub(in crate::legalize) struct Scope {
     pub breakable: Option<usize>,
     /// Its label, if it is a whole case.
     pub whole_case: Option<Word>,
+    /// Whether it is in a loop's continue construct, at any depth.
+    pub is_continuing: bool,
     /// The label of the case that it is in, if its nearest construct is a switch.
     case: Option<Word>,
     parent: usize,
@@ -166,6 +168,7 @@ impl Structure {
                 self.claim(merge.id(0), Role::Merge(construct), outside, pending)?;
                 if kind == Kind::Loop && merge.id(1) != block.id() {
                     let continuing = self.enter(construct, outside);
+                    self.scopes[continuing].is_continuing = true;
                     self.claim(merge.id(1), Role::Continue(construct), continuing, pending)?;
                 }
                 self.enter(construct, outside)
@@ -214,8 +217,8 @@ impl Structure {
     fn enter(&mut self, construct: usize, parent: usize) -> usize {
         let Construct { kind, outer_breakable, .. } = self.constructs[construct];
         let breakable = if kind == Kind::If { outer_breakable } else { Some(construct) };
-        let construct = Some(construct);
-        self.scopes.push(Scope { construct, breakable, parent, ..Scope::default() });
+        let (construct, is_continuing) = (Some(construct), self.scopes[parent].is_continuing);
+        self.scopes.push(Scope { construct, breakable, is_continuing, parent, ..Scope::default() });
         self.scopes.len() - 1
     }
 

@@ -32,6 +32,19 @@ fn a_block_that_nothing_leads_to_is_dropped() {
 }
 
 #[test]
+fn code_after_every_path_has_left_is_dropped() {
+    let source = "@fragment fn main(@location(0) at: f32) -> @location(0) vec4f {
+        loop {
+            if at > 0.0 { return vec4f(1); } else { break; }
+            switch i32(at) { case 1: { continue; } default: {} }
+            continuing { break if sin(at) > 0.0; }
+        }
+        return vec4f(0);
+    }";
+    shader("a.wgsl", source).changes(dead_blocks::run, &["OpSwitch", "Sin"], &["OpUnreachable"]);
+}
+
+#[test]
 fn a_merge_block_is_parted_from_the_loop_that_it_heads() {
     blocks(
         "OpSelectionMerge %header None OpSwitch %u1 %header
