@@ -10,6 +10,7 @@ fn rows(ty: &str, width: usize, count: usize, code: &str) -> String {
     format!(
         "#version 460
          #extension GL_ARB_gpu_shader_int64 : enable
+         #extension GL_KHR_shader_subgroup_ballot : enable
          #extension GL_KHR_shader_subgroup_quad : enable
          #extension GL_KHR_shader_subgroup_vote : enable
          layout(local_size_x = {count}) in;
@@ -51,6 +52,9 @@ fn integers() {
             int sum = 0;
             switch (row[0]) { case 1: sum += 1; case 5: default: sum += 10; case 2: sum += 100; break; case 3: sum += 1000; }
             row[0] = sum;"))
+        .with("ballots.comp", rows("uint", 3, 4, "
+            uvec4 votes = subgroupBallot(row[0] != 11) | uvec4(0, 1, 2, 3);
+            row = uint[](subgroupBallotExclusiveBitCount(votes), subgroupBallotInclusiveBitCount(votes), gl_SubgroupInvocationID);"))
         .with("quads.comp", rows("uint", 4, 4, "
             uint n = row[0];
             row = uint[](subgroupQuadSwapVertical(n), subgroupQuadBroadcast(n, 1), uint(subgroupElect()),
@@ -73,6 +77,9 @@ fn integers() {
     assert_eq!(game.compute("long.comp", &longs), expected);
 
     assert_eq!(game.compute("switch.comp", &[0, 1, 2, 3, 4, 5]), [110, 111, 100, 1000, 110, 110]);
+
+    let counts = game.compute("ballots.comp", &[[10u32; 3], [11; 3], [12; 3], [13; 3]]);
+    assert_eq!(counts, [[0, 1, 0], [1, 1, 1], [1, 2, 2], [2, 3, 3]]);
 
     let quad = game.compute("quads.comp", &[[10u32; 4], [11; 4], [12; 4], [13; 4]]);
     assert_eq!(quad, [[12, 11, 1, 2], [13, 11, 0, 2], [10, 11, 0, 2], [11, 11, 0, 2]]);

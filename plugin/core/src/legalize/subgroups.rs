@@ -2,7 +2,9 @@
 
 use rspirv::{
     dr::{Instruction, Operand},
-    spirv::{BuiltIn, Capability, Decoration, GroupOperation, Op, StorageClass, Word},
+    spirv::{
+        BuiltIn, Capability, Decoration, GlslStd450Op, GroupOperation, Op, StorageClass, Word,
+    },
 };
 
 use super::editor::{Edit, Editor, Outcome, Type};
@@ -22,10 +24,17 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
                 e.compare(Op::IEqual, before, zero)
             }
             Op::GroupNonUniformAllEqual => all_equal(e, it),
-            Op::GroupNonUniformBallotBitCount
-                if it.operands.get(1) == Some(&GroupOperation::Reduce.into()) =>
-            {
-                let counts = e.op(Op::BitCount, e.type_of(it.id(2)), &[it.id(2)]);
+            Op::GroupNonUniformBallotBitCount => {
+                let mut ballot = it.id(2);
+                if it.operands.get(1) != Some(&GroupOperation::Reduce.into()) {
+                    let variable = *lane_variable.get_or_insert_with(|| lane_input(e));
+                    let mut lanes = e.load(variable, &[]);
+                    if it.operands.get(1) == Some(&GroupOperation::InclusiveScan.into()) {
+                        lanes = e.with_constant(Op::IAdd, lanes, 1);
+                    }
+                    ballot = lowest_bits(e, ballot, lanes);
+                }
+                let counts = e.op(Op::BitCount, e.type_of(ballot), &[ballot]);
                 let counts = e.components(counts).into_iter();
                 counts.reduce(|sum, count| e.binary(Op::IAdd, sum, count)).unwrap_or(0)
             }
@@ -46,6 +55,19 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
             _ => return Ok(Edit::Keep),
         }))
     })
+}
+
+/// A ballot with only the bits of its first `count` invocations.
+fn lowest_bits(e: &mut Editor, ballot: Word, count: Word) -> Word {
+    let zero = e.uint(0);
+    let mut words = e.components(ballot);
+    for (word, first) in words.iter_mut().zip((0..).step_by(32)) {
+        let (start, end) = (e.uint(first), e.uint(first + 32));
+        let clamped = e.math(GlslStd450Op::UClamp, e.type_of(count), &[count, start, end]);
+        let kept = e.binary(Op::ISub, clamped, start);
+        *word = e.op(Op::BitFieldUExtract, e.type_of(*word), &[*word, zero, kept]);
+    }
+    e.gather(&words)
 }
 
 fn all_equal(e: &mut Editor, it: &Instruction) -> Word {
