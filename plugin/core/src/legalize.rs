@@ -19,6 +19,7 @@ mod editor;
 mod fall_throughs;
 mod float_parts;
 mod hints;
+mod if_exits;
 mod image_operands;
 mod infinite_constants;
 mod integer_textures;
@@ -98,6 +99,7 @@ const PASSES: &[(Pass, For)] = &[
     (built_in_inputs::run, For::Foreign),
     (phis::run, For::All),
     (block_roles::run, For::All),
+    (if_exits::run, For::All),
     (dead_blocks::run, For::All),
     (switches::run, For::All),
     (fall_throughs::run, For::All),

@@ -75,6 +75,8 @@ fn programs_take_their_paths_in_webgl() {
     assert_found(&shaders, browser::judge(jobs));
 }
 
+/// With other seeds this may lose the device through no fault of the HLSL: slangc can write invalid
+/// SPIR-V for a loop that never turns twice.
 #[test]
 fn programs_take_their_paths_in_hlsl() {
     let (shaders, driver) = (written_as(TextFormat::Hlsl, 1), Driver::open());

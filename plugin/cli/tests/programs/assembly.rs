@@ -12,7 +12,7 @@ use super::{
     RESULTS,
     syntax::{
         CELLS, Case, Condition, GLOBAL, Jump, LOCALS, Loop, Operator, Program, RESULT_MASK,
-        Statement, Value,
+        Statement, Value, has_else,
     },
 };
 
@@ -98,6 +98,7 @@ struct Targets<'a> {
     nearest_merge: &'a str,
     loop_merge: &'a str,
     continue_target: &'a str,
+    if_merge: &'a str,
 }
 
 impl<'a> Targets<'a> {
@@ -106,6 +107,7 @@ impl<'a> Targets<'a> {
             Jump::Break => self.nearest_merge,
             Jump::Continue => self.continue_target,
             Jump::LeaveLoop => self.loop_merge,
+            Jump::LeaveIf => self.if_merge,
         }
     }
 }
@@ -185,7 +187,7 @@ impl Writer {
                     self.label(&rest);
                 }
                 Statement::Switch(selector, cases) => self.switch(selector, cases, targets),
-                Statement::Loop(repeated) => self.repeat(repeated),
+                Statement::Loop(repeated) => self.repeat(repeated, targets),
                 Statement::Jump(jump) => {
                     self.line(format!("OpBranch {}", targets.of(*jump)));
                     return;
@@ -220,9 +222,10 @@ impl Writer {
         let [merge, accept, reject] = [(); 3].map(|()| self.new_id());
         self.line(format!("OpSelectionMerge {merge} None"));
         self.line(format!("OpBranchConditional {condition} {accept} {reject}"));
+        let if_merge = if has_else(arms[0], arms[1]) { &merge } else { targets.if_merge };
         for (label, arm) in [(reject, arms[1]), (accept, arms[0])] {
             self.label(&label);
-            self.block(arm, targets, Some(&merge));
+            self.block(arm, Targets { if_merge, ..targets }, Some(&merge));
         }
         self.label(&merge);
     }
@@ -248,7 +251,11 @@ impl Writer {
         self.label(&merge);
     }
 
-    fn repeat(&mut self, Loop { counter, first_test, body, step, last_test }: &Loop) {
+    fn repeat(
+        &mut self,
+        Loop { counter, first_test, body, step, last_test }: &Loop,
+        outer: Targets<'_>,
+    ) {
         let counter = self.declare(counter);
         self.lines[self.counters] += &format!("\nOpStore {counter} %zero");
         let header = self.empty_block.take().unwrap_or_else(|| {
@@ -274,8 +281,12 @@ impl Writer {
             };
             self.line(format!("OpLoopMerge {merge} {continuing} None {branch}"));
             self.label(&inside);
-            let targets =
-                Targets { nearest_merge: &merge, loop_merge: &merge, continue_target: &continuing };
+            let targets = Targets {
+                nearest_merge: &merge,
+                loop_merge: &merge,
+                continue_target: &continuing,
+                ..outer
+            };
             self.block(body, targets, Some(&continuing));
             self.label(&continuing);
             self.counters = outer_counters;

@@ -6,7 +6,7 @@ use super::{
     RESULTS,
     syntax::{
         CELLS, Case, Condition, GLOBAL, Jump, LOCALS, Loop, Operator, Program, RESULT_MASK,
-        Statement, Value,
+        Statement, Value, has_else,
     },
 };
 
@@ -49,7 +49,10 @@ impl<'a> Frame<'a> {
                     self.store(place, result);
                 }
                 Statement::If(condition, accept, reject) => {
-                    self.block(if self.holds(condition) { accept } else { reject })?;
+                    match self.block(if self.holds(condition) { accept } else { reject }) {
+                        Err(Exit::Jump(Jump::LeaveIf)) if has_else(accept, reject) => {}
+                        other => other?,
+                    }
                 }
                 Statement::Switch(selector, cases) => self.switch(self.value(selector), cases)?,
                 Statement::Loop(repeated) => self.repeat(repeated)?,

@@ -13,6 +13,7 @@ const CONSTRUCTS: u32 = 7;
 pub struct Generator {
     state: u64,
     has_loop_exits_in_switches: bool,
+    has_if_exits: bool,
     /// The variables that are in scope.
     variables: Vec<String>,
     declared: u32,
@@ -27,6 +28,8 @@ struct Context {
     in_loop: bool,
     /// Whether a `break` would leave a switch.
     in_switch: bool,
+    /// Whether there is an `if` for [`Jump::LeaveIf`] to leave.
+    in_if: bool,
 }
 
 impl Generator {
@@ -35,6 +38,7 @@ impl Generator {
         Self {
             state: seed,
             has_loop_exits_in_switches: false,
+            has_if_exits: false,
             variables,
             declared: 0,
             constructs_left: 0,
@@ -44,6 +48,10 @@ impl Generator {
 
     pub fn with_loop_exits_in_switches(self) -> Self {
         Self { has_loop_exits_in_switches: true, ..self }
+    }
+
+    pub fn with_if_exits(self) -> Self {
+        Self { has_if_exits: true, ..self }
     }
 
     pub fn program(mut self) -> Program {
@@ -121,6 +129,15 @@ impl Generator {
         }
         self.constructs_left -= 1;
         block.push(match self.below(5) {
+            0 | 1 if self.has_if_exits => {
+                let (condition, inside) = (self.condition(), Context { in_if: true, ..context });
+                let [accept, reject] = [self.one_in(4), self.one_in(4)].map(|jumps| {
+                    let mut arm = self.block(inside, jumps);
+                    arm.insert(0, hash(self.value()));
+                    arm
+                });
+                Statement::If(condition, accept, reject)
+            }
             0 => {
                 let [first_jumps, second_jumps] = [self.one_in(2), self.one_in(4)];
                 let condition = self.condition();
@@ -235,8 +252,9 @@ impl Generator {
     }
 
     fn jump(&mut self, context: Context) -> Statement {
-        let Context { in_loop, in_switch, .. } = context;
+        let Context { in_loop, in_switch, in_if, .. } = context;
         Statement::Jump(match self.below(6) {
+            1 | 3 | 5 if in_if => Jump::LeaveIf,
             0 | 1 if in_loop => Jump::Continue,
             2 if in_loop && in_switch && self.has_loop_exits_in_switches => Jump::LeaveLoop,
             0..5 if in_loop || in_switch => Jump::Break,

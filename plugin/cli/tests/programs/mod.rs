@@ -27,7 +27,7 @@ pub struct Shader {
     /// The text that it comes from, to show when a test fails.
     pub source: String,
     pub expected: Vec<f32>,
-    /// Whether it keeps the rules of its language. Some of what `spirv-opt` writes does not.
+    /// Whether it keeps the rules of its language. Compilers do not always keep those of SPIR-V.
     pub is_valid: bool,
 }
 
@@ -57,10 +57,25 @@ pub fn shaders(count: u64, stage: Stage) -> Vec<Shader> {
         add("spv", assembly::write(&program, stage), evaluate::results(&program));
     }
     let mut optimized: Vec<_> = written.iter().filter_map(Shader::optimized).collect();
-    println!("{} shaders as written, and {} optimized", written.len(), optimized.len());
     assert!(2 * optimized.len() >= written.len(), "most of the shaders were not optimized");
     written.append(&mut optimized);
+    written.extend((0..count).map(|number| with_if_exits(seed, number, stage)));
+    println!("{} shaders were generated", written.len());
     written
+}
+
+/// SPIR-V that leaves an `if` from a construct inside it. `spirv-opt` would refuse it.
+fn with_if_exits(seed: u64, number: u64, stage: Stage) -> Shader {
+    let generator = Generator::new(seed << 32 | number).with_loop_exits_in_switches();
+    let program = generator.with_if_exits().program();
+    let source = assembly::write(&program, stage);
+    Shader {
+        path: format!("program_{seed}_{number}_if_exits.spv"),
+        contents: assemble(&source),
+        source,
+        expected: evaluate::results(&program),
+        is_valid: false,
+    }
 }
 
 impl Shader {

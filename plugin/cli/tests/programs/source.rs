@@ -150,7 +150,7 @@ impl Language {
             Statement::Loop(repeated) => self.repeat(repeated),
             Statement::Jump(Jump::Break) => "break".to_owned(),
             Statement::Jump(Jump::Continue) => "continue".to_owned(),
-            Statement::Jump(Jump::LeaveLoop) => panic!("only SPIR-V leaves a loop from a switch"),
+            Statement::Jump(Jump::LeaveLoop | Jump::LeaveIf) => panic!("only SPIR-V has this jump"),
             Statement::Return(value) => format!("return {value}"),
         }
     }

@@ -57,6 +57,9 @@ pub enum Jump {
     Continue,
     /// Leaves the nearest loop from inside a switch, which only SPIR-V can say.
     LeaveLoop,
+    /// Goes to the end of the nearest `if` that has an `else`. SPIR-V forbids that from a construct
+    /// inside the `if`, but compilers write it.
+    LeaveIf,
 }
 
 /// A case runs on into the next unless it jumps.
@@ -94,4 +97,9 @@ impl Value {
 /// Whether the last of some statements is a jump or a `return`.
 pub fn ends_with_jump(statements: &[Statement]) -> bool {
     matches!(statements.last(), Some(Statement::Jump(_) | Statement::Return(_)))
+}
+
+/// Whether an `if` has statements in both of its arms.
+pub fn has_else(accept: &[Statement], reject: &[Statement]) -> bool {
+    !accept.is_empty() && !reject.is_empty()
 }

@@ -28,6 +28,8 @@ pub(in crate::legalize) struct Construct {
     pub merge: Word,
     /// The nearest loop or switch around it.
     pub outer_breakable: Option<usize>,
+    /// For an `if`, whether a construct inside it branches straight to its merge block.
+    pub is_left_from_within: bool,
     /// For a loop, the blocks that branch back to its header.
     pub back_edges: Vec<usize>,
     /// For a switch, the label of each case that runs on, with that of the case that it runs into.
@@ -162,6 +164,7 @@ impl Structure {
                     header: position,
                     merge: merge.id(0),
                     outer_breakable: self.scopes[outside].breakable,
+                    is_left_from_within: false,
                     back_edges: Vec::new(),
                     fall_throughs: Vec::new(),
                 });
@@ -247,7 +250,8 @@ impl Structure {
                 true
             }
             (Role::Merge(left), _) if self.constructs[left].kind == Kind::If => {
-                nearest == Some(left)
+                self.constructs[left].is_left_from_within |= nearest != Some(left);
+                position.is_none()
             }
             // Such a block is visited only after all that is inside its construct.
             (Role::Merge(_) | Role::Continue(_), _) => position.is_none(),

@@ -82,6 +82,14 @@ fn a_loop_is_left_after_the_switch_inside_it() {
 }
 
 #[test]
+fn an_if_that_is_left_from_an_inner_one_is_wrapped_in_a_switch() {
+    let code = "OpSelectionMerge %end None OpBranchConditional %true %first %end
+        %first = OpLabel OpSelectionMerge %after None OpBranchConditional %true %second %after
+        %second = OpLabel OpBranch %end %after = OpLabel OpReturn %end = OpLabel";
+    blocks(code).changes(if_exits::run, &[], &["OpSelectionMerge %end None\nOpSwitch"]);
+}
+
+#[test]
 fn a_case_and_a_function_that_cannot_reach_their_ends_still_end_with_a_jump() {
     fragment(
         "float f(int n) { switch (n) { case 1: if (v.x > 0) return 1; else return 2; default: return 3; } }
