@@ -55,6 +55,7 @@ impl Start {
                 packs: default(),
             },
             gpu: Some(Arc::new(Gpu::new(render.resource(), render.resource(), path, None))),
+            cancellation: default(),
         };
         Self { workshop, shaders }
     }

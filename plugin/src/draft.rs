@@ -26,7 +26,7 @@ pub(crate) enum Subject {
     Foreign(Arc<Shader>),
 }
 
-/// A shader as it was at one moment. It never changes, and every variant is made from it.
+/// A shader as it was at one moment. Its files never change, and every variant is made from it.
 pub(crate) struct Draft {
     pub subject: Subject,
     pub request: Request,
@@ -34,7 +34,7 @@ pub(crate) struct Draft {
     /// `None` for a foreign shader that is not WGSL, which only Bevy can read.
     pub outline: Option<Result<Outline, Diagnostic>>,
     /// What came of compiling it for no pipeline, if that was tried.
-    pub alone: Option<Part>,
+    pub alone: OnceLock<Part>,
     /// What was made from it. Holding these keeps refused ones from being made for every pipeline.
     pub modules: Mutex<Vec<Arc<Module>>>,
     /// The targets that the settings say the game ships to.
@@ -108,7 +108,7 @@ impl Draft {
             files,
             outline,
             ship_to,
-            alone: None,
+            alone: OnceLock::new(),
             modules: Mutex::default(),
             condemned: OnceLock::new(),
         }
@@ -125,6 +125,11 @@ impl Draft {
 
     pub fn wgsl(&self) -> Option<&WgslOutline> {
         self.outlined()?.wgsl.as_ref()
+    }
+
+    /// Whether it is WGSL that Bevy can be left to compose for each pipeline.
+    pub fn is_composable(&self) -> bool {
+        self.wgsl().is_some_and(|wgsl| !wgsl.stalls_bevy || self.subject.is_foreign())
     }
 
     /// Whether it imports a module that is not known, and that the game may yet load.

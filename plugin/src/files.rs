@@ -1,6 +1,10 @@
 //! The game's files and WGSL modules, as the core reads them.
 
-use std::{io, path::Path, sync::Arc};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use bevy::{
     asset::{
@@ -12,17 +16,13 @@ use bevy::{
 };
 use shader_kiln::{
     Files, Language,
-    internal::{Library, Pack},
+    internal::{FolderWalk, Library, Pack},
 };
 
 use crate::{
     libraries::Libraries,
-    loader::slashed,
     packs::{Packs, STAND_IN},
 };
-
-/// Folders nest no deeper than this, unless a link leads back up.
-const FOLDER_DEPTH: usize = 32;
 
 /// Reads through Bevy's asset sources. It blocks, so it is for worker threads.
 #[derive(Clone)]
@@ -76,18 +76,26 @@ impl AssetFiles {
         let Some(reader) = readers(&self.server, None).into_iter().next() else {
             return Vec::new();
         };
-        let (mut found, mut open) = (Vec::new(), vec![path.to_owned()]);
-        while let Some(path) = open.pop() {
-            if Language::of_path(&path) == Some(Language::Wgsl) {
-                found.push(path);
-            } else if path.matches('/').count() < FOLDER_DEPTH
-                && let Some(Ok(children)) = wait_for(reader.read_directory(Path::new(&path)))
-            {
-                let children = children.filter_map(|child| slashed(&child)).collect::<Vec<_>>();
-                open.extend(wait_for(children).unwrap_or_default());
-            }
+        let list = |folder: &str| {
+            let children = wait_for(reader.read_directory(Path::new(folder)))?.ok()?;
+            let names = children.filter_map(|child| Some(child.file_name()?.to_str()?.to_owned()));
+            wait_for(names.collect::<Vec<_>>())
+        };
+        let mut files =
+            FolderWalk::with_lister(folder_on_disk(reader).as_deref(), path, list).files;
+        files.retain(|file| Language::of_path(file) == Some(Language::Wgsl));
+        files
+    }
+}
+
+/// The folder that a reader reads, if it reads the disk. A game may have replaced or wrapped the
+/// reader, which has no method to ask, but Bevy's file reader names a missing folder in full.
+fn folder_on_disk(reader: &dyn ErasedAssetReader) -> Option<PathBuf> {
+    match wait_for(reader.read_directory(Path::new(".no such folder")))? {
+        Err(AssetReaderError::NotFound(missing)) => {
+            missing.parent().filter(|folder| folder.is_dir()).map(Path::to_owned)
         }
-        found
+        _ => None,
     }
 }
 

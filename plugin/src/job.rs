@@ -4,6 +4,7 @@ mod build;
 mod content;
 mod part;
 mod recorder;
+mod supervisor;
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -11,12 +12,13 @@ use std::{
 };
 
 use bevy::log::info_span;
-use shader_kiln::{Code, Compiler, Diagnostic};
+use shader_kiln::{Code, Compiler, Diagnostic, internal::Cancellation};
 
 pub(crate) use build::{Build, Ingredient, Recipe, misfit};
 pub(crate) use content::{Content, Import, WgslSource};
 pub(crate) use part::Part;
 pub(crate) use recorder::Recorder;
+pub(crate) use supervisor::{CancelOnDrop, Supervisor};
 
 use crate::{
     ErrorLook,
@@ -33,6 +35,7 @@ pub(crate) struct Toolchain {
     pub error_look: ErrorLook,
     pub struct_checks: Vec<StructCheck>,
     pub tally: Tally,
+    pub supervisor: Arc<Supervisor>,
 }
 
 /// How much work was done.
@@ -52,23 +55,32 @@ pub(crate) struct Workshop {
     pub files: AssetFiles,
     /// `None` if the app has no renderer.
     pub gpu: Option<Arc<Gpu>>,
+    /// Set once the job's result is no longer wanted.
+    pub cancellation: Cancellation,
 }
 
 impl Workshop {
-    /// Reads a shader, unless it is still as in `known`. With `alone`, also compiles it if it has a
-    /// meaning without a pipeline.
-    pub fn read(&self, subject: Subject, known: Option<&Draft>, alone: bool) -> Option<Draft> {
+    /// Reads a shader, unless it is still as in `known`.
+    pub fn read(&self, subject: Subject, known: Option<&Draft>) -> Option<Draft> {
         let _span = info_span!("shader_kiln.read", path = subject.path()).entered();
         if known.is_some_and(|known| {
             known.subject.is_same(&subject) && known.files.is_current(&self.files)
         }) {
             return None;
         }
-        let mut draft = Draft::read(subject, self);
-        if alone && !draft.subject.is_foreign() {
-            draft.alone = Some(self.part_alone(&draft));
-        }
-        Some(draft)
+        Some(Draft::read(subject, self))
+    }
+
+    /// Does some work on the shaders that `label` names, and stops waiting for it once it is
+    /// cancelled.
+    pub fn supervised<T: Send + 'static>(
+        &self,
+        label: &str,
+        cancellation: Cancellation,
+        work: impl FnOnce(&Self) -> T + Clone + Send + 'static,
+    ) -> Option<T> {
+        let workshop = Self { cancellation: cancellation.clone(), ..self.clone() };
+        self.toolchain.supervisor.run(label, &cancellation, move || work(&workshop))
     }
 }
 

@@ -31,7 +31,7 @@ use crate::{
     ShaderStatus,
     job::{Recorder, Workshop},
     lock,
-    workers::Workers,
+    workers::{EXIT_PATIENCE, Workers},
 };
 use entry::Entry;
 use modules::ModuleIndex;
@@ -43,6 +43,14 @@ type Id = AssetId<Shader>;
 /// Slow work, which gives what to do with its result.
 type Job = Box<dyn FnOnce() -> Box<dyn FnOnce(&mut State)> + Send>;
 
+/// The threads that a job waits for.
+#[derive(Clone, Copy)]
+enum Queue {
+    /// Reading has its own, since it is a reading that finds a slow compile to be out of date.
+    Reading,
+    Compiling,
+}
+
 /// Owns the state. Dropping it ends the work.
 #[derive(Resource)]
 pub(crate) struct Kiln(Arc<Shared>);
@@ -53,7 +61,8 @@ pub(crate) struct Link(Weak<Shared>);
 
 struct Shared {
     state: Mutex<State>,
-    workers: Arc<Workers>,
+    /// A pool for each [`Queue`].
+    workers: [Arc<Workers>; 2],
 }
 
 pub(crate) struct State {
@@ -78,7 +87,7 @@ pub(crate) struct State {
     stale: BTreeSet<usize>,
     /// Shaders with such a pipeline.
     touched: BTreeSet<Id>,
-    jobs: Vec<(Id, Job)>,
+    jobs: Vec<(Queue, Id, Job)>,
     /// Jobs that have not reported back.
     running: usize,
     waiting_loaders: usize,
@@ -119,7 +128,10 @@ impl Kiln {
             waiting_loaders: 0,
             output: Output::default(),
         };
-        Self(Arc::new(Shared { state: Mutex::new(state), workers: Workers::new() }))
+        Self(Arc::new(Shared {
+            state: Mutex::new(state),
+            workers: [Workers::new(), Workers::new()],
+        }))
     }
 
     pub fn link(&self) -> Link {
@@ -128,7 +140,7 @@ impl Kiln {
 
     /// Tells the state something, and starts the work that follows from it.
     pub fn with<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        self.0.workers.run_waiting();
+        self.0.workers.iter().for_each(|workers| workers.run_waiting());
         self.0.with(change)
     }
 }
@@ -142,7 +154,8 @@ impl Drop for Kiln {
         state.warm_up = WarmUp::default();
         let toolchain = state.workshop.toolchain.clone();
         drop(state);
-        self.0.workers.stop();
+        self.0.workers.iter().for_each(|workers| workers.stop());
+        toolchain.supervisor.wait(EXIT_PATIENCE);
         toolchain.recorder.iter().for_each(Recorder::save);
     }
 }
@@ -159,9 +172,9 @@ impl Shared {
         let mut state = lock(&self.state);
         let answer = change(&mut state);
         state.advance();
-        for (lane, job) in std::mem::take(&mut state.jobs) {
+        for (queue, lane, job) in std::mem::take(&mut state.jobs) {
             let link = Link(Arc::downgrade(self));
-            self.workers.spawn(lane, Box::new(move || _ = link.with(job())));
+            self.workers[queue as usize].spawn(lane, Box::new(move || _ = link.with(job())));
         }
         answer
     }
@@ -201,7 +214,7 @@ impl State {
 
     /// Acts on a shader once all the work for it is done.
     fn conclude(&mut self, id: Id) {
-        if self.is_busy(id) || self.try_swap(id) {
+        if self.try_swap(id) || self.is_busy(id) {
             return;
         }
         self.serve_in_place(id);
@@ -219,6 +232,16 @@ impl State {
         work: impl FnOnce(&Workshop) -> T + Send + 'static,
         then: impl FnOnce(&mut Self, T) + Send + 'static,
     ) {
+        self.spawn_on(Queue::Compiling, lane, work, then);
+    }
+
+    fn spawn_on<T: 'static>(
+        &mut self,
+        queue: Queue,
+        lane: Id,
+        work: impl FnOnce(&Workshop) -> T + Send + 'static,
+        then: impl FnOnce(&mut Self, T) + Send + 'static,
+    ) {
         let workshop = self.workshop.clone();
         let job: Job = Box::new(move || {
             let result = work(&workshop);
@@ -228,7 +251,7 @@ impl State {
             })
         });
         self.running += 1;
-        self.jobs.push((lane, job));
+        self.jobs.push((queue, lane, job));
     }
 
     fn users(&self, id: Id) -> impl DoubleEndedIterator<Item = &Record> + Clone {
@@ -248,7 +271,9 @@ impl State {
     }
 
     fn is_being_read(&self, id: Id) -> bool {
-        let is_reading = |entry: &Entry| entry.is_reading || entry.unresolved.is_some();
+        let is_reading = |entry: &Entry| {
+            entry.is_reading || entry.compiling.is_some() || entry.unresolved.is_some()
+        };
         self.unread.contains(&id) || self.entries.get(&id).is_some_and(is_reading)
     }
 }

@@ -190,6 +190,7 @@ impl ShaderKilnPlugin {
             error_look: self.error_look.clone(),
             struct_checks: self.struct_checks.clone(),
             tally: default(),
+            supervisor: default(),
         }
     }
 
@@ -198,7 +199,12 @@ impl ShaderKilnPlugin {
         let packs = app.world().resource::<Packs>().clone();
         let files =
             AssetFiles { server: server.clone(), libraries: default(), packs: packs.clone() };
-        let workshop = Workshop { toolchain: Arc::new(self.toolchain()), files, gpu: None };
+        let workshop = Workshop {
+            toolchain: Arc::new(self.toolchain()),
+            files,
+            gpu: None,
+            cancellation: default(),
+        };
         let kiln = Kiln::new(workshop, app.get_sub_app(RenderApp).is_some());
         // Bevy warns that a second loader for an extension must be named in a `.meta` file. That is
         // not so: the last one wins.

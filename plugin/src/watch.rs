@@ -12,9 +12,10 @@ use bevy::{
     prelude::*,
 };
 use crossbeam_channel::{Receiver, RecvTimeoutError};
-use notify::{ErrorKind, Event, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{Config, ErrorKind, Event, RecommendedWatcher, RecursiveMode, Watcher as _};
+use shader_kiln::internal::FolderWalk;
 
-use crate::{kiln::Link, loader::slashed};
+use crate::kiln::Link;
 
 /// A save is often several writes and renames. Files are read once all has been quiet this long.
 const QUIET: Duration = Duration::from_millis(10);
@@ -31,6 +32,8 @@ struct Watch {
     folder: PathBuf,
     /// The same with links resolved, and its watcher, while the system reports on it.
     watched: Option<(PathBuf, RecommendedWatcher)>,
+    /// Where its links led when watching began.
+    walk: FolderWalk,
     events: Events,
     /// Watching has failed, so trying again would too.
     has_given_up: bool,
@@ -51,6 +54,7 @@ pub(crate) fn install(app: &App, link: Link) {
         link,
         folder,
         watched: None,
+        walk: FolderWalk::default(),
         events,
         has_given_up: false,
         is_processed: matches!(assets.mode, AssetMode::Processed),
@@ -72,13 +76,22 @@ impl Watch {
             return;
         };
         let (sender, events) = crossbeam_channel::unbounded();
-        let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
+        let send = move |event: notify::Result<Event>| {
             if !event.as_ref().is_ok_and(|event| event.kind.is_access()) {
                 let _ = sender.send(event);
             }
-        });
+        };
+        // notify would follow every route through the links, so it is told where they lead.
+        self.walk = FolderWalk::of(&root);
+        self.walk.files = Vec::new();
+        let watcher = RecommendedWatcher::new(send, Config::default().with_follow_symlinks(false));
         match watcher.and_then(|mut watcher| {
-            watcher.watch(&root, RecursiveMode::Recursive).map(|()| watcher)
+            watcher.watch(&root, RecursiveMode::Recursive)?;
+            for linked in self.walk.real_folders().into_iter().skip(1) {
+                // The files behind a link are polled as well, so they can do without this.
+                let _ = watcher.watch(linked, RecursiveMode::Recursive);
+            }
+            Ok(watcher)
         }) {
             Ok(watcher) => (self.watched, self.events) = (Some((root, watcher)), events),
             Err(error) => self.give_up(&error),
@@ -131,15 +144,7 @@ impl Watch {
                 (Ok(event), _) if event.need_rescan() => is_root_lost = true,
                 (Ok(event), Some((root, _))) => {
                     is_root_lost |= event.paths.contains(root);
-                    // A folder that a link leads to is reported under only one of its names.
-                    let real = |path: &PathBuf| {
-                        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
-                    };
-                    let names = event
-                        .paths
-                        .iter()
-                        .flat_map(|path| [path.clone()].into_iter().chain(real(path)));
-                    paths.extend(names.filter_map(|path| slashed(path.strip_prefix(root).ok()?)));
+                    paths.extend(event.paths.iter().flat_map(|path| self.walk.paths_to(path)));
                 }
                 (Ok(_), None) => {}
             }

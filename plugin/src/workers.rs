@@ -15,7 +15,7 @@ use crate::lock;
 /// Threads beyond one a core. A lane cannot take them, so a slow shader holds up no other.
 const SPARE_THREADS: usize = 2;
 /// How long the app's exit waits for a job. A compiler may crash if the process ends under it.
-const EXIT_PATIENCE: Duration = Duration::from_secs(5);
+pub(crate) const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(crate) type Task = Box<dyn FnOnce() + Send>;
 

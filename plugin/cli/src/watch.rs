@@ -1,13 +1,14 @@
 //! Waits for a save, for `check --watch`.
 
 use std::{
+    io,
     path::{self, Path, PathBuf},
     sync::mpsc::{self, Receiver},
     time::Duration,
 };
 
-use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
-use shader_kiln::Language;
+use notify::{Config, Event, RecommendedWatcher, RecursiveMode, Watcher};
+use shader_kiln::{Language, internal::FolderWalk};
 
 use crate::Trouble;
 
@@ -17,6 +18,8 @@ const QUIET: Duration = Duration::from_millis(30);
 pub struct Watch {
     events: Receiver<notify::Result<Event>>,
     recordings: Vec<PathBuf>,
+    /// Each folder as an absolute path, and where its links lead.
+    folders: Vec<(PathBuf, FolderWalk)>,
     _watcher: RecommendedWatcher,
 }
 
@@ -30,19 +33,40 @@ impl Watch {
         recordings: &[PathBuf],
     ) -> Result<Self, Trouble> {
         let (sender, events) = mpsc::channel();
-        let mut watcher = notify::recommended_watcher(sender).map_err(trouble)?;
+        // notify would follow every route through the links, so it is told where they lead.
+        let config = Config::default().with_follow_symlinks(false);
+        let mut watcher = RecommendedWatcher::new(sender, config).map_err(trouble)?;
+        // The system reports a folder under one name, and an asset folder's is its real one.
+        let in_real_folder = |file: &PathBuf| {
+            let file = path::absolute(file)?;
+            let folder = file.parent().unwrap_or(&file).canonicalize()?;
+            Ok(folder.join(file.file_name().unwrap_or_default()))
+        };
         let recordings: Vec<_> =
-            recordings.iter().map(path::absolute).collect::<Result<_, _>>().map_err(trouble)?;
+            recordings.iter().map(in_real_folder).collect::<io::Result<_>>().map_err(trouble)?;
         // A recording is replaced and not rewritten, so it is its folder that is watched.
         for folder in recordings.iter().filter_map(|file| file.parent()) {
             watcher.watch(folder, RecursiveMode::NonRecursive).map_err(trouble)?;
         }
+        let mut walks = Vec::new();
         for folder in folders {
-            watcher
-                .watch(&path::absolute(folder).map_err(trouble)?, RecursiveMode::Recursive)
-                .map_err(trouble)?;
+            folder.metadata().map_err(Trouble::file(&folder))?;
+            let walk = FolderWalk::of(&folder);
+            for real in walk.real_folders() {
+                watcher.watch(real, RecursiveMode::Recursive).map_err(trouble)?;
+            }
+            walks.push((path::absolute(folder).map_err(trouble)?, walk));
         }
-        Ok(Self { events, recordings, _watcher: watcher })
+        Ok(Self { events, recordings, folders: walks, _watcher: watcher })
+    }
+
+    /// A path that the system has reported, and every path to it through the watched folders.
+    fn names_of(&self, reported: &Path) -> Vec<PathBuf> {
+        let mut names = vec![reported.to_owned()];
+        for (folder, walk) in &self.folders {
+            names.extend(walk.paths_to(reported).map(|path| folder.join(path)));
+        }
+        names
     }
 
     /// Returns when a shader, a recording, or a file or folder that `was_read` knows has changed.
@@ -55,7 +79,14 @@ impl Watch {
         };
         loop {
             let event = self.events.recv().map_err(trouble)?.map_err(trouble)?;
-            if !event.kind.is_access() && (event.need_rescan() || event.paths.iter().any(matters)) {
+            if !event.kind.is_access()
+                && (event.need_rescan()
+                    || event
+                        .paths
+                        .iter()
+                        .flat_map(|path| self.names_of(path))
+                        .any(|name| matters(&name)))
+            {
                 while self.events.recv_timeout(QUIET).is_ok() {}
                 return Ok(());
             }

@@ -43,8 +43,10 @@ pub(crate) fn contained<T: Send>(
 }
 
 pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
+    unit.cancellation.check(&unit.path)?;
     let front::Translation { mut module, mut warnings, wgsl, bevy_varyings, uniforms_as_storage } =
         front::translate(unit)?;
+    unit.cancellation.check(&unit.path)?;
     let unlinked = Vec::from_iter(warnings.extract_if(.., |it| it.severity == Severity::Error));
     warnings.extend(legalize::dropped_precision(&module, unit));
     let mut reflection = Reflection::as_written(&module);
@@ -57,6 +59,7 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     } else {
         legalize::run(&mut module, unit, &uniforms_as_storage)
     };
+    unit.cancellation.check(&unit.path)?;
     let locator = Locator::new(unit, &module);
     let mut analysis = Analysis::default();
     let served = match (wgsl, refusal) {

@@ -10,6 +10,7 @@ use crate::{
     Code, Diagnostic, Files, Module, Request, Settings, Severity,
     build::{build, contained},
     cache::{Fields, Key, MemoryCache},
+    cancellation::Cancellation,
     front,
     module::{NotesOf, WithoutSpirv},
     outline::Outline,
@@ -86,10 +87,21 @@ impl Compiler {
 
     /// Compiles one shader, or finds it in the cache. This blocks until it is done.
     pub fn compile(&self, request: &Request, files: &dyn Files) -> Outcome {
+        self.compile_cancellable(request, files, &Cancellation::default())
+    }
+
+    /// The same, but it ends early with an error if another thread cancels it.
+    #[doc(hidden)]
+    pub fn compile_cancellable(
+        &self,
+        request: &Request,
+        files: &dyn Files,
+        cancellation: &Cancellation,
+    ) -> Outcome {
         let (sources, dependencies) = Sources::gather(request, &self.settings, files);
         let (mut origin, mut cache_trouble, mut pack_miss) = (Origin::Compiled, None, None);
         let result = sources.map_err(Vec::from).and_then(|sources| {
-            let unit = Unit::new(&sources, request)?;
+            let unit = Unit { cancellation: cancellation.clone(), ..Unit::new(&sources, request)? };
             match pack::find(files.packs(), &sources, request) {
                 Ok(None) => {}
                 Ok(Some(found)) => {
@@ -201,8 +213,10 @@ impl Compiler {
 
 /// Whether the key holds all that a failure depends on. Storing it spares a warm run the compiler.
 fn is_repeatable(errors: &[Diagnostic], unit: &Unit) -> bool {
-    let is_of_the_moment =
-        |it: &Diagnostic| matches!(it.code, Code::Internal | Code::Language | Code::UnknownModule);
+    // glslang's limit on time depends on the machine.
+    let is_of_the_moment = |error: &Diagnostic| {
+        matches!(error.code, Code::Internal | Code::Language | Code::Limit | Code::UnknownModule)
+    };
     unit.options.tool.is_none() && !errors.iter().any(is_of_the_moment)
 }
 

@@ -29,6 +29,7 @@ mod back_end;
 mod bake;
 mod build;
 mod cache;
+mod cancellation;
 mod compiler;
 mod defs;
 mod diagnostic;
@@ -81,6 +82,7 @@ pub mod internal {
     #[cfg(feature = "bake")]
     pub use crate::survey::{Findings, Project, Status, Survey};
     pub use crate::{
+        cancellation::Cancellation,
         compiler::{decode as decode_entry, encode as encode_entry},
         defs::{Defs, fault as def_fault},
         emit::TextFormat,
@@ -92,7 +94,7 @@ pub mod internal {
         recording::{DrawState, RecordedPipeline, RecordedStage, Recording, VertexBuffer},
         reflect::{BufferLayout, Field, RustField, StructLayout},
         settings::SETTINGS_FILE,
-        source::Library,
+        source::{FolderWalk, Library},
         unit::{MATERIAL_BIND_GROUP, Memo},
     };
 }

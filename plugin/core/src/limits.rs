@@ -4,6 +4,8 @@
 pub(crate) const FILE_SIZE: usize = 16 << 20;
 /// Files that one shader reads.
 pub(crate) const FILE_COUNT: usize = 4096;
+/// Names that symbolic links may give one folder in a walk of the asset folder.
+pub(crate) const LINKED_NAMES: usize = 16;
 /// Depth of brackets, types or calls. The parsers recurse, and a stack overflow cannot be caught.
 pub(crate) const NESTING: usize = 256;
 /// Operators in one expression, or `else` branches in one statement. Each is a level of recursion.
@@ -26,6 +28,12 @@ pub(crate) const ENTRY_POINTS: usize = 64;
 pub(crate) const TOOL_SECONDS: u32 = 60;
 /// Depth of includes or imports.
 pub(crate) const INCLUDE_DEPTH: usize = 64;
+/// WGSL modules that one shader imports. naga_oil has room for 2,047.
+pub(crate) const IMPORTED_MODULES: usize = 1000;
+/// Routes of imports that naga_oil is left to walk. Past this, modules are composed one by one.
+pub(crate) const IMPORT_ROUTES: usize = 10_000;
+/// Values in WGSL constants, counting each use of a constant as a copy.
+pub(crate) const CONSTANT_COPIES: usize = 1 << 20;
 /// `#include` lines carried out in one compile.
 #[cfg(feature = "glslang")]
 pub(crate) const INCLUDE_COUNT: usize = 10_000;
@@ -49,3 +57,6 @@ pub(crate) const BRANCHES: usize = 128;
 /// Other sets of defs that a failing branch is tried with.
 #[cfg(feature = "bake")]
 pub(crate) const COMPANIONS: usize = 24;
+/// Settings for missing shaders that get a suggestion.
+#[cfg(feature = "bake")]
+pub(crate) const SUGGESTIONS: usize = 16;

@@ -36,6 +36,8 @@ pub struct WgslOutline {
     /// It imports a module by name, or tests a def that the settings leave open, so it has no
     /// single meaning until a pipeline uses it.
     pub needs_pipeline: bool,
+    /// Bevy's own composer would stall on it, so Bevy must be given it composed.
+    pub stalls_bevy: bool,
     /// The name in its `#define_import_path`.
     pub module_name: Option<String>,
     /// The name and text of every module that it needs, each after those it imports.
@@ -51,6 +53,7 @@ impl Outline {
             Input::Wgsl(imports) => Some(WgslOutline {
                 text: imports.root.text.clone(),
                 needs_pipeline: wgsl::needs_pipeline(imports, &own_defs),
+                stalls_bevy: imports.is_layered(),
                 module_name: wgsl::module_name(&imports.root.text),
                 modules: Vec::from_iter(
                     imports

@@ -1,5 +1,7 @@
 //! Project settings: `kiln.ron`, and the same made in code.
 
+mod parsed;
+
 use std::collections::BTreeMap;
 
 use ron::extensions::Extensions;
@@ -11,8 +13,9 @@ use crate::{
     diagnostic::nearest,
     front::external::ToolSettings,
     legalize::Remap,
-    source::{Reader, SourceFile, path, tokens::tokens},
+    source::{Reader, SourceFile},
 };
+use parsed::SettingsFile;
 
 /// The settings file's path under the asset root.
 pub const SETTINGS_FILE: &str = "kiln.ron";
@@ -88,26 +91,18 @@ impl Settings {
 
     /// Reads a project's `kiln.ron`. A project without one has the default settings.
     pub fn of_project(files: &dyn Files) -> Result<Self, Diagnostic> {
-        Self::read(&mut Reader::new(files))
+        let Some(file) = SettingsFile::read(&mut Reader::new(files))? else {
+            return Ok(Self::default());
+        };
+        Ok(Self { shaders: file.shaders.clone().into_iter().collect(), ..file.shared.clone() })
     }
 
-    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, Diagnostic> {
-        match reader.text(SETTINGS_FILE)? {
-            Some(file) if !file.text.trim().is_empty() => {
-                let mut settings: Self = parse_ron(&file)?;
-                let is_outside = |folder: &&String| path::join("", folder).is_none();
-                if let Some(folder) = settings.include_paths.iter().find(is_outside) {
-                    let message = format!("the include path `{folder}` is outside the asset root");
-                    let error = Diagnostic::error(Code::Settings, SETTINGS_FILE, message);
-                    return Err(at_value(error, folder, reader));
-                }
-                let clean = |(name, own): (String, _)| (path::join("", &name).unwrap_or(name), own);
-                settings.shaders =
-                    std::mem::take(&mut settings.shaders).into_iter().map(clean).collect();
-                Ok(settings)
-            }
-            _ => Ok(Self::default()),
-        }
+    /// The settings for every shader, and those for just one if it is named.
+    pub(crate) fn read(reader: &mut Reader<'_>, shader: Option<&str>) -> Result<Self, Diagnostic> {
+        let Some(file) = SettingsFile::read(reader)? else { return Ok(Self::default()) };
+        let own = shader.and_then(|shader| file.shaders.get_key_value(shader));
+        let shaders = own.into_iter().map(|(path, own)| (path.clone(), own.clone())).collect();
+        Ok(Self { shaders, ..file.shared.clone() })
     }
 
     /// These settings, with `over` winning wherever both speak.
@@ -126,13 +121,9 @@ impl Settings {
 
 /// Moves an error in a setting to where `kiln.ron` has its value, unless that was given in code.
 pub(crate) fn at_value(error: Diagnostic, value: &str, reader: &mut Reader<'_>) -> Diagnostic {
-    let Ok(Some(file)) = reader.text(SETTINGS_FILE) else { return error };
-    let quoted = format!("{value:?}");
-    match tokens(&file.text).find(|token| token.text == quoted) {
-        Some(token) => {
-            Diagnostic { file: file.path.clone(), ..error }.at(file.span_of_offset(token.offset))
-        }
-        None => error,
+    match SettingsFile::read(reader) {
+        Ok(Some(file)) => file.at_value(error, value),
+        _ => error,
     }
 }
 

@@ -10,6 +10,7 @@ mod memory;
 pub(crate) mod path;
 mod reader;
 pub(crate) mod tokens;
+mod walk;
 
 use std::{io, sync::Arc};
 
@@ -22,6 +23,7 @@ pub(crate) use includes::INCLUDE;
 pub(crate) use includes::Includes;
 pub use memory::MemoryFiles;
 pub(crate) use reader::Reader;
+pub use walk::FolderWalk;
 
 use crate::{defs::Defs, pack::Pack, unit::Memo};
 

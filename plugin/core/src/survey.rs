@@ -11,6 +11,7 @@ mod known;
 mod project;
 
 use std::{
+    cell::LazyCell,
     collections::{HashMap, HashSet},
     sync::{
         Arc, Mutex, OnceLock, PoisonError,
@@ -26,6 +27,7 @@ pub use project::Project;
 use crate::{
     Code, Compiler, Diagnostic, Module, Origin, Request, Settings, Severity, Target,
     diagnostic::nearest,
+    limits,
     recording::{RecordedPipeline, Recording},
     settings::SETTINGS_FILE,
     unit::{Input, Sources},
@@ -137,11 +139,13 @@ impl<'a> Survey<'a> {
         // Only the game knows where its named sources are.
         let named =
             settings.shaders.keys().map(String::as_str).filter(|path| !path.contains("://"));
-        let of_settings = named.filter(is_missing).map(|path| {
+        let shaders = LazyCell::new(|| self.project.shaders());
+        let of_settings = named.filter(is_missing).enumerate().map(|(number, path)| {
             let message = format!("there are settings for `{path}`, and no such file");
-            let shaders = self.project.shaders();
+            // A suggestion takes a comparison with every shader.
+            let candidates = shaders.iter().filter(|_| number < limits::SUGGESTIONS);
             Diagnostic::warning(Code::Settings, SETTINGS_FILE, message)
-                .suggesting(nearest(path, shaders.iter().map(String::as_str)))
+                .suggesting(nearest(path, candidates.map(String::as_str)))
         });
         let of_recording = self.recorded().into_iter().filter(is_missing).map(|path| {
             Diagnostic::warning(

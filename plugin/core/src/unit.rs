@@ -11,6 +11,7 @@ pub(crate) use sources::{Facts, Sources};
 
 use crate::{
     Code, DefValue, Diagnostic, Language, Request, Stage,
+    cancellation::Cancellation,
     defs::{self, Defs},
     front::{external::Tool, wgsl::Imports},
     legalize::Remap,
@@ -26,6 +27,8 @@ pub(crate) struct Unit {
     pub path: String,
     pub options: Options,
     pub input: Arc<Input>,
+    /// It can end the compile, but has no say in its output.
+    pub cancellation: Cancellation,
 }
 
 /// Whatever decides the output besides the files. Its `Debug` text goes into the cache key, so a
@@ -105,7 +108,12 @@ impl Unit {
             is_foreign: request.is_foreign,
             tool: sources.tool.clone(),
         };
-        Ok(Self { path: request.path.clone(), options, input: sources.input.clone() })
+        Ok(Self {
+            path: request.path.clone(),
+            options,
+            input: sources.input.clone(),
+            cancellation: Cancellation::default(),
+        })
     }
 
     /// The stage that the request, the settings, a `#pragma shader_stage` or the file name gives.

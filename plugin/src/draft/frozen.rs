@@ -8,12 +8,12 @@ use std::{
 
 use shader_kiln::{
     Files,
-    internal::{Library, Memo, Pack},
+    internal::{Library, Memo, Pack, SETTINGS_FILE},
 };
 
 use crate::{files::AssetFiles, lock};
 
-type Contents = Result<Vec<u8>, (io::ErrorKind, String)>;
+type Contents = Result<Arc<[u8]>, (io::ErrorKind, String)>;
 
 /// Remembers every file that is read through it, so that a variant which is first needed after a
 /// broken save can still be made from the last good one.
@@ -27,7 +27,16 @@ pub(crate) struct Frozen {
 }
 
 fn contents(files: &AssetFiles, path: &str) -> Contents {
-    files.read(path).map_err(|error| (error.kind(), error.to_string()))
+    /// Every draft holds `kiln.ron`, which grows with the number of shaders, so they share a copy.
+    static LAST_SETTINGS: Mutex<Option<Arc<[u8]>>> = Mutex::new(None);
+
+    let bytes = files.read(path).map_err(|error| (error.kind(), error.to_string()))?;
+    if path != SETTINGS_FILE {
+        return Ok(bytes.into());
+    }
+    let mut last = lock(&LAST_SETTINGS);
+    last.take_if(|last| **last != *bytes);
+    Ok(last.get_or_insert_with(|| bytes.into()).clone())
 }
 
 impl Frozen {
@@ -87,7 +96,7 @@ impl Files for Frozen {
             let read = contents(&self.source, path);
             lock(&self.files).entry(path.to_owned()).or_insert(read).clone()
         });
-        result.map_err(|(kind, message)| io::Error::new(kind, message))
+        result.map(|bytes| bytes.to_vec()).map_err(|(kind, message)| io::Error::new(kind, message))
     }
 
     fn library(&self, name: &str) -> Option<Library> {

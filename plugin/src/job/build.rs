@@ -84,6 +84,10 @@ impl Workshop {
             recorder.add(pipeline, recipe, &gpu.global_defs);
         }
         let mut parts = self.parts(pipeline, recipe);
+        // Nobody will look at the result, so the driver is spared.
+        if self.cancellation.is_cancelled() {
+            return Build { parts, stand_in: None };
+        }
         let proven = shown.filter(|shown| shown.works()).and_then(|shown| modules(&shown.parts));
         if let Some(modules) = modules(&parts).filter(|modules| proven.as_ref() != Some(modules)) {
             for (place, error) in self.misfits(pipeline, recipe, &modules) {
@@ -189,8 +193,8 @@ impl Workshop {
             return Ok(());
         };
         // One text cannot stand in for WGSL that Bevy composes anew for each pipeline.
-        let is_composed =
-            draft.subject.is_foreign() || draft.wgsl().is_some_and(|wgsl| wgsl.needs_pipeline);
+        let is_composed = draft.subject.is_foreign()
+            || draft.wgsl().is_some_and(|wgsl| wgsl.needs_pipeline && !wgsl.stalls_bevy);
         if is_composed && !pipeline.has_variants() {
             return Ok(());
         }

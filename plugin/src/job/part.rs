@@ -61,7 +61,7 @@ fn is_good(diagnostics: &[Diagnostic]) -> bool {
 
 impl Workshop {
     /// What can be known of a shader before any pipeline uses it.
-    pub(super) fn part_alone(&self, draft: &Draft) -> Part {
+    pub fn part_alone(&self, draft: &Draft) -> Part {
         let is_open = draft.wgsl().is_some_and(|wgsl| wgsl.needs_pipeline);
         let is_library = draft.outlined().is_some_and(|outline| outline.is_library);
         if draft.misses_a_module() || is_library && !is_open {
@@ -165,7 +165,8 @@ impl Workshop {
     }
 
     fn counted(&self, draft: &Draft, request: &Request) -> Result<Arc<Module>, Vec<Diagnostic>> {
-        let outcome = self.toolchain.compiler.compile(request, &draft.files);
+        let outcome =
+            self.toolchain.compiler.compile_cancellable(request, &draft.files, &self.cancellation);
         if let Some(warning) = outcome.cache_trouble {
             warn_once!("{warning}");
         }
@@ -224,6 +225,7 @@ impl Workshop {
         }
         let Outline { wgsl, own_defs, mentioned_defs, .. } =
             self.toolchain.compiler.outline(request, &draft.files)?;
+        let wgsl = wgsl.filter(|wgsl| !wgsl.stalls_bevy);
         let source =
             match wgsl.filter(|wgsl| renamed.is_none() && (wgsl.needs_pipeline || !takes_spirv)) {
                 Some(wgsl) => {

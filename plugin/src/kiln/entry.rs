@@ -8,11 +8,14 @@ use crate::{
     ShaderStatus,
     defs::SharedDefs,
     draft::{Draft, Subject},
+    job::CancelOnDrop,
 };
 
 pub(super) struct Entry {
     pub subject: Subject,
     pub is_reading: bool,
+    /// The draft that was read last, while it is compiled for no pipeline.
+    pub compiling: Option<(Arc<Draft>, CancelOnDrop)>,
     /// Loads that wait for the first reading.
     pub loaders: Vec<async_channel::Sender<Shader>>,
     /// A load was answered before the shader had been read, and that answer is on its way.
@@ -50,6 +53,7 @@ impl Entry {
         Self {
             subject,
             is_reading: false,
+            compiling: None,
             loaders: Vec::new(),
             awaits_empty_asset: false,
             has_empty_asset: false,
@@ -67,7 +71,12 @@ impl Entry {
         }
     }
 
-    /// The draft that was read last.
+    /// The draft that the files are compared with, to tell whether they have changed.
+    pub fn last_read(&self) -> Option<&Arc<Draft>> {
+        self.compiling.as_ref().map(|(draft, _)| draft).or(self.newest())
+    }
+
+    /// The newest draft that is not still being compiled.
     pub fn newest(&self) -> Option<&Arc<Draft>> {
         self.unresolved.as_ref().or(self.saved.as_ref())
     }

@@ -57,15 +57,13 @@ impl State {
     /// Lets shaders that Bevy composes without us import a module that the game has loaded.
     fn offer_for_import(&mut self, id: Id) {
         let Some(entry) = self.entries.get(&id) else { return };
-        let Some(draft) = entry
-            .live
-            .clone()
-            .filter(|draft| draft.alone.as_ref().is_none_or(|part| part.is_good()))
+        let Some(draft) =
+            entry.live.clone().filter(|draft| draft.alone.get().is_none_or(|part| part.is_good()))
         else {
             return;
         };
         let (Some(outline), Some(wgsl)) = (draft.outlined(), draft.wgsl()) else { return };
-        if !outline.is_library && wgsl.module_name.is_none() {
+        if !outline.is_library && wgsl.module_name.is_none() || wgsl.stalls_bevy {
             return;
         }
         let file = Some((wgsl.text.clone(), draft.subject.defs()));

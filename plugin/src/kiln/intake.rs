@@ -118,7 +118,7 @@ impl State {
         for (id, entry) in &self.entries {
             // What a reading that is under way depends on is not known yet.
             if entry.is_reading
-                || entry.newest().is_some_and(|draft| draft.files.has_read(&changed))
+                || entry.last_read().is_some_and(|draft| draft.files.has_read(&changed))
             {
                 self.unread.insert(*id);
             }
@@ -133,7 +133,10 @@ impl State {
     /// Every draft that is the newest of its shader.
     #[cfg(feature = "hot_reload")]
     pub fn drafts(&self) -> Vec<(Id, Arc<crate::draft::Draft>)> {
-        self.entries.iter().filter_map(|(id, entry)| Some((*id, entry.newest()?.clone()))).collect()
+        self.entries
+            .iter()
+            .filter_map(|(id, entry)| Some((*id, entry.last_read()?.clone())))
+            .collect()
     }
 
     /// Has shaders read again, in case they have changed.

@@ -10,7 +10,7 @@ use std::{
 use bevy::{platform::time::Instant, prelude::*};
 use shader_kiln::internal::{Library, WgslOutline};
 
-use super::{Entry, Id, State};
+use super::{Entry, Id, Queue, State};
 use crate::{
     draft::{Draft, Subject},
     job::Workshop,
@@ -57,7 +57,12 @@ impl State {
         }
         self.modules.is_searching = true;
         let paths = std::mem::take(&mut self.modules.unsearched);
-        self.spawn(Id::default(), |workshop| (search(workshop, &paths), paths), Self::take_search);
+        self.spawn_on(
+            Queue::Reading,
+            Id::default(),
+            |workshop| (search(workshop, &paths), paths),
+            Self::take_search,
+        );
     }
 
     fn take_search(&mut self, (news, searched): (Vec<(String, String)>, BTreeSet<String>)) {
@@ -66,9 +71,10 @@ impl State {
         found.retain(|path, _| !searched.iter().any(|root| Path::new(path).starts_with(root)));
         found.extend(news.clone());
         let mut by_name = BTreeMap::new();
+        let new_names: BTreeSet<&String> = news.iter().map(|(_, name)| name).collect();
         for (path, name) in found.clone() {
             let first = by_name.entry(name.clone()).or_insert(path.clone());
-            if *first != path && news.iter().any(|(_, new)| *new == name) {
+            if *first != path && new_names.contains(&name) {
                 warn!("{first} and {path} both define the module `{name}`. The first is used.");
             }
         }
@@ -132,7 +138,7 @@ impl State {
         }
         Arc::make_mut(libraries).set(shelf, name, library);
         let is_importer =
-            |entry: &Entry| entry.newest().is_some_and(|draft| draft.files.has_asked_for(name));
+            |entry: &Entry| entry.last_read().is_some_and(|draft| draft.files.has_asked_for(name));
         self.unread
             .extend(self.entries.iter().filter(|(_, entry)| is_importer(entry)).map(|(id, _)| id));
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Id, State, slots};
-use crate::{draft::Draft, render::Gpu};
+use super::{Id, Queue, State, slots};
+use crate::{draft::Draft, job::CancelOnDrop, render::Gpu};
 
 impl State {
     pub(super) fn start_reads(&mut self) {
@@ -13,27 +13,69 @@ impl State {
             let is_unused = self.users(id).next().is_none();
             let Some(entry) = self.entries.get_mut(&id) else { continue };
             entry.is_reading = true;
-            let (subject, known) = (entry.subject.clone(), entry.newest().cloned());
+            let (subject, known) = (entry.subject.clone(), entry.last_read().cloned());
             // Whether a first load has pipelines by now is a matter of timing, and every start must
             // ask for the same modules for the cache to hold them all.
-            let alone = is_unused || known.is_none();
+            let alone = (is_unused || entry.newest().is_none()) && !subject.is_foreign();
             let gpu = self.workshop.gpu.clone();
-            self.spawn(
+            self.spawn_on(
+                Queue::Reading,
                 id,
-                move |workshop| workshop.read(subject, known.as_deref(), alone),
-                move |state, draft| state.take_reading(id, draft, gpu),
+                move |workshop| workshop.read(subject, known.as_deref()).map(Arc::new),
+                move |state, draft| state.take_reading(id, draft, gpu, alone),
             );
         }
     }
 
-    /// `draft` is `None` if nothing has changed.
-    fn take_reading(&mut self, id: Id, draft: Option<Draft>, gpu: Option<Arc<Gpu>>) {
+    /// `draft` is `None` if nothing has changed. With `alone`, it is compiled before it is taken.
+    fn take_reading(
+        &mut self,
+        id: Id,
+        draft: Option<Arc<Draft>>,
+        gpu: Option<Arc<Gpu>>,
+        alone: bool,
+    ) {
         let Some(entry) = self.entries.get_mut(&id) else { return };
         entry.is_reading = false;
         if gpu.as_ref().map(Arc::as_ptr) != self.workshop.gpu.as_ref().map(Arc::as_ptr) {
             return;
         }
-        if let Some(draft) = draft.map(Arc::new) {
+        match draft {
+            Some(draft) if alone => self.compile_alone(id, draft),
+            None if entry.compiling.is_some() => {}
+            draft => self.take_draft(id, draft),
+        }
+    }
+
+    /// Compiles a draft for no pipeline, and cancels that for the draft before it.
+    fn compile_alone(&mut self, id: Id, draft: Arc<Draft>) {
+        let Some(entry) = self.entries.get_mut(&id) else { return };
+        let guard = CancelOnDrop::default();
+        let (cancellation, compiled) = (guard.0.clone(), draft.clone());
+        entry.compiling = Some((draft.clone(), guard));
+        let path = draft.path().to_owned();
+        self.spawn(
+            id,
+            move |workshop| {
+                workshop
+                    .supervised(&path, cancellation, move |workshop| workshop.part_alone(&compiled))
+            },
+            move |state, part| {
+                let compiling = state.entries.get(&id).and_then(|entry| entry.compiling.as_ref());
+                if let Some(part) = part
+                    && compiling.is_some_and(|(wanted, _)| Arc::ptr_eq(wanted, &draft))
+                {
+                    draft.alone.get_or_init(|| part);
+                    state.take_draft(id, Some(draft));
+                }
+            },
+        );
+    }
+
+    fn take_draft(&mut self, id: Id, draft: Option<Arc<Draft>>) {
+        let Some(entry) = self.entries.get_mut(&id) else { return };
+        entry.compiling = None;
+        if let Some(draft) = draft {
             if !draft.files.has_libraries_of(&self.workshop.files) {
                 self.unread.insert(id);
             }
@@ -56,7 +98,10 @@ impl State {
             return;
         }
         let waiting = self.entries.iter().filter(|(id, entry)| {
-            entry.unresolved.is_some() && !entry.is_reading && !self.unread.contains(id)
+            entry.unresolved.is_some()
+                && !entry.is_reading
+                && entry.compiling.is_none()
+                && !self.unread.contains(id)
         });
         for id in Vec::from_iter(waiting.map(|(id, _)| *id)) {
             self.accept(id);

@@ -7,7 +7,7 @@ use bevy::platform::time::Instant;
 use super::{Entry, Id, State};
 use crate::{
     draft::{Draft, Subject},
-    job::{Build, Ingredient, Part, Recipe},
+    job::{Build, CancelOnDrop, Ingredient, Part, Recipe},
     render::{Pipeline, PipelineStage},
 };
 
@@ -26,8 +26,9 @@ pub(super) struct Record {
 }
 
 pub(super) struct Attempt {
-    /// Dropping it cancels a job that has not started.
     recipe: Arc<Recipe>,
+    /// Dropping the attempt cancels its job.
+    _job: CancelOnDrop,
     pub build: Option<Arc<Build>>,
 }
 
@@ -45,6 +46,11 @@ impl Record {
 
     pub fn is_building(&self) -> bool {
         self.live.iter().chain(&self.next).any(|attempt| attempt.build.is_none())
+    }
+
+    /// Whether the build from the files as they were last saved is unfinished.
+    pub fn is_building_newest(&self) -> bool {
+        self.next.as_ref().or(self.live.as_ref()).is_some_and(|attempt| attempt.build.is_none())
     }
 
     /// The build from the files as they were last saved.
@@ -148,7 +154,7 @@ impl State {
             let entry = self.entries.get(&stage.shader)?;
             let draft = draft(entry)?.clone();
             // Bevy composes WGSL for each pipeline, but SPIR-V is one module for all of them.
-            let is_shared = !pipeline.has_variants() && draft.wgsl().is_none();
+            let is_shared = !pipeline.has_variants() && !draft.is_composable();
             Some(Ingredient { shared_defs: entry.shared_defs.clone().filter(|_| is_shared), draft })
         };
         pipeline.stages.iter().map(ingredient).collect()
@@ -159,12 +165,17 @@ impl State {
         let Record { pipeline, shown, .. } = &self.records[index];
         let (pipeline, shown) = (pipeline.clone(), shown.clone());
         let lane = pipeline.stages.last().map(|stage| stage.shader).unwrap_or_default();
-        let wanted = Arc::downgrade(&recipe);
+        let (wanted, job) = (Arc::downgrade(&recipe), CancelOnDrop::default());
+        let cancellation = job.0.clone();
         self.spawn(
             lane,
             move |workshop| {
                 let recipe = wanted.upgrade()?;
-                Some((workshop.build(&pipeline, &recipe, shown.as_deref()), recipe))
+                let mut paths: Vec<&str> = recipe.iter().map(|stage| stage.draft.path()).collect();
+                paths.dedup();
+                workshop.supervised(&paths.join(" and "), cancellation, move |workshop| {
+                    (workshop.build(&pipeline, &recipe, shown.as_deref()), recipe)
+                })
             },
             move |state, built| {
                 let (Some((build, recipe)), Some(record)) = (built, state.records.get_mut(index))
@@ -180,7 +191,7 @@ impl State {
                 }
             },
         );
-        Attempt { recipe, build: None }
+        Attempt { recipe, _job: job, build: None }
     }
 
     fn serve_variants(&mut self, pipeline: &Pipeline, build: &Build) {

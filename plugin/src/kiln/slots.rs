@@ -179,7 +179,7 @@ pub(super) fn asset(
     module: Option<Arc<Module>>,
 ) -> Shader {
     let path = subject.path();
-    let module = draft.and_then(|draft| draft.alone.as_ref()?.module.clone()).or(module);
+    let module = draft.and_then(|draft| draft.alone.get()?.module.clone()).or(module);
     let mut shader = match (draft.and_then(Draft::wgsl), module) {
         (wgsl, Some(module)) if wgsl.is_none_or(|wgsl| !wgsl.needs_pipeline) => {
             Shader::from_spirv(module.spirv().to_vec(), path)

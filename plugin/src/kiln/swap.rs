@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{Id, State};
+use super::{Id, Record, State};
 
 impl State {
     /// Lets a shader's save go live if that breaks no pipeline. Says whether it did.
     pub(super) fn try_swap(&mut self, id: Id) -> bool {
-        if !self.is_behind(id) {
+        if !self.is_behind(id) || self.is_checking_save(id) {
             return false;
         }
         // The last of a group to finish comes here and decides for all.
@@ -24,6 +24,12 @@ impl State {
             }
         }
         held_by.is_none()
+    }
+
+    /// Whether the verdict on a shader's last save is still out. A build from the live draft does
+    /// not count, so that a variant which never finishes cannot keep out the save that mends it.
+    fn is_checking_save(&self, id: Id) -> bool {
+        self.is_being_read(id) || self.users(id).rev().any(Record::is_building_newest)
     }
 
     fn is_behind(&self, id: Id) -> bool {
@@ -54,7 +60,7 @@ impl State {
                 }
             }
         }
-        (!group.iter().any(|member| self.is_busy(*member))).then_some(group)
+        (!group.iter().any(|member| self.is_checking_save(*member))).then_some(group)
     }
 
     fn would_break_a_pipeline(&self, id: Id) -> bool {

@@ -61,7 +61,7 @@ impl State {
             .flatten();
         let mut parts: Vec<&Part> = built.map(|(_, part)| part).collect();
         if parts.is_empty() {
-            parts.extend(&saved.alone);
+            parts.extend(saved.alone.get());
         }
         let mut diagnostics = Vec::new();
         let unreadable = saved.outline.iter().filter_map(|outline| outline.as_ref().err());

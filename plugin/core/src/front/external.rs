@@ -11,6 +11,8 @@ mod run;
 #[cfg(feature = "external_compilers")]
 mod snapshot;
 mod tool;
+#[cfg(feature = "external_compilers")]
+mod watchdog;
 
 #[cfg(feature = "external_compilers")]
 pub(super) use run::translate;

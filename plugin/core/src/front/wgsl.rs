@@ -1,8 +1,10 @@
 //! WGSL, through naga_oil and naga. naga_oil appears nowhere outside this module.
 
 mod composer;
+mod constant_sizes;
 mod errors;
 mod imports;
+mod layered;
 mod round_trip;
 pub(crate) mod scan;
 mod two_row_matrices;

@@ -64,7 +64,7 @@ impl Compiler {
     #[doc(hidden)]
     pub fn ship_targets(&self, files: &dyn Files) -> Result<Vec<Target>, Diagnostic> {
         let mut reader = Reader::new(files);
-        let mut names = Settings::read(&mut reader)?.under(&self.settings).targets;
+        let mut names = Settings::read(&mut reader, None)?.under(&self.settings).targets;
         let mut seen = std::collections::HashSet::new();
         names.retain(|name| seen.insert(name.clone()));
         names.iter().map(|name| Target::read(name, &mut reader)).collect()

@@ -57,19 +57,20 @@ pub(crate) struct Declaration<'a>(pub &'a [Node<'a>]);
 /// The declarations in a file or in a struct's body.
 pub(crate) fn split<'a>(nodes: &'a [Node<'a>]) -> Vec<Declaration<'a>> {
     let (mut all, mut start) = (Vec::new(), 0);
+    // What the declaration so far has had. Searching it at each brace would take quadratic time.
+    let (mut has_brace, mut is_block) = (false, false);
     for (at, node) in nodes.iter().enumerate() {
         let so_far = Declaration(&nodes[start..=at]);
+        is_block |= matches!(node.text, "cbuffer" | "tbuffer" | "namespace");
         if node.text == ";" {
             all.push(Declaration(&nodes[start..at]));
-        } else if node.text == "{"
-            && (so_far.function().is_some()
-                || ["cbuffer", "tbuffer", "namespace"].iter().any(|word| so_far.has(word)))
-        {
+        } else if node.text == "{" && (is_block || !has_brace && so_far.function().is_some()) {
             all.push(so_far);
         } else {
+            has_brace |= node.text == "{";
             continue;
         }
-        start = at + 1;
+        (start, has_brace, is_block) = (at + 1, false, false);
     }
     all.retain(|declaration| !declaration.0.is_empty());
     all

@@ -8,9 +8,7 @@ use std::{
     sync::OnceLock,
 };
 
-use walkdir::WalkDir;
-
-use super::{Files, Library, Reader, path};
+use super::{Files, FolderWalk, Library, Reader, path};
 use crate::{Language, Settings, front::wgsl, limits};
 
 /// An asset folder on disk. WGSL modules with a `#define_import_path` are found anywhere in it.
@@ -84,20 +82,9 @@ impl Folder {
 }
 
 fn shaders_under(root: &Path) -> Vec<String> {
-    WalkDir::new(root)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        })
-        .flatten()
-        .filter(|entry| entry.file_type().is_file())
-        .filter_map(|entry| {
-            path::join("", &entry.path().strip_prefix(root).ok()?.to_string_lossy())
-        })
-        .filter(|shader| Language::of_path(shader).is_some())
-        .collect()
+    let mut files = FolderWalk::of(root).files;
+    files.retain(|file| Language::of_path(file).is_some());
+    files
 }
 
 /// Reads one byte more than the limit at most, which is enough for the reader to refuse the file.

@@ -94,7 +94,7 @@ impl Sources {
         let mut settings = match packed {
             _ if request.is_foreign => Settings::default(),
             Some(packed) => packed.settings(path)?.under(in_code),
-            None => Settings::read(reader)?.under(in_code),
+            None => Settings::read(reader, Some(path))?.under(in_code),
         };
         let own = std::mem::take(&mut settings.shaders).remove(path).unwrap_or_default();
         let language = (request.language.or(own.language))

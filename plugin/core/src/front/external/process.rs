@@ -1,13 +1,16 @@
-//! Runs a program, with no shell and with a time limit.
+//! Runs a program, with no shell to read its arguments and with a time limit.
 
 use std::{
     io::{self, Read, Seek},
     path::Path,
     process::{Command, ExitStatus, Stdio},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use wait_timeout::ChildExt;
+
+use super::watchdog::Watchdog;
+use crate::cancellation::Cancellation;
 
 /// Bytes of a program's messages that are read.
 const LOG_SIZE: u64 = 256 << 10;
@@ -24,6 +27,7 @@ pub(super) fn run(
     args: &[String],
     folder: &Path,
     timeout: Duration,
+    cancellation: &Cancellation,
 ) -> io::Result<Ran> {
     // A pipe would fill up and stall the program while this thread waits.
     let mut log = tempfile::tempfile()?;
@@ -34,11 +38,18 @@ pub(super) fn run(
         .stdin(Stdio::null())
         .stdout(log.try_clone()?)
         .stderr(log.try_clone()?);
-    let mut child = command.spawn()?;
-    let status = child.wait_timeout(timeout)?;
+    let watchdog = Watchdog::over(&mut command);
+    let (mut child, start) = (command.spawn()?, Instant::now());
+    let mut status = None;
+    while status.is_none() && start.elapsed() < timeout && !cancellation.is_cancelled() {
+        status = child.wait_timeout(Cancellation::POLL)?;
+    }
     if status.is_none() {
+        drop(watchdog);
         child.kill()?;
         child.wait()?;
+    } else if let Some(watchdog) = watchdog {
+        watchdog.dismiss();
     }
     let mut bytes = Vec::new();
     log.rewind()?;

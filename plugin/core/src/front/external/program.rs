@@ -9,6 +9,7 @@ use std::{
 };
 
 use super::process;
+use crate::cancellation::Cancellation;
 
 /// Where a program is, and which version, unless it is missing.
 pub(super) fn find(
@@ -48,8 +49,9 @@ fn version(file: &Path, args: Option<Vec<String>>, timeout: Duration) -> Option<
     if let Some(version) = known.get(&stamp) {
         return Some(*version);
     }
-    let ran =
-        stamp.1.as_ref().and_then(|args| process::run(file, args, &env::temp_dir(), timeout).ok());
+    let ran = stamp.1.as_ref().and_then(|args| {
+        process::run(file, args, &env::temp_dir(), timeout, &Cancellation::default()).ok()
+    });
     let version = match ran
         .filter(|ran| ran.status.is_some_and(|status| status.success()) && !ran.log.is_empty())
     {

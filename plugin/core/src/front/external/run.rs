@@ -45,8 +45,15 @@ pub(crate) fn translate(unit: &Unit, tool: &Tool) -> Result<Translation, Vec<Dia
     let (mut modules, mut diagnostics) = (Vec::new(), Vec::<Diagnostic>::new());
     for entry in runs(unit, tool)? {
         let arguments = arguments(unit, tool, &snapshot, entry.as_ref());
-        let ran = process::run(program, &arguments, snapshot.folder(), tool.timeout())
-            .map_err(|error| trouble(format!("cannot be started: {error}")))?;
+        let ran = process::run(
+            program,
+            &arguments,
+            snapshot.folder(),
+            tool.timeout(),
+            &unit.cancellation,
+        )
+        .map_err(|error| trouble(format!("cannot be started: {error}")))?;
+        unit.cancellation.check(&unit.path)?;
         let status = ran.status.ok_or_else(|| {
             trouble(format!("was stopped after {} s", tool.timeout().as_secs()))
                 .with_help("raise `timeout_seconds` for it under `compilers` in kiln.ron")

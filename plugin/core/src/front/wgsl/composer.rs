@@ -7,11 +7,11 @@ use std::{
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga_oil::compose::{
-    ComposableModuleDescriptor, Composer, NagaModuleDescriptor, ShaderDefValue,
+    ComposableModuleDescriptor, Composer, ComposerErrorInner, NagaModuleDescriptor, ShaderDefValue,
 };
 
-use super::{Composed, Imports, errors};
-use crate::{Code, DefValue, Diagnostic, defs::Defs, diagnostic::with_causes, unit::Unit};
+use super::{Composed, Imports, errors, layered};
+use crate::{Code, DefValue, Diagnostic, defs::Defs, diagnostic::with_causes, limits, unit::Unit};
 
 /// A composer keeps every variant of every module that it has built, which is what makes the next
 /// shader quick. It is thrown away after this many, to bound that memory.
@@ -25,6 +25,8 @@ struct Bench {
     composer: Composer,
     modules: HashMap<String, (Arc<str>, Defs)>,
     uses: usize,
+    /// Whether the last shader, or one of its modules, failed to parse.
+    has_parse_error: bool,
 }
 
 /// The shader as one module, valid on a GPU that has everything.
@@ -43,31 +45,35 @@ pub(crate) fn compose(unit: &Unit, imports: &Imports) -> Result<Composed, Diagno
     }
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
     // naga_oil numbers `@binding(auto)` on from the last shader that it saw.
-    if !imports.files().any(|file| file.text.contains("(auto)")) {
+    if !imports.is_layered() && !imports.files().any(|file| file.text.contains("(auto)")) {
         let mut bench = idle().pop().unwrap_or_else(Bench::new);
         // Bevy's debug builds also refuse a fault in a function that nothing calls.
         let is_embedded = |path: &str| path.starts_with("embedded://");
-        bench.composer.validate = !imports.modules.iter().all(|it| is_embedded(&it.file.path));
+        bench.composer.validate = imports.modules.is_empty()
+            || !imports.modules.iter().all(|module| is_embedded(&module.file.path));
         let composed = bench.compose(unit, imports);
-        if bench.uses < LIFETIME {
+        let is_placed = imports.modules.is_empty() || bench.has_parse_error;
+        // naga_oil panics once it holds twice as many modules as one shader may import.
+        if bench.uses < LIFETIME && bench.modules.len() < limits::IMPORTED_MODULES {
             idle().push(bench);
         }
-        if composed.is_ok() {
+        if composed.is_ok() || is_placed {
             return composed;
         }
     }
-    // Only a new one that validates can tell in which file an error is.
+    // Only a new one that validates can tell in which file a validation error is.
     Bench::new().compose(unit, imports)
 }
 
 impl Bench {
     fn new() -> Self {
         let composer = Composer::default().with_capabilities(Capabilities::all());
-        Self { composer, modules: HashMap::new(), uses: 0 }
+        Self { composer, modules: HashMap::new(), uses: 0, has_parse_error: false }
     }
 
     fn compose(&mut self, unit: &Unit, imports: &Imports) -> Result<Composed, Diagnostic> {
         self.uses += 1;
+        self.has_parse_error = false;
         for module in &imports.modules {
             let given = (module.file.text.clone(), module.defs.clone());
             // Replacing a module removes those that import it, and they come later in the list.
@@ -86,13 +92,21 @@ impl Bench {
             added.map(drop).map_err(|error| errors::explain(&error, &self.composer, imports))?;
             self.modules.insert(module.name.clone(), given);
         }
-        let made = self.composer.make_naga_module(NagaModuleDescriptor {
-            source: &imports.root.text,
-            file_path: &imports.root.path,
-            shader_defs: shader_defs(&unit.path, &unit.options.defs)?,
-            ..Default::default()
-        });
-        let module = made.map_err(|error| errors::explain(&error, &self.composer, imports))?;
+        let shader_defs = shader_defs(&unit.path, &unit.options.defs)?;
+        let module = if imports.is_layered() {
+            layered::compose(&mut self.composer, imports, shader_defs)?
+        } else {
+            let made = self.composer.make_naga_module(NagaModuleDescriptor {
+                source: &imports.root.text,
+                file_path: &imports.root.path,
+                shader_defs,
+                ..Default::default()
+            });
+            made.map_err(|error| {
+                self.has_parse_error = matches!(error.inner, ComposerErrorInner::WgslParseError(_));
+                errors::explain(&error, &self.composer, imports)
+            })?
+        };
         let info = Validator::new(ValidationFlags::all(), Capabilities::all())
             .validate(&module)
             .map_err(|error| Diagnostic::internal(&unit.path, with_causes(&error)))?;

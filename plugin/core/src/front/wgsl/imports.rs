@@ -1,8 +1,8 @@
 //! Finds every module that a WGSL shader imports.
 
-use std::{collections::HashSet, iter};
+use std::{collections::HashMap, iter};
 
-use super::scan;
+use super::{constant_sizes, scan};
 use crate::{
     Code, Diagnostic, Span,
     defs::Defs,
@@ -19,6 +19,8 @@ pub(crate) struct Imports {
     pub modules: Vec<Imported>,
     /// Names that no module has, each with its error. A game may yet load them.
     pub unknown: Vec<(String, Diagnostic)>,
+    /// The routes of imports that start in any of the files. naga_oil walks each of them.
+    routes: usize,
 }
 
 /// One imported module.
@@ -42,7 +44,8 @@ impl Imported {
 struct Walk<'a, 'f> {
     reader: &'a mut Reader<'f>,
     imports: Imports,
-    finished: HashSet<String>,
+    /// For each module that has been read, the routes of imports that start in it.
+    finished: HashMap<String, usize>,
     /// The paths from the shader down to the file being read.
     trail: Vec<String>,
 }
@@ -51,12 +54,23 @@ impl Imports {
     pub fn gather(root: SourceFile, reader: &mut Reader<'_>) -> Result<Self, Diagnostic> {
         let mut walk = Walk {
             reader,
-            imports: Self { root: root.clone(), modules: Vec::new(), unknown: Vec::new() },
-            finished: HashSet::new(),
+            imports: Self {
+                root: root.clone(),
+                modules: Vec::new(),
+                unknown: Vec::new(),
+                routes: 0,
+            },
+            finished: HashMap::new(),
             trail: Vec::new(),
         };
         walk.visit(&root, scan::imported_names(&root.text))?;
+        constant_sizes::check(&walk.imports)?;
         Ok(walk.imports)
+    }
+
+    /// Whether its imports have so many layers that naga_oil, left to itself, would stall.
+    pub fn is_layered(&self) -> bool {
+        self.routes > limits::IMPORT_ROUTES
     }
 
     /// Every file, the shader itself first.
@@ -66,22 +80,31 @@ impl Imports {
 }
 
 impl Walk<'_, '_> {
-    fn visit(&mut self, file: &SourceFile, names: Vec<String>) -> Result<(), Diagnostic> {
+    /// Gives the number of routes that start in the file.
+    fn visit(&mut self, file: &SourceFile, names: Vec<String>) -> Result<usize, Diagnostic> {
         self.trail.push(file.path.clone());
+        let mut routes = 0usize;
         for name in names {
-            if !self.finished.contains(&name) {
-                self.import(file, &name)?;
-                self.finished.insert(name);
-            }
+            let onward = match self.finished.get(&name) {
+                Some(onward) => *onward,
+                None => self.import(file, &name)?,
+            };
+            self.finished.insert(name, onward);
+            routes = routes.saturating_add(onward).saturating_add(1);
         }
         self.trail.pop();
-        Ok(())
+        self.imports.routes = self.imports.routes.saturating_add(routes);
+        Ok(routes)
     }
 
-    fn import(&mut self, from: &SourceFile, name: &str) -> Result<(), Diagnostic> {
+    fn import(&mut self, from: &SourceFile, name: &str) -> Result<usize, Diagnostic> {
         let error = |code, message| {
             Diagnostic::error(code, &from.path, message).at(import_span(from, name))
         };
+        if self.finished.len() + self.trail.len() > limits::IMPORTED_MODULES {
+            let message = format!("one shader imports over {} modules", limits::IMPORTED_MODULES);
+            return Err(error(Code::Limit, message));
+        }
         let library = match self.reader.library(name) {
             Some(library) => library,
             None if name.starts_with('"') => Library {
@@ -91,12 +114,14 @@ impl Walk<'_, '_> {
                 ..Library::default()
             },
             None => {
-                let known = self.reader.files.library_names();
+                // Only the first of these errors is shown, and a suggestion is slow to find.
+                let is_first = self.imports.unknown.is_empty();
+                let known = if is_first { self.reader.files.library_names() } else { Vec::new() };
                 let unknown = error(Code::UnknownModule, format!("no module is named `{name}`"))
                     .with_help("a module is a loaded WGSL file with a `#define_import_path` line")
                     .suggesting(nearest(name, known.iter().map(String::as_str)));
                 self.imports.unknown.push((name.to_owned(), unknown));
-                return Ok(());
+                return Ok(0);
             }
         };
         let (file, names) = match library.loaded {
@@ -123,9 +148,9 @@ impl Walk<'_, '_> {
                 format!("imports nest more than {} deep", limits::INCLUDE_DEPTH),
             ));
         }
-        self.visit(&file, names)?;
+        let routes = self.visit(&file, names)?;
         self.imports.modules.push(Imported { name: name.to_owned(), file, defs: library.defs });
-        Ok(())
+        Ok(routes)
     }
 }
 
