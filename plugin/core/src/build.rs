@@ -47,6 +47,7 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     let front::Translation { mut module, mut warnings, wgsl, bevy_varyings, uniforms_as_storage } =
         front::translate(unit)?;
     unit.cancellation.check(&unit.path)?;
+    spirv::Workload::of(&module, unit).check_as_written()?;
     let unlinked = Vec::from_iter(warnings.extract_if(.., |it| it.severity == Severity::Error));
     warnings.extend(legalize::dropped_precision(&module, unit));
     let mut reflection = Reflection::as_written(&module);
@@ -60,6 +61,10 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
         legalize::run(&mut module, unit, &uniforms_as_storage)
     };
     unit.cancellation.check(&unit.path)?;
+    let software_obstacle = match refusal.is_none() || wgsl.is_some() {
+        true => spirv::Workload::of(&module, unit).check_for_driver()?,
+        false => None,
+    };
     let locator = Locator::new(unit, &module);
     let mut analysis = Analysis::default();
     let served = match (wgsl, refusal) {
@@ -106,5 +111,6 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
         back_end_faults: served.faults,
         bevy_varyings,
         is_portable: true,
+        software_obstacle,
     })
 }

@@ -1,4 +1,4 @@
-//! Limits on input. Each is far above real use; `docs/limits.md` lists them.
+//! Limits on input. `docs/limits.md` lists them, with what a shader costs just below each.
 
 /// Bytes in one file.
 pub(crate) const FILE_SIZE: usize = 16 << 20;
@@ -10,6 +10,26 @@ pub(crate) const LINKED_NAMES: usize = 16;
 pub(crate) const NESTING: usize = 256;
 /// Operators in one expression, or `else` branches in one statement. Each is a level of recursion.
 pub(crate) const CHAIN: usize = 4096;
+/// Tokens that a compiler parses: in GLSL and HLSL after preprocessing, and in WGSL before.
+pub(crate) const TOKENS: usize = 250_000;
+/// Tokens and lines in a file and its includes, before preprocessing.
+pub(crate) const INCLUDED_TOKENS: usize = 1_000_000;
+/// Elements of one list. A SPIR-V instruction has 65,535 words at most, and three are not elements.
+pub(crate) const LIST_LENGTH: usize = 65_532;
+/// Locations that one varying fills. No GPU has a tenth of them.
+pub(crate) const LOCATIONS: usize = 1024;
+/// Bytes in a type. naga takes no larger one.
+pub(crate) const TYPE_BYTES: u64 = naga::valid::MAX_TYPE_SIZE as u64;
+/// SPIR-V instructions in a module's functions. naga's time grows with the square of a function's.
+pub(crate) const INSTRUCTIONS: usize = 60_000;
+/// A module's entry points times its instructions.
+pub(crate) const ENTRY_POINT_INSTRUCTIONS: usize = 2_000_000;
+/// Instructions once every call is inlined, and every array is zeroed and copied by element.
+pub(crate) const INLINED_INSTRUCTIONS: u64 = 1 << 20;
+/// The same on a GPU that is emulated in software.
+pub(crate) const SOFTWARE_INSTRUCTIONS: u64 = 100_000;
+/// On such a GPU, scalars in a table or a local array that is indexed at run time.
+pub(crate) const SOFTWARE_INDEXED_SCALARS: u64 = 1024;
 /// Tokens that macros may make in one compile.
 #[cfg(feature = "glslang")]
 pub(crate) const MACRO_TOKENS: usize = 2_000_000;
@@ -26,6 +46,14 @@ pub(crate) const COPIED_ARRAY_BYTES: u64 = 4 << 20;
 pub(crate) const ENTRY_POINTS: usize = 64;
 /// Seconds that an external compiler may run, unless the settings say otherwise.
 pub(crate) const TOOL_SECONDS: u32 = 60;
+/// Seconds of processor time that glslang's worker may take over one call.
+#[cfg(feature = "glslang")]
+#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+pub(crate) const GLSLANG_SECONDS: u8 = 6;
+/// Bytes that it may take, besides its stack.
+#[cfg(feature = "glslang")]
+#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+pub(crate) const GLSLANG_MEMORY: u64 = 512 << 20;
 /// Depth of includes or imports.
 pub(crate) const INCLUDE_DEPTH: usize = 64;
 /// WGSL modules that one shader imports. naga_oil has room for 2,047.
@@ -54,6 +82,18 @@ pub(crate) const ENTRY_SIZE: usize = 64 << 20;
 /// Branches of one shader that `check` enters with no recording.
 #[cfg(feature = "bake")]
 pub(crate) const BRANCHES: usize = 128;
+/// Tokens in a shader's own files times the branches that `check` enters.
+#[cfg(feature = "bake")]
+pub(crate) const BRANCH_TOKENS: usize = 1_000_000;
+/// Conditions that are noted for the branches of one file, counting those around each branch.
+#[cfg(feature = "bake")]
+pub(crate) const BRANCH_CONDITIONS: usize = 50_000;
+/// Other branches that a shader's failing branches are tried with, all told, on a mere chance.
+#[cfg(feature = "bake")]
+pub(crate) const UNLIKELY_COMPANIONS: usize = 48;
+/// Other branches that a failing branch is tried with because they have a name that its error has.
+#[cfg(feature = "bake")]
+pub(crate) const LIKELY_COMPANIONS: usize = 4;
 /// Other sets of defs that a failing branch is tried with.
 #[cfg(feature = "bake")]
 pub(crate) const COMPANIONS: usize = 24;

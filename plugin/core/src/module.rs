@@ -31,6 +31,7 @@ pub struct Module {
     pub(crate) bevy_varyings: Widths,
     /// Whether it was made with every back end in mind, and not just Vulkan.
     pub(crate) is_portable: bool,
+    pub(crate) software_obstacle: Option<Diagnostic>,
 }
 
 /// A module without its SPIR-V, as the cache and packs store it beside that.
@@ -53,6 +54,8 @@ pub(crate) struct Notes {
     bevy_varyings: Widths,
     #[serde(default)]
     is_portable: bool,
+    #[serde(default)]
+    software_obstacle: Option<Diagnostic>,
 }
 
 #[derive(Serialize)]
@@ -83,6 +86,12 @@ impl Module {
     /// The compiler's warnings. A cached module keeps them.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
+    }
+
+    /// Why a GPU that is emulated in software would take too long to compile it, if one would.
+    #[doc(hidden)]
+    pub fn software_obstacle(&self) -> Option<&Diagnostic> {
+        self.software_obstacle.as_ref()
     }
 
     /// If wgpu would not read the SPIR-V back as the same shader: the WGSL to give it instead,

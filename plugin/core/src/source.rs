@@ -9,6 +9,7 @@ mod includes;
 mod memory;
 pub(crate) mod path;
 mod reader;
+pub(crate) mod size;
 pub(crate) mod tokens;
 mod walk;
 

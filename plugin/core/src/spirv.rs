@@ -9,6 +9,7 @@ mod operands;
 mod parse;
 mod read_back;
 mod salvage;
+mod workload;
 
 use rspirv::{
     binary::Assemble,
@@ -22,6 +23,7 @@ pub(crate) use operands::Operands;
 pub(crate) use parse::parse;
 pub(crate) use read_back::{ReadBack, WGPU_OPTIONS, read_back, used_compare_exchanges};
 pub(crate) use salvage::newer_capabilities;
+pub(crate) use workload::Workload;
 
 use crate::Stage;
 

@@ -4,6 +4,7 @@
 //! that Bevy usually gives, and then once for each branch that it tests.
 
 mod branches;
+mod companions;
 mod crates;
 mod def_sets;
 mod guess;

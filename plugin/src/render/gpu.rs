@@ -15,6 +15,8 @@ pub(crate) struct Gpu {
     /// The defs that every shader gets.
     pub global_defs: Defs,
     pub spirv_path: SpirvPath,
+    /// Whether it is emulated in software, as by lavapipe.
+    is_software: bool,
 }
 
 impl Gpu {
@@ -42,6 +44,7 @@ impl Gpu {
             real,
             global_defs: bevy_defs(device, adapter),
             spirv_path,
+            is_software: adapter.get_info().device_type == wgpu::DeviceType::Cpu,
         }
     }
 
@@ -54,10 +57,17 @@ impl Gpu {
             None => target.check(module),
         };
         let mut refusals = check(&self.target);
-        let Some(real) = &self.real else { return refusals };
-        // Bevy has set up its own part for the real GPU, and would not have for a weaker one.
-        refusals.retain(|refusal| !refusal.is_in_the_engine());
-        if refusals.is_empty() { check(real) } else { refusals }
+        if let Some(real) = &self.real {
+            // Bevy has set up its own part for the real GPU, and would not have for a weaker one.
+            refusals.retain(|refusal| !refusal.is_in_the_engine());
+            if refusals.is_empty() {
+                refusals = check(real);
+            }
+        }
+        if refusals.is_empty() && self.is_software {
+            refusals.extend(module.software_obstacle().cloned());
+        }
+        refusals
     }
 }
 

@@ -1,9 +1,12 @@
 //! GLSL and HLSL, through glslang.
 
+mod array_sizes;
 mod attributes;
 mod bevy_dialect;
 mod call;
 mod cbuffer_packing;
+#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+mod death;
 mod dialect;
 mod expansion;
 mod ffi;
@@ -30,7 +33,7 @@ use super::{
 use crate::{
     Code, Diagnostic, Language, Severity, Stage,
     back::varyings::Widths,
-    source::{Includes, declarations, depth},
+    source::{Includes, declarations, depth, size},
     spirv,
     unit::Unit,
 };
@@ -220,6 +223,9 @@ impl Session<'_> {
         };
         depth::check(&source.text).map_err(|it| refuse(it).with_help(depth::HELP))?;
         struct_sizes::check(&source.text).map_err(|it| refuse(it).with_help(struct_sizes::HELP))?;
+        size::check(&source.text)
+            .and_then(|()| array_sizes::check_varyings(&source.text))
+            .map_err(|found| refuse(found).with_help(size::HELP))?;
         Ok(Prepared { root, source })
     }
 
@@ -246,10 +252,7 @@ impl Session<'_> {
     }
 
     fn send(&self, call: &Call) -> Result<Answer, Diagnostic> {
-        call.send().map_err(|death| {
-            Diagnostic::error(Code::Internal, &self.unit.path, format!("glslang {death} on this shader"))
-                .with_help("look at the last edit: an unfinished line can set off a bug in glslang, and a huge array can use up its time or memory")
-        })
+        call.send(self.unit)
     }
 
     fn note(&mut self, found: Vec<Diagnostic>) {

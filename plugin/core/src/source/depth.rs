@@ -45,7 +45,19 @@ impl Depth {
 /// The offset at which a text passes a limit, and which.
 pub(crate) fn check(text: &str) -> Result<(), (usize, String)> {
     let (mut code, mut directive, mut current) = (Depth::default(), Depth::default(), None);
+    let (mut conditionals, mut last) = (0usize, "");
     for token in tokens(text) {
+        match (std::mem::replace(&mut last, token.text), token.text) {
+            ("#", "if" | "ifdef" | "ifndef") => conditionals += 1,
+            ("#", "endif") => conditionals = conditionals.saturating_sub(1),
+            _ => {}
+        }
+        if conditionals > limits::NESTING {
+            return Err((
+                token.offset,
+                format!("`#if` lines nest more than {} deep", limits::NESTING),
+            ));
+        }
         if std::mem::replace(&mut current, token.directive) != token.directive {
             directive = Depth::default();
         }

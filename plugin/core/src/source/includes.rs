@@ -4,8 +4,8 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{Reader, SourceFile, headers, path};
-use crate::Diagnostic;
+use super::{Reader, SourceFile, headers, path, size::TokenBudget};
+use crate::{Diagnostic, limits};
 
 /// An `#include` line. The capture is the name with its quotes or brackets.
 pub(crate) static INCLUDE: LazyLock<Regex> =
@@ -77,7 +77,9 @@ impl Includes {
     }
 
     fn scan(&mut self, reader: &mut Reader<'_>) -> Result<(), Diagnostic> {
+        let mut budget = TokenBudget::new(limits::INCLUDED_TOKENS);
         while let Some(file) = self.files.get(self.scanned).cloned() {
+            budget.spend(&file)?;
             let mut names =
                 Vec::from_iter(INCLUDE.captures_iter(&file.text).map(|found| found[1].to_owned()));
             if self.follows_imports {

@@ -4,7 +4,9 @@ use std::{collections::BTreeMap, ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-use crate::{DefValue, Diagnostic, Span, front::wgsl::scan::without_comments, source::SourceFile};
+use crate::{
+    DefValue, Diagnostic, Span, front::wgsl::scan::without_comments, limits, source::SourceFile,
+};
 
 /// `#else ifdef A` and `#elif A > 1`, as the word for "else", the word for "if", and the rest.
 static CONDITIONAL: LazyLock<Regex> = LazyLock::new(|| {
@@ -47,6 +49,7 @@ pub(super) fn of(file: &SourceFile) -> Vec<Branch> {
     if !file.text.contains("if") {
         return branches;
     }
+    let mut conditions = 0;
     for (line, text) in (1..).zip(without_comments(&file.text).lines()) {
         let Some(found) = text.contains('#').then(|| CONDITIONAL.captures(text)).flatten() else {
             continue;
@@ -65,7 +68,12 @@ pub(super) fn of(file: &SourceFile) -> Vec<Branch> {
         (level.current, level.branch) = (outcomes(word, rest), branches.len());
         levels.push(level);
         let wanted = levels.iter().flat_map(|level| level.past.iter().chain(&level.current.0));
-        let choice = wanted.map(|(name, value)| (name.clone(), value.clone())).collect();
+        let choice: Choice = wanted.map(|(name, value)| (name.clone(), value.clone())).collect();
+        // Each `#elif` of a chain has the conditions of all those before it.
+        conditions += choice.len();
+        if conditions > limits::BRANCH_CONDITIONS && branches.len() > limits::BRANCHES {
+            break;
+        }
         branches.push(Branch { file: file.path.clone(), lines: line..usize::MAX, choice });
     }
     branches

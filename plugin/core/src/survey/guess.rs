@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use rayon::prelude::*;
+
 use super::{
     Status, Study, Survey,
     branches::{self, Branch, Choice},
+    companions::Companions,
     def_sets,
 };
 use crate::{
@@ -151,12 +154,14 @@ impl Study<'_> {
             let (fixed, tested) = (self.fixed_names(), self.branches());
             open.retain(|name, _| !fixed.contains(name));
             // A comparison shows what kind of value is meant.
+            let mentions = texts.iter().flat_map(|text| scan::mentions(text));
+            let compared: HashSet<&str> = mentions
+                .filter(|mention| mention.is_compared)
+                .map(|mention| mention.name)
+                .collect();
             for (name, value) in tested.into_iter().flat_map(|branch| branch.choice).rev() {
                 if let (Some(guess), Some(value)) = (open.get_mut(&name), value)
-                    && texts
-                        .iter()
-                        .flat_map(|text| scan::mentions(text))
-                        .any(|it| it.name == name && it.is_compared)
+                    && compared.contains(name.as_str())
                 {
                     *guess = value;
                 }
@@ -174,13 +179,21 @@ impl Study<'_> {
         self.distinct(bases.iter().cloned().chain(entered)).collect()
     }
 
+    /// How many branches may be entered. Each is a compile, so a very long shader gets fewer.
+    fn affordable_branches(&self) -> usize {
+        let size = |file: &SourceFile| tokens(&file.text).count() + file.text.lines().count();
+        let size: usize = self.own_files().into_iter().map(size).sum();
+        (limits::BRANCH_TOKENS / size.max(1)).clamp(1, limits::BRANCHES)
+    }
+
     pub(super) fn guess(&self, target: &Target) -> Vec<Diagnostic> {
         let mut bases = self.bases(target);
         let open = self.open_values(&bases[0]);
         bases.iter_mut().for_each(|base| base.extend(open.clone()));
         let mut branches = self.branches();
-        let is_cut = branches.len() > limits::BRANCHES;
-        branches.truncate(limits::BRANCHES);
+        let most = if branches.is_empty() { 0 } else { self.affordable_branches() };
+        let is_cut = branches.len() > most;
+        branches.truncate(most);
 
         let mut tried =
             self.distinct(bases.clone()).map(|defs| (self.try_defs(&defs, target), defs));
@@ -221,17 +234,20 @@ impl Study<'_> {
         if !branches.is_empty() && compiles(&self.try_defs(&working, target)) {
             let mut seen =
                 HashSet::<_>::from_iter(found.iter().map(|it| (it.file.clone(), it.span.clone())));
-            for branch in &branches {
-                let errors = self.enter(branch, &working, &bases, &branches, target);
+            let enter = |branch: &Branch| {
+                let defs = def_sets::adapted(&with(&working, &branch.choice), target.defs());
+                (self.try_defs(&defs, target), defs)
+            };
+            let entered: Vec<_> = branches.par_iter().map(enter).collect();
+            let mut companions = Companions::new(&branches, self.own_files(), most);
+            for (branch, entered) in branches.iter().zip(entered) {
+                let errors = self.judge(branch, entered, &working, &bases, &mut companions, target);
                 found.extend(
                     errors.into_iter().filter(|it| seen.insert((it.file.clone(), it.span.clone()))),
                 );
             }
             found.extend(is_cut.then(|| {
-                let message = format!(
-                    "only the first {} branches of this shader were tried",
-                    limits::BRANCHES
-                );
+                let message = format!("only the first {most} branches of this shader were tried");
                 Diagnostic::warning(Code::Unchecked, &self.request.path, message)
             }));
         }
@@ -246,17 +262,17 @@ impl Study<'_> {
             && error.span.as_ref().is_some_and(|span| !span.excerpt.contains('#'))
     }
 
-    /// A branch's errors, if it compiles with none of the defs that it might go together with.
-    fn enter(
+    /// The errors that a branch gave with some defs, if it compiles with none of the other defs
+    /// that it might go together with.
+    fn judge(
         &self,
         branch: &Branch,
+        (mut errors, defs): (Vec<Diagnostic>, Defs),
         working: &Defs,
         bases: &[Defs],
-        all: &[Branch],
+        companions: &mut Companions<'_>,
         target: &Target,
     ) -> Vec<Diagnostic> {
-        let defs = def_sets::adapted(&with(working, &branch.choice), target.defs());
-        let mut errors = self.try_defs(&defs, target);
         // Nothing says that the game ever sets a def of its own, and a C preprocessor's branches are
         // often for other compilers.
         let is_bevys = branch.choice.keys().all(|name| def_sets::is_bevys(name));
@@ -266,7 +282,7 @@ impl Study<'_> {
                 errors.into_iter().filter(|it| is_bevys && it.severity == Severity::Error);
             return refusals.map(|it| self.naming_defs(it, &chosen)).collect();
         }
-        let companions = all.iter().map(|other| with(working, &other.choice));
+        let companions = companions.of(branch, &errors).map(|other| with(working, &other.choice));
         let others =
             bases.iter().cloned().chain(companions).map(|base| with(&base, &branch.choice));
         let mut others = self
@@ -276,6 +292,7 @@ impl Study<'_> {
         if others.any(|other| compiles(&self.try_defs(&other, target))) {
             return Vec::new();
         }
+        drop(others);
         let only_adds = branch
             .choice
             .iter()

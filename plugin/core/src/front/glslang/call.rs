@@ -6,7 +6,7 @@ use super::{
     ffi::{self, Source, Step},
     includer::{Includer, Refusal},
 };
-use crate::source::Includes;
+use crate::{Diagnostic, source::Includes, unit::Unit};
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Call {
@@ -27,11 +27,12 @@ pub(super) enum Answer {
 }
 
 impl Call {
-    /// The answer, or how glslang died.
-    pub fn send(&self) -> Result<Answer, String> {
+    /// The answer, or an error that says how glslang died.
+    pub fn send(&self, unit: &Unit) -> Result<Answer, Diagnostic> {
+        unit.cancellation.check(&unit.path)?;
         #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
-        if let Some(result) = super::worker::ask(self) {
-            return result;
+        if let Some(result) = super::worker::ask(self, &unit.cancellation) {
+            return result.map_err(|death| death.explain(unit));
         }
         Ok(self.answer())
     }

@@ -6,33 +6,49 @@
 #![expect(unsafe_code, reason = "it takes over the start of a process")]
 
 use std::{
-    ffi::{CStr, c_char, c_int},
+    ffi::{CStr, c_char, c_int, c_short},
     io::{self, Read, Write},
     os::{
-        fd::{FromRawFd, OwnedFd},
+        fd::{AsRawFd, FromRawFd, OwnedFd, RawFd},
         unix::{
             net::UnixStream,
             process::{CommandExt, ExitStatusExt},
         },
     },
+    panic::{self, AssertUnwindSafe},
     process::{Child, Command, Stdio},
     sync::{Mutex, PoisonError},
     thread,
+    time::{Duration, Instant},
 };
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::call::{Answer, Call};
-use crate::limits;
+use super::{
+    call::{Answer, Call},
+    death::Death,
+};
+use crate::{cancellation::Cancellation, limits};
 
 const MARK: &CStr = c"shader-kiln-glslang";
 /// The memory that a worker may take, with its stack.
-const MEMORY: u64 = 1 << 30;
+const MEMORY: u64 = limits::GLSLANG_MEMORY + limits::COMPILER_STACK as u64;
+/// The exit code of a worker that has run out of that memory.
+const OUT_OF_MEMORY: c_int = 12;
+/// A call that is cancelled may still run this long. A new worker has to build glslang's tables
+/// again, which costs more than most calls do.
+const GRACE: Duration = Duration::from_secs(1);
 /// Tags of an ELF file's dynamic section.
 const DT_INIT_ARRAY: u64 = 25;
 const DT_INIT_ARRAYSZ: u64 = 27;
 
 type Initialiser = unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char);
+
+unsafe extern "C" {
+    /// C++'s `std::set_new_handler`, which names the function to call when an allocation fails.
+    #[link_name = "_ZSt15set_new_handlerPFvvE"]
+    fn set_new_handler(handler: extern "C" fn()) -> Option<extern "C" fn()>;
+}
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -47,13 +63,13 @@ struct Worker {
 }
 
 /// A worker's answer, or how it died. `None` if no worker can be started.
-pub(super) fn ask(call: &Call) -> Option<Result<Answer, String>> {
+pub(super) fn ask(call: &Call, cancellation: &Cancellation) -> Option<Result<Answer, Death>> {
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
     // One that has been killed while it waited is not this shader's doing.
     let waiting = std::iter::from_fn(|| idle().pop())
         .find_map(|mut worker| matches!(worker.child.try_wait(), Ok(None)).then_some(worker));
     let mut worker = waiting.or_else(Worker::start)?;
-    Some(match write(&mut worker.socket, call).and_then(|()| read(&mut worker.socket)) {
+    Some(match worker.exchange(call, cancellation) {
         Ok(answer) => {
             idle().push(worker);
             Ok(answer)
@@ -83,16 +99,34 @@ impl Worker {
         }
     }
 
-    fn cause_of_death(mut self) -> String {
+    fn exchange(&mut self, call: &Call, cancellation: &Cancellation) -> io::Result<Answer> {
+        write(&mut self.socket, call)?;
+        let start = Instant::now();
+        while !wait_for(self.socket.as_raw_fd(), libc::POLLIN, Cancellation::POLL) {
+            if cancellation.is_cancelled() && start.elapsed() > GRACE {
+                self.child.kill()?;
+            }
+        }
+        read(&mut self.socket)
+    }
+
+    fn cause_of_death(mut self) -> Death {
         drop(self.socket);
         match self.child.wait() {
-            Ok(status) if status.signal() == Some(libc::SIGALRM) => {
-                format!("was stopped after {} s", limits::TOOL_SECONDS)
-            }
-            Ok(status) => format!("crashed ({status})"),
-            Err(_) => "crashed".to_owned(),
+            Ok(status) if status.signal() == Some(libc::SIGPROF) => Death::OutOfTime,
+            Ok(status) if status.code() == Some(OUT_OF_MEMORY) => Death::OutOfMemory,
+            Ok(status) => Death::Crash(status.to_string()),
+            Err(error) => Death::Crash(error.to_string()),
         }
     }
+}
+
+/// Whether a socket has one of some events, or loses its other side, within a time.
+fn wait_for(socket: RawFd, events: c_short, time: Duration) -> bool {
+    let mut request = libc::pollfd { fd: socket, events, revents: 0 };
+    let milliseconds = time.as_millis().try_into().unwrap_or(c_int::MAX);
+    // SAFETY: the pointer is to one request, as the count says.
+    unsafe { libc::poll(&mut request, 1, milliseconds) > 0 }
 }
 
 fn write(socket: &mut UnixStream, message: &impl Serialize) -> io::Result<()> {
@@ -146,23 +180,82 @@ unsafe extern "C" fn serve_if_marked(
         // Each fails, and leaves the limit alone, if that is lower already.
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
         libc::setrlimit(libc::RLIMIT_DATA, &libc::rlimit { rlim_cur: MEMORY, rlim_max: MEMORY });
-        let socket = UnixStream::from_raw_fd(libc::STDIN_FILENO);
-        let server =
-            thread::Builder::new().stack_size(limits::COMPILER_STACK).spawn(|| serve(socket));
-        libc::_exit(c_int::from(!server.is_ok_and(|server| server.join().is_ok())));
+        set_new_handler(exit_out_of_memory);
+        let mut socket = UnixStream::from_raw_fd(libc::STDIN_FILENO);
+        let server = thread::Builder::new().stack_size(limits::COMPILER_STACK).spawn(move || {
+            let _ = panic::catch_unwind(AssertUnwindSafe(|| serve(&mut socket)));
+            libc::_exit(1)
+        });
+        // The system closes the other side however its process ends, even in the middle of a call.
+        while server.is_ok() && !wait_for(libc::STDIN_FILENO, 0, Duration::MAX) {}
+        libc::_exit(1);
     }
 }
 
+extern "C" fn exit_out_of_memory() {
+    // SAFETY: it ends the process, and runs no code of ours on the way.
+    unsafe { libc::_exit(OUT_OF_MEMORY) }
+}
+
 /// Ends when the other side does.
-fn serve(mut socket: UnixStream) -> io::Result<()> {
-    write(&mut socket, &())?;
+fn serve(socket: &mut UnixStream) -> io::Result<()> {
+    write(socket, &())?;
     loop {
-        let call: Call = read(&mut socket)?;
-        // SAFETY: it only sets a timer, whose signal ends this process.
-        let set_timer = |seconds| unsafe { libc::alarm(seconds) };
-        set_timer(limits::TOOL_SECONDS);
+        let call: Call = read(socket)?;
+        limit_processor_time(limits::GLSLANG_SECONDS);
         let answer = call.answer();
-        set_timer(0);
-        write(&mut socket, &answer)?;
+        limit_processor_time(0);
+        write(socket, &answer)?;
+    }
+}
+
+/// Has `SIGPROF` end this process once it has worked this much longer, or never for 0. Time on
+/// the clock would refuse a shader because the machine is busy.
+fn limit_processor_time(seconds: u8) {
+    let time = |seconds: u8| libc::timeval { tv_sec: seconds.into(), tv_usec: 0 };
+    let timer = libc::itimerval { it_interval: time(0), it_value: time(seconds) };
+    // SAFETY: the first pointer is to a whole timer, and the second may be null.
+    unsafe { libc::setitimer(libc::ITIMER_PROF, &timer, std::ptr::null_mut()) };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Language, Stage, front::glslang::ffi::Source};
+
+    /// A call that takes no memory and never ends.
+    fn endless_call() -> Call {
+        let ladder: String = (0..60).map(|n| format!("#define M{} M{n} M{n}\n", n + 1)).collect();
+        Call::Compile(vec![Source {
+            language: Language::Glsl,
+            stage: Stage::Fragment,
+            entry_point: "main".to_owned(),
+            is_relaxed: false,
+            preamble: String::new(),
+            text: format!("#version 450\n#define M0\n{ladder}M60\n"),
+        }])
+    }
+
+    #[test]
+    fn a_call_that_never_ends_runs_out_of_time() {
+        let result = ask(&endless_call(), &Cancellation::default());
+        assert!(matches!(result, Some(Err(Death::OutOfTime))));
+    }
+
+    #[test]
+    fn a_cancelled_call_kills_its_worker() {
+        let cancellation = Cancellation::default();
+        cancellation.cancel();
+        let result = ask(&endless_call(), &cancellation);
+        assert!(matches!(result, Some(Err(Death::Crash(status))) if status.contains("SIGKILL")));
+    }
+
+    #[test]
+    fn a_busy_worker_exits_when_its_socket_is_closed_as_by_a_killed_game() {
+        let Worker { mut child, mut socket } = Worker::start().unwrap();
+        write(&mut socket, &endless_call()).unwrap();
+        drop(socket);
+        // Running out of time would give a signal, and no code.
+        assert_eq!(child.wait().unwrap().code(), Some(1));
     }
 }

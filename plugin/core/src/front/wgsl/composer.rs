@@ -67,7 +67,9 @@ pub(crate) fn compose(unit: &Unit, imports: &Imports) -> Result<Composed, Diagno
 
 impl Bench {
     fn new() -> Self {
-        let composer = Composer::default().with_capabilities(Capabilities::all());
+        // `with_capabilities` would compile all of naga_oil's patterns a second time.
+        let mut composer = Composer::default();
+        composer.capabilities = Capabilities::all();
         Self { composer, modules: HashMap::new(), uses: 0, has_parse_error: false }
     }
 

@@ -8,7 +8,10 @@ use crate::{
     defs::Defs,
     diagnostic::nearest,
     limits,
-    source::{Library, Reader, SourceFile, path},
+    source::{
+        Library, Reader, SourceFile, path,
+        size::{self, TokenBudget},
+    },
 };
 
 /// A WGSL shader and all that it imports.
@@ -48,6 +51,7 @@ struct Walk<'a, 'f> {
     finished: HashMap<String, usize>,
     /// The paths from the shader down to the file being read.
     trail: Vec<String>,
+    budget: TokenBudget,
 }
 
 impl Imports {
@@ -62,8 +66,10 @@ impl Imports {
             },
             finished: HashMap::new(),
             trail: Vec::new(),
+            budget: TokenBudget::new(limits::TOKENS),
         };
-        walk.visit(&root, scan::imported_names(&root.text))?;
+        let names = walk.imported_names(&root)?;
+        walk.visit(&root, names)?;
         constant_sizes::check(&walk.imports)?;
         Ok(walk.imports)
     }
@@ -80,6 +86,15 @@ impl Imports {
 }
 
 impl Walk<'_, '_> {
+    /// What a file imports, unless it is too long to be shown to naga_oil.
+    fn imported_names(&mut self, file: &SourceFile) -> Result<Vec<String>, Diagnostic> {
+        if !path::is_bevys(&file.path) {
+            size::check(&file.text).map_err(|found| size::refusal(file, found))?;
+            self.budget.spend(file)?;
+        }
+        Ok(scan::imported_names(&file.text))
+    }
+
     /// Gives the number of routes that start in the file.
     fn visit(&mut self, file: &SourceFile, names: Vec<String>) -> Result<usize, Diagnostic> {
         self.trail.push(file.path.clone());
@@ -138,7 +153,7 @@ impl Walk<'_, '_> {
                     error(Code::Include, format!("cannot find the imported file {name}"))
                         .with_help("an import path starts at the asset root")
                 })?;
-                let names = scan::imported_names(&file.text);
+                let names = self.imported_names(&file)?;
                 (file, names)
             }
         };

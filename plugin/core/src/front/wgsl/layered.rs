@@ -6,7 +6,10 @@
 //! each after those that it uses. naga_oil keeps the first function that it meets of each name,
 //! which is therefore the real one and not a declaration.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::LazyLock,
+};
 
 use naga::{
     back::wgsl,
@@ -27,6 +30,8 @@ use crate::{
 /// What naga_oil puts between the name of an imported item and the encoded name of its module.
 const DECORATION: &str = "X_naga_oil_mod_X";
 
+static PREPROCESSOR: LazyLock<Preprocessor> = LazyLock::new(Preprocessor::default);
+
 /// The items that are used of each module, by its position among the imports.
 type Uses = BTreeMap<usize, BTreeSet<String>>;
 
@@ -34,7 +39,6 @@ struct Linker<'a> {
     composer: &'a mut Composer,
     imports: &'a Imports,
     defs: HashMap<String, ShaderDefValue>,
-    preprocessor: Preprocessor,
     /// The position of each module, by the encoded form of its name.
     positions: HashMap<String, usize>,
 }
@@ -50,8 +54,7 @@ pub(super) fn compose(
     defs.extend(get_preprocessor_data(&root.text).2);
     let encoded = |name: &str| Composer::decorated_name(Some(name), "").replace(DECORATION, "");
     let positions = imports.modules.iter().map(|module| encoded(&module.name)).zip(0..).collect();
-    let mut linker =
-        Linker { composer, imports, defs, preprocessor: Preprocessor::default(), positions };
+    let mut linker = Linker { composer, imports, defs, positions };
 
     // The modules that the shader uses bring defs, which can change what it uses.
     for position in linker.preprocess(root, &root.text)?.1.into_keys() {
@@ -105,7 +108,7 @@ fn refuse_overrides(imports: &Imports) -> Result<(), Diagnostic> {
 impl Linker<'_> {
     /// A file's text with its directives carried out, and what that text uses of the modules.
     fn preprocess(&self, file: &SourceFile, text: &str) -> Result<(String, Uses), Diagnostic> {
-        let output = self.preprocessor.preprocess(text, &self.defs).map_err(|inner| {
+        let output = PREPROCESSOR.preprocess(text, &self.defs).map_err(|inner| {
             let source =
                 ErrSource::Constructing { path: file.path.clone(), source: text.into(), offset: 0 };
             errors::explain(&ComposerError { inner, source }, self.composer, self.imports)

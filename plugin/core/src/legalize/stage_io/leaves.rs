@@ -5,10 +5,8 @@ use rspirv::spirv::{BuiltIn, Decoration, Word};
 use crate::{
     Code,
     legalize::editor::{Editor, Outcome, Type, Variable},
+    limits::LOCATIONS,
 };
-
-/// The locations that one variable may fill. No GPU has a tenth of them.
-const LOCATIONS: usize = 1024;
 
 /// What a part inherits from the variable or the member around it.
 pub(super) const QUALIFIERS: [Decoration; 5] = [
