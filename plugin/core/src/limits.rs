@@ -18,6 +18,15 @@ pub(crate) const INCLUDED_TOKENS: usize = 1_000_000;
 pub(crate) const LIST_LENGTH: usize = 65_532;
 /// Locations that one varying fills. No GPU has a tenth of them.
 pub(crate) const LOCATIONS: usize = 1024;
+/// Resources, inputs and outputs that a shader declares. wgpu allows 1,000 bindings in a group.
+pub(crate) const INTERFACE_VARIABLES: usize = 2048;
+/// Members of one struct or block, without those of the structs in it.
+pub(crate) const MEMBERS: usize = 4096;
+/// Functions in a WGSL shader and its imports. naga's time grows with the square of their number.
+pub(crate) const FUNCTIONS: usize = 8192;
+/// Warnings that are kept from one call of glslang.
+#[cfg(feature = "glslang")]
+pub(crate) const WARNINGS: usize = 100;
 /// Bytes in a type. naga takes no larger one.
 pub(crate) const TYPE_BYTES: u64 = naga::valid::MAX_TYPE_SIZE as u64;
 /// SPIR-V instructions in a module's functions. naga's time grows with the square of a function's.
@@ -46,10 +55,10 @@ pub(crate) const COPIED_ARRAY_BYTES: u64 = 4 << 20;
 pub(crate) const ENTRY_POINTS: usize = 64;
 /// Seconds that an external compiler may run, unless the settings say otherwise.
 pub(crate) const TOOL_SECONDS: u32 = 60;
-/// Seconds of processor time that glslang's worker may take over one call.
+/// The processor time that glslang's worker may take over one compile.
 #[cfg(feature = "glslang")]
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
-pub(crate) const GLSLANG_SECONDS: u8 = 6;
+pub(crate) const GLSLANG_TIME: std::time::Duration = std::time::Duration::from_secs(6);
 /// Bytes that it may take, besides its stack.
 #[cfg(feature = "glslang")]
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]

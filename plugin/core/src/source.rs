@@ -2,6 +2,7 @@
 
 pub(crate) mod declarations;
 pub(crate) mod depth;
+pub(crate) mod estimate;
 mod file;
 mod folder;
 pub(crate) mod headers;

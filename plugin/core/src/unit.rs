@@ -29,6 +29,10 @@ pub(crate) struct Unit {
     pub input: Arc<Input>,
     /// It can end the compile, but has no say in its output.
     pub cancellation: Cancellation,
+    /// The processor time that glslang's worker has spent on it, over all its calls.
+    #[cfg(all(feature = "glslang", target_os = "linux"))]
+    #[cfg(all(target_env = "gnu", target_pointer_width = "64"))]
+    pub glslang_time: std::sync::Mutex<std::time::Duration>,
 }
 
 /// Whatever decides the output besides the files. Its `Debug` text goes into the cache key, so a
@@ -113,6 +117,9 @@ impl Unit {
             options,
             input: sources.input.clone(),
             cancellation: Cancellation::default(),
+            #[cfg(all(feature = "glslang", target_os = "linux"))]
+            #[cfg(all(target_env = "gnu", target_pointer_width = "64"))]
+            glslang_time: Default::default(),
         })
     }
 

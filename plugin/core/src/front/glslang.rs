@@ -246,6 +246,7 @@ impl Session<'_> {
         let parse = |(words, shader): (Vec<u32>, &Prepared)| {
             let mut module = spirv::parse(&self.unit.path, bytemuck::cast_slice(&words))?;
             name_files(&mut module, self.includes, shader.root);
+            spirv::Workload::of(&module, self.unit).check_as_written()?;
             Ok(module)
         };
         binaries.into_iter().zip(shaders).map(parse).collect()

@@ -8,6 +8,7 @@ mod layered;
 mod round_trip;
 pub(crate) mod scan;
 mod two_row_matrices;
+mod type_sizes;
 
 use std::borrow::Cow;
 

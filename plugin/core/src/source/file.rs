@@ -54,11 +54,7 @@ impl SourceFile {
                 (index + 1, usize::MAX, text)
             }
         };
-        Some(Span {
-            line: line as u32,
-            column: column.clamp(1, text.chars().count() + 1) as u32,
-            excerpt: String::from_iter(text.chars().take(EXCERPT_LENGTH)).into(),
-        })
+        Some(span_in(text, line, column))
     }
 
     /// The place of a byte offset.
@@ -66,7 +62,11 @@ impl SourceFile {
         let before = &self.text[..self.text.floor_char_boundary(offset)];
         let line_start = before.rfind('\n').map_or(0, |end| end + 1);
         let column = before[line_start..].chars().count() + 1;
-        self.span_at(before.matches('\n').count() + 1, column)
+        let line = before.matches('\n').count() + 1;
+        match self.text[line_start..].lines().next() {
+            Some(text) => Some(span_in(text, line, column)),
+            None => self.span_at(line, column),
+        }
     }
 
     /// The place in a line that matches a byte offset in `seen`, a preprocessor's copy of that line.
@@ -94,6 +94,14 @@ impl SourceFile {
             from_left
         };
         self.span_at(line, marks.get(index).map_or(usize::MAX, |mark| mark.0))
+    }
+}
+
+fn span_in(text: &str, line: usize, column: usize) -> Span {
+    Span {
+        line: line as u32,
+        column: column.clamp(1, text.chars().count() + 1) as u32,
+        excerpt: String::from_iter(text.chars().take(EXCERPT_LENGTH)).into(),
     }
 }
 

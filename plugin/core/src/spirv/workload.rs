@@ -87,6 +87,7 @@ impl<'a> Workload<'a> {
                 error.with_help("for a long array, use a storage buffer and leave the length out")
             );
         }
+        self.check_declarations()?;
         let mut code = self.module.functions.iter().flat_map(code_of);
         if let Some(instruction) = code.nth(limits::INSTRUCTIONS) {
             let message = format!("the shader has over {} instructions", limits::INSTRUCTIONS);
@@ -104,6 +105,33 @@ impl<'a> Workload<'a> {
             return Err(error.with_help("move some entry points to other files"));
         }
         Ok(())
+    }
+
+    /// Placing resources and laying out a block take time in proportion to the square of these.
+    fn check_declarations(&self) -> Result<(), Diagnostic> {
+        let globals = || self.module.types_global_values.iter();
+        let is_wide =
+            |ty: &&Instruction| ty.op() == Op::TypeStruct && ty.operands.len() > limits::MEMBERS;
+        if let Some(ty) = globals().find(is_wide) {
+            let place = place_of_member(self.module, self.unit, ty.result(), limits::MEMBERS)
+                .unwrap_or_else(|| place_of_type(self.module, self.unit, ty.result()));
+            let message = format!("a struct or block has over {} members", limits::MEMBERS);
+            let error = place.error(Code::Limit, message);
+            return Err(error.with_help("use arrays for members that repeat"));
+        }
+        let is_interface = |variable: &&Instruction| {
+            let class = variable.operands.first().filter(|_| variable.op() == Op::Variable);
+            let own = [StorageClass::Private, StorageClass::Workgroup].map(Operand::StorageClass);
+            class.is_some_and(|class| !own.contains(class))
+        };
+        let most = limits::INTERFACE_VARIABLES;
+        match globals().filter(is_interface).nth(most) {
+            Some(variable) => {
+                let message = format!("the shader has over {most} resources, inputs and outputs");
+                Err(self.refusal(variable, message).with_help("remove those that it does not use"))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Checks what a driver's time depends on. Gives the error for a software driver, if there is one.
@@ -225,7 +253,10 @@ impl<'a> Workload<'a> {
                 |function: &&Function| code_of(function).any(|own| std::ptr::eq(own, instruction));
             named(self.module.functions.iter().find(holds)?.def_id()?)
         };
-        let variable = (instruction.op() == Op::Variable).then(|| named(instruction.result()));
+        let variable = (instruction.op() == Op::Variable).then(|| {
+            named(instruction.result())
+                .or_else(|| named(self.index.element_type(instruction)?.result_id?))
+        });
         let place = (variable.flatten())
             .or_else(|| self.line_of(instruction))
             .or_else(in_function)
@@ -247,24 +278,25 @@ fn place_of_name(unit: &Unit, name: &str) -> Option<Place> {
     Place::of_word(unit, unmangle(name).trim_start_matches('@').split('(').next()?)
 }
 
+fn place_of_member(module: &Module, unit: &Unit, ty: Word, member: usize) -> Option<Place> {
+    let is_its_name = |name: &&Instruction| {
+        name.op() == Op::MemberName && name.id(0) == ty && name.literal(1) as usize == member
+    };
+    place_of_name(unit, module.debug_names.iter().find(is_its_name)?.text(2))
+}
+
 /// The first member or variable that has a type in it.
 fn place_of_type(module: &Module, unit: &Unit, ty: Word) -> Place {
+    let index = Index::new(module);
     let mut holders = hashbrown::HashSet::<Word>::from([ty]);
-    let name_of = |op: Op, id: Word, member: Option<usize>| {
-        let mut names =
-            module.debug_names.iter().filter(|name| name.op() == op && name.id(0) == id);
-        let name =
-            names.find(|name| member.is_none_or(|member| name.literal(1) as usize == member))?;
-        place_of_name(unit, name.text(name.operands.len() - 1))
-    };
     let place = module.all_inst_iter().find_map(|user| {
         if user.op() == Op::Variable && holders.contains(&user.ty()) {
-            return name_of(Op::Name, user.result(), None);
+            return place_of_name(unit, index.name(user.result())?);
         }
         let parts = if user.op().is_type() { user.ids(0) } else { Vec::new() };
         let member = parts.iter().position(|part| holders.contains(part))?;
         holders.insert(user.result());
-        name_of(Op::MemberName, user.result(), Some(member))
+        place_of_member(module, unit, user.result(), member)
     });
     place.unwrap_or_else(|| Place::of_entry_point(unit, module))
 }

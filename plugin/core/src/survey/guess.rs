@@ -38,6 +38,11 @@ fn compiles(found: &[Diagnostic]) -> bool {
     Status::of(found) != Status::Error
 }
 
+/// Whether a compile has hit a limit. That can take seconds, so no other defs are tried after it.
+fn is_over_a_limit(found: &[Diagnostic]) -> bool {
+    found.iter().any(|error| error.code == Code::Limit && error.severity == Severity::Error)
+}
+
 impl Survey<'_> {
     /// The request with the first of Bevy's usual sets of defs under which its shader compiles.
     pub fn with_usual_defs(&self, request: Request, target: &Target) -> Request {
@@ -92,7 +97,8 @@ impl Study<'_> {
             .into_iter()
             .map(|base| base.into_iter().chain(extra.clone()).collect());
         let bases = Vec::from_iter(self.distinct(bases));
-        let works = |defs: &&Defs| bases.len() == 1 || compiles(&self.try_defs(defs, target));
+        let is_final = |found: Vec<Diagnostic>| compiles(&found) || is_over_a_limit(&found);
+        let works = |defs: &&Defs| bases.len() == 1 || is_final(self.try_defs(defs, target));
         bases.iter().find(works).or(bases.first()).cloned().unwrap_or_default()
     }
 
@@ -198,6 +204,9 @@ impl Study<'_> {
         let mut tried =
             self.distinct(bases.clone()).map(|defs| (self.try_defs(&defs, target), defs));
         let Some(first) = tried.next() else { return Vec::new() };
+        if is_over_a_limit(&first.0) {
+            return first.0;
+        }
         // WGSL may be meant only for use with a def of the game's, unless it fails in a branch of its own.
         let may_need_a_def = self.is_wgsl()
             && !first.0.iter().any(|error| branches.iter().any(|it| it.holds(error)));
@@ -289,7 +298,8 @@ impl Study<'_> {
             .distinct([defs.clone()].into_iter().chain(others))
             .skip(1)
             .take(limits::COMPANIONS);
-        if others.any(|other| compiles(&self.try_defs(&other, target))) {
+        if !is_over_a_limit(&errors) && others.any(|other| compiles(&self.try_defs(&other, target)))
+        {
             return Vec::new();
         }
         drop(others);

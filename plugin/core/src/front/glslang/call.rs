@@ -6,7 +6,7 @@ use super::{
     ffi::{self, Source, Step},
     includer::{Includer, Refusal},
 };
-use crate::{Diagnostic, source::Includes, unit::Unit};
+use crate::{Diagnostic, limits, source::Includes, unit::Unit};
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Call {
@@ -31,7 +31,7 @@ impl Call {
     pub fn send(&self, unit: &Unit) -> Result<Answer, Diagnostic> {
         unit.cancellation.check(&unit.path)?;
         #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
-        if let Some(result) = super::worker::ask(self, &unit.cancellation) {
+        if let Some(result) = super::worker::ask(self, &unit.glslang_time, &unit.cancellation) {
             return result.map_err(|death| death.explain(unit));
         }
         Ok(self.answer())
@@ -44,12 +44,24 @@ impl Call {
                 let mut includer = Includer::new(includes, *root);
                 let step =
                     source.preprocess(&mut |from, name, depth| includer.include(from, name, depth));
-                Answer::Preprocessed(step, includer.refusal)
+                Answer::Preprocessed(Step { log: abridged(&step.log), ..step }, includer.refusal)
             }
             Self::Compile(sources) => {
                 let (logs, step) = ffi::compile(&Vec::from_iter(sources));
-                Answer::Compiled(logs, step)
+                let logs = logs.iter().map(|log| abridged(log)).collect();
+                Answer::Compiled(logs, Step { log: abridged(&step.log), ..step })
             }
         }
     }
+}
+
+/// A log with only its first warnings. Finding the column of each takes a pass over the source.
+fn abridged(log: &str) -> String {
+    let mut warnings = 0;
+    let is_kept = |line: &&str| {
+        let is_warning = line.starts_with("WARNING: ");
+        warnings += usize::from(is_warning);
+        !is_warning || warnings <= limits::WARNINGS
+    };
+    log.split_inclusive('\n').filter(is_kept).collect()
 }

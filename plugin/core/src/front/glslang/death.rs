@@ -13,7 +13,7 @@ pub(super) enum Death {
 impl Death {
     pub fn explain(self, unit: &Unit) -> Diagnostic {
         let used = match self {
-            Self::OutOfTime => format!("{} s of processor time", limits::GLSLANG_SECONDS),
+            Self::OutOfTime => format!("{} s of processor time", limits::GLSLANG_TIME.as_secs()),
             Self::OutOfMemory => format!("{} MiB", limits::GLSLANG_MEMORY >> 20),
             Self::Crash(status) => {
                 let message = format!("glslang crashed ({status}) on this shader");
@@ -35,11 +35,12 @@ impl Death {
     }
 }
 
-/// glslang does not say where it was, but a short text can keep it that busy only with an array.
+/// glslang does not say where it was, but a short text can keep it that busy only with a long array.
 fn longest_array(unit: &Unit) -> Option<Place> {
     let arrays = unit.input.files().into_iter().flat_map(|file| {
         array_sizes::arrays(&file.text).into_iter().map(move |array| (file, array))
     });
-    let (file, array) = arrays.max_by_key(|(_, array)| array.length)?;
+    let long = arrays.filter(|(_, array)| array.length > limits::LOCATIONS as u64);
+    let (file, array) = long.max_by_key(|(_, array)| array.length)?;
     Some(Place { file: file.path.clone(), span: file.span_of_offset(array.name.offset) })
 }

@@ -62,15 +62,22 @@ struct Worker {
     socket: UnixStream,
 }
 
-/// A worker's answer, or how it died. `None` if no worker can be started.
-pub(super) fn ask(call: &Call, cancellation: &Cancellation) -> Option<Result<Answer, Death>> {
+/// A worker's answer, or how it died. `None` if no worker can be started. `spent` is the
+/// processor time that the shader's earlier calls took, and this call's is added to it.
+pub(super) fn ask(
+    call: &Call,
+    spent: &Mutex<Duration>,
+    cancellation: &Cancellation,
+) -> Option<Result<Answer, Death>> {
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
     // One that has been killed while it waited is not this shader's doing.
     let waiting = std::iter::from_fn(|| idle().pop())
         .find_map(|mut worker| matches!(worker.child.try_wait(), Ok(None)).then_some(worker));
     let mut worker = waiting.or_else(Worker::start)?;
-    Some(match worker.exchange(call, cancellation) {
-        Ok(answer) => {
+    let mut spent = spent.lock().unwrap_or_else(PoisonError::into_inner);
+    Some(match worker.exchange(call, limits::GLSLANG_TIME.saturating_sub(*spent), cancellation) {
+        Ok((answer, time_left)) => {
+            *spent = limits::GLSLANG_TIME.saturating_sub(time_left);
             idle().push(worker);
             Ok(answer)
         }
@@ -99,8 +106,14 @@ impl Worker {
         }
     }
 
-    fn exchange(&mut self, call: &Call, cancellation: &Cancellation) -> io::Result<Answer> {
-        write(&mut self.socket, call)?;
+    /// The answer, and what is left of the processor time that the call may take.
+    fn exchange(
+        &mut self,
+        call: &Call,
+        time: Duration,
+        cancellation: &Cancellation,
+    ) -> io::Result<(Answer, Duration)> {
+        write(&mut self.socket, &(call, time))?;
         let start = Instant::now();
         while !wait_for(self.socket.as_raw_fd(), libc::POLLIN, Cancellation::POLL) {
             if cancellation.is_cancelled() && start.elapsed() > GRACE {
@@ -201,21 +214,24 @@ extern "C" fn exit_out_of_memory() {
 fn serve(socket: &mut UnixStream) -> io::Result<()> {
     write(socket, &())?;
     loop {
-        let call: Call = read(socket)?;
-        limit_processor_time(limits::GLSLANG_SECONDS);
+        let (call, time): (Call, Duration) = read(socket)?;
+        limit_processor_time(time.max(Duration::from_micros(1)));
         let answer = call.answer();
-        limit_processor_time(0);
-        write(socket, &answer)?;
+        write(socket, &(answer, limit_processor_time(Duration::ZERO)))?;
     }
 }
 
-/// Has `SIGPROF` end this process once it has worked this much longer, or never for 0. Time on
-/// the clock would refuse a shader because the machine is busy.
-fn limit_processor_time(seconds: u8) {
-    let time = |seconds: u8| libc::timeval { tv_sec: seconds.into(), tv_usec: 0 };
-    let timer = libc::itimerval { it_interval: time(0), it_value: time(seconds) };
-    // SAFETY: the first pointer is to a whole timer, and the second may be null.
-    unsafe { libc::setitimer(libc::ITIMER_PROF, &timer, std::ptr::null_mut()) };
+/// Has `SIGPROF` end this process once it has worked this much longer, or never for zero. Gives what
+/// was left of the last limit. Time on the clock would refuse a shader because the machine is busy.
+fn limit_processor_time(time: Duration) -> Duration {
+    let timer = |time: Duration| libc::itimerval {
+        it_interval: libc::timeval { tv_sec: 0, tv_usec: 0 },
+        it_value: libc::timeval { tv_sec: time.as_secs() as _, tv_usec: time.subsec_micros() as _ },
+    };
+    let mut last = timer(Duration::ZERO);
+    // SAFETY: both pointers are to whole timers.
+    unsafe { libc::setitimer(libc::ITIMER_PROF, &timer(time), &mut last) };
+    Duration::new(last.it_value.tv_sec as u64, last.it_value.tv_usec as u32 * 1000)
 }
 
 #[cfg(test)]
@@ -238,7 +254,8 @@ mod tests {
 
     #[test]
     fn a_call_that_never_ends_runs_out_of_time() {
-        let result = ask(&endless_call(), &Cancellation::default());
+        let spent = Mutex::new(limits::GLSLANG_TIME - Duration::from_millis(100));
+        let result = ask(&endless_call(), &spent, &Cancellation::default());
         assert!(matches!(result, Some(Err(Death::OutOfTime))));
     }
 
@@ -246,14 +263,14 @@ mod tests {
     fn a_cancelled_call_kills_its_worker() {
         let cancellation = Cancellation::default();
         cancellation.cancel();
-        let result = ask(&endless_call(), &cancellation);
+        let result = ask(&endless_call(), &Mutex::default(), &cancellation);
         assert!(matches!(result, Some(Err(Death::Crash(status))) if status.contains("SIGKILL")));
     }
 
     #[test]
     fn a_busy_worker_exits_when_its_socket_is_closed_as_by_a_killed_game() {
         let Worker { mut child, mut socket } = Worker::start().unwrap();
-        write(&mut socket, &endless_call()).unwrap();
+        write(&mut socket, &(endless_call(), limits::GLSLANG_TIME)).unwrap();
         drop(socket);
         // Running out of time would give a signal, and no code.
         assert_eq!(child.wait().unwrap().code(), Some(1));

@@ -10,7 +10,7 @@ use naga_oil::compose::{
     ComposableModuleDescriptor, Composer, ComposerErrorInner, NagaModuleDescriptor, ShaderDefValue,
 };
 
-use super::{Composed, Imports, errors, layered};
+use super::{Composed, Imports, errors, layered, type_sizes};
 use crate::{Code, DefValue, Diagnostic, defs::Defs, diagnostic::with_causes, limits, unit::Unit};
 
 /// A composer keeps every variant of every module that it has built, which is what makes the next
@@ -31,6 +31,10 @@ struct Bench {
 
 /// The shader as one module, valid on a GPU that has everything.
 pub(crate) fn compose(unit: &Unit, imports: &Imports) -> Result<Composed, Diagnostic> {
+    resolve(unit, imports).map_err(|error| type_sizes::explain(error, imports))
+}
+
+fn resolve(unit: &Unit, imports: &Imports) -> Result<Composed, Diagnostic> {
     if let Some((_, error)) = imports.unknown.first() {
         return Err(error.clone());
     }

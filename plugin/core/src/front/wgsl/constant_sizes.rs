@@ -202,9 +202,9 @@ fn declared_name<'a>(statement: &[Token<'a>]) -> Option<&'a str> {
     }
 }
 
-/// The positions of a file's constants, each after those that it names. WGSL lets them stand in
-/// any order.
-fn dependency_order(constants: &[(&str, &[Token<'_>])]) -> Vec<usize> {
+/// The positions of a file's constants or types, each after those that it names. WGSL lets them
+/// stand in any order.
+pub(super) fn dependency_order(constants: &[(&str, &[Token<'_>])]) -> Vec<usize> {
     let mut unvisited = HashMap::<&str, Vec<usize>>::new();
     for (position, (name, _)) in constants.iter().enumerate() {
         unvisited.entry(name).or_default().push(position);

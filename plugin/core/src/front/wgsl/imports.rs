@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, iter};
 
-use super::{constant_sizes, scan};
+use super::{constant_sizes, scan, type_sizes};
 use crate::{
     Code, Diagnostic, Span,
     defs::Defs,
@@ -11,6 +11,7 @@ use crate::{
     source::{
         Library, Reader, SourceFile, path,
         size::{self, TokenBudget},
+        tokens::tokens,
     },
 };
 
@@ -52,6 +53,7 @@ struct Walk<'a, 'f> {
     /// The paths from the shader down to the file being read.
     trail: Vec<String>,
     budget: TokenBudget,
+    functions: usize,
 }
 
 impl Imports {
@@ -67,10 +69,12 @@ impl Imports {
             finished: HashMap::new(),
             trail: Vec::new(),
             budget: TokenBudget::new(limits::TOKENS),
+            functions: 0,
         };
         let names = walk.imported_names(&root)?;
         walk.visit(&root, names)?;
         constant_sizes::check(&walk.imports)?;
+        type_sizes::check(&walk.imports)?;
         Ok(walk.imports)
     }
 
@@ -91,6 +95,13 @@ impl Walk<'_, '_> {
         if !path::is_bevys(&file.path) {
             size::check(&file.text).map_err(|found| size::refusal(file, found))?;
             self.budget.spend(file)?;
+            for keyword in tokens(&file.text).filter(|token| token.text == "fn") {
+                self.functions += 1;
+                if self.functions > limits::FUNCTIONS {
+                    let message = format!("the shader has over {} functions", limits::FUNCTIONS);
+                    return Err(size::refusal(file, (keyword.offset, message)));
+                }
+            }
         }
         Ok(scan::imported_names(&file.text))
     }
