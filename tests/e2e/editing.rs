@@ -1,8 +1,10 @@
 //! Shaders are edited while the game runs.
 
+mod cost;
 mod imports;
 mod overlay;
 mod saving;
+mod slow_saves;
 mod soak;
 
 use std::fs;

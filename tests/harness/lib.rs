@@ -2,6 +2,7 @@
 #![expect(missing_docs, reason = "only the tests and benchmarks beside it use this")]
 
 mod compute;
+mod costly;
 mod game;
 mod log;
 mod materials;
@@ -11,6 +12,7 @@ mod project;
 mod shaders;
 
 pub use compute::{Bound, read_back, storage_entry};
+pub use costly::{CostlyInput, Verdict};
 pub use game::{Game, Launch, SIZE};
 pub use log::logged;
 pub use materials::{Effect, Paint, Paint2d, PaintUi, Shaders};

@@ -29,15 +29,18 @@ pub(crate) const FUNCTIONS: usize = 8192;
 pub(crate) const WARNINGS: usize = 100;
 /// Bytes in a type. naga takes no larger one.
 pub(crate) const TYPE_BYTES: u64 = naga::valid::MAX_TYPE_SIZE as u64;
-/// SPIR-V instructions in a module's functions. naga's time grows with the square of a function's.
-pub(crate) const INSTRUCTIONS: usize = 60_000;
+/// SPIR-V instructions in all of a module's functions.
+pub(crate) const INSTRUCTIONS: usize = 200_000;
+/// Those in one function. naga's time grows with their square, so the squares of all a module's
+/// functions may add up to no more than the square of this.
+pub(crate) const FUNCTION_INSTRUCTIONS: usize = 60_000;
 /// A module's entry points times its instructions.
-pub(crate) const ENTRY_POINT_INSTRUCTIONS: usize = 2_000_000;
+pub(crate) const ENTRY_POINT_INSTRUCTIONS: usize = 4_000_000;
 /// Instructions once every call is inlined, and every array is zeroed and copied by element.
 pub(crate) const INLINED_INSTRUCTIONS: u64 = 1 << 20;
-/// The same on a GPU that is emulated in software.
+/// The same on lavapipe, which emulates a GPU in software.
 pub(crate) const SOFTWARE_INSTRUCTIONS: u64 = 100_000;
-/// On such a GPU, scalars in a table or a local array that is indexed at run time.
+/// On lavapipe, scalars in a table or a local array that is indexed at run time.
 pub(crate) const SOFTWARE_INDEXED_SCALARS: u64 = 1024;
 /// Tokens that macros may make in one compile.
 #[cfg(feature = "glslang")]
@@ -68,7 +71,7 @@ pub(crate) const INCLUDE_DEPTH: usize = 64;
 /// WGSL modules that one shader imports. naga_oil has room for 2,047.
 pub(crate) const IMPORTED_MODULES: usize = 1000;
 /// Routes of imports that naga_oil is left to walk. Past this, modules are composed one by one.
-pub(crate) const IMPORT_ROUTES: usize = 10_000;
+pub(crate) const IMPORT_ROUTES: usize = 100_000;
 /// Values in WGSL constants, counting each use of a constant as a copy.
 pub(crate) const CONSTANT_COPIES: usize = 1 << 20;
 /// `#include` lines carried out in one compile.

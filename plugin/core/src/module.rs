@@ -31,6 +31,7 @@ pub struct Module {
     pub(crate) bevy_varyings: Widths,
     /// Whether it was made with every back end in mind, and not just Vulkan.
     pub(crate) is_portable: bool,
+    /// Why lavapipe would take too long to compile it.
     pub(crate) software_obstacle: Option<Diagnostic>,
 }
 
@@ -88,7 +89,7 @@ impl Module {
         &self.warnings
     }
 
-    /// Why a GPU that is emulated in software would take too long to compile it, if one would.
+    /// Why lavapipe, which emulates a GPU in software, would take too long to compile it.
     #[doc(hidden)]
     pub fn software_obstacle(&self) -> Option<&Diagnostic> {
         self.software_obstacle.as_ref()

@@ -171,9 +171,7 @@ impl State {
             lane,
             move |workshop| {
                 let recipe = wanted.upgrade()?;
-                let mut paths: Vec<&str> = recipe.iter().map(|stage| stage.draft.path()).collect();
-                paths.dedup();
-                workshop.supervised(&paths.join(" and "), cancellation, move |workshop| {
+                workshop.supervised(&label(&recipe), cancellation, move |workshop| {
                     (workshop.build(&pipeline, &recipe, shown.as_deref()), recipe)
                 })
             },
@@ -202,4 +200,14 @@ impl State {
             self.serve(stage.shader, stage.slot, content, genuine.is_some());
         }
     }
+}
+
+/// How the log names a pipeline: by the game's shaders in it, or else by all of them.
+fn label(recipe: &Recipe) -> String {
+    let drafts = || recipe.iter().map(|stage| &stage.draft);
+    let is_all_foreign = drafts().all(|draft| draft.subject.is_foreign());
+    let named = drafts().filter(|draft| is_all_foreign || !draft.subject.is_foreign());
+    let mut paths: Vec<&str> = named.map(|draft| draft.path()).collect();
+    paths.dedup();
+    paths.join(" and ")
 }

@@ -15,7 +15,7 @@ pub(crate) struct Gpu {
     /// The defs that every shader gets.
     pub global_defs: Defs,
     pub spirv_path: SpirvPath,
-    /// Whether it is emulated in software, as by lavapipe.
+    /// Whether it is Mesa's emulation in software, whose compiler has limits of its own.
     is_software: bool,
 }
 
@@ -44,7 +44,7 @@ impl Gpu {
             real,
             global_defs: bevy_defs(device, adapter),
             spirv_path,
-            is_software: adapter.get_info().device_type == wgpu::DeviceType::Cpu,
+            is_software: adapter.get_info().name.starts_with("llvmpipe"),
         }
     }
 

@@ -5,6 +5,7 @@ mod bake;
 mod cache;
 mod check;
 mod compile;
+mod cost;
 mod gate;
 mod manual;
 mod support;

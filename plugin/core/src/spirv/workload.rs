@@ -12,7 +12,7 @@ use rspirv::{
 use super::{Index, Operands, Place, with_lines};
 use crate::{Code, Diagnostic, front::wgsl::unmangle, limits, source::size::HELP, unit::Unit};
 
-const SOFTWARE: &str = ", which is the limit on a GPU that is emulated in software";
+const SOFTWARE: &str = ", which is the limit on lavapipe, the GPU that Mesa emulates in software";
 
 /// How large a value of a type is.
 #[derive(Clone, Copy)]
@@ -92,6 +92,16 @@ impl<'a> Workload<'a> {
         if let Some(instruction) = code.nth(limits::INSTRUCTIONS) {
             let message = format!("the shader has over {} instructions", limits::INSTRUCTIONS);
             return Err(self.refusal(instruction, message));
+        }
+        let mut squares_left = (limits::FUNCTION_INSTRUCTIONS as u64).pow(2);
+        for function in &self.module.functions {
+            let room = squares_left.isqrt();
+            if let Some(instruction) = code_of(function).nth(room as usize) {
+                let message = format!("this function has over {room} instructions");
+                let help = "split it into shorter functions, or put code that repeats in a loop";
+                return Err(self.refusal(instruction, message).with_help(help));
+            }
+            squares_left -= (code_of(function).count() as u64).pow(2);
         }
         // Some of naga's writers go through the whole module for each entry point.
         let entry_points = self.module.entry_points.len();

@@ -83,6 +83,25 @@ fn a_header_that_includes_itself_twice_is_refused() {
 }
 
 #[test]
+fn too_many_imported_modules_are_refused() {
+    let paths: Vec<String> = (0..1500).map(|n| format!("m{n}.wgsl")).collect();
+    let import = |(n, path)| format!("#import \"{path}\" as m{n}\nconst c{n} = m{n}::c;\n");
+    let shader: String = paths.iter().enumerate().map(import).collect();
+    let [.., (path, text)] = &shaders(&shader, "");
+    let modules = paths.iter().map(|path| (path.as_str(), "const c: f32 = 1.0;"));
+    assert_refused(&[(*path, text.as_str())].into_iter().chain(modules).collect::<Vec<_>>());
+}
+
+#[test]
+fn too_many_tokens_in_includes_are_refused_before_preprocessing() {
+    let header = format!("#if 0\n{}\n#endif\n", "x;".repeat(600_000));
+    for (path, text) in &shaders("#include \"h\"", "")[..2] {
+        let found = error(&[(path, text), ("h", &header)]);
+        assert_eq!((found.code, &*found.file, found.span.unwrap().line), (Code::Limit, "h", 2));
+    }
+}
+
+#[test]
 fn too_many_entry_points_are_refused() {
     let text: String =
         (0..1000).map(|n| format!("float4 ps{n}() : SV_Target {{ return 1; }}\n")).collect();
