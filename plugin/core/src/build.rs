@@ -51,8 +51,11 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
 }
 
 fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
+    unit.cancellation.check(&unit.path)?;
     let front::Translation { mut module, mut warnings, wgsl, bevy_varyings, uniforms_as_storage } =
         front::translate(unit)?;
+    unit.cancellation.check(&unit.path)?;
+    spirv::Workload::of(&module, unit).check_as_written()?;
     let unlinked = Vec::from_iter(warnings.extract_if(.., |it| it.severity == Severity::Error));
     warnings.extend(legalize::dropped_precision(&module, unit));
     let mut reflection = Reflection::as_written(&module);
@@ -64,6 +67,11 @@ fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
         Some(Diagnostic::error(Code::NagaLacks, &unit.path, message))
     } else {
         legalize::run(&mut module, unit, &uniforms_as_storage)
+    };
+    unit.cancellation.check(&unit.path)?;
+    let software_obstacle = match refusal.is_none() || wgsl.is_some() {
+        true => spirv::Workload::of(&module, unit).check_for_driver()?,
+        false => None,
     };
     let locator = Locator::new(unit, &module);
     let mut analysis = Analysis::default();
@@ -111,5 +119,6 @@ fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
         back_end_faults: served.faults,
         bevy_varyings,
         is_portable: true,
+        software_obstacle,
     })
 }

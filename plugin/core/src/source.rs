@@ -4,6 +4,7 @@ pub(crate) mod declarations;
 pub(crate) mod depth;
 #[cfg(any(feature = "glslang", feature = "external_compilers"))]
 pub(crate) mod edits;
+pub(crate) mod estimate;
 mod file;
 mod folder;
 pub(crate) mod headers;
@@ -11,7 +12,9 @@ mod includes;
 mod memory;
 pub(crate) mod path;
 mod reader;
+pub(crate) mod size;
 pub(crate) mod tokens;
+mod walk;
 
 use std::{io, sync::Arc};
 
@@ -24,6 +27,7 @@ pub(crate) use includes::INCLUDE;
 pub(crate) use includes::Includes;
 pub use memory::MemoryFiles;
 pub(crate) use reader::Reader;
+pub use walk::FolderWalk;
 
 use crate::{defs::Defs, pack::Pack, unit::Memo};
 

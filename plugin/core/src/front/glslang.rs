@@ -1,9 +1,12 @@
 //! GLSL and HLSL, through glslang.
 
+mod array_sizes;
 mod attributes;
 mod bevy_dialect;
 mod call;
 mod cbuffer_packing;
+#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+mod death;
 mod dialect;
 mod expansion;
 mod ffi;
@@ -37,6 +40,7 @@ use crate::{
     source::{
         Includes, declarations, depth,
         edits::{Edits, Rewritten},
+        size,
     },
     spirv,
     unit::Unit,
@@ -213,6 +217,9 @@ impl Session<'_> {
         };
         depth::check(&source.text).map_err(|it| refuse(it).with_help(depth::HELP))?;
         struct_sizes::check(&source.text).map_err(|it| refuse(it).with_help(struct_sizes::HELP))?;
+        size::check(&source.text)
+            .and_then(|()| array_sizes::check_varyings(&source.text))
+            .map_err(|found| refuse(found).with_help(size::HELP))?;
         Ok(source)
     }
 
@@ -234,16 +241,14 @@ impl Session<'_> {
         let parse = |(words, shader): (Vec<u32>, &Prepared)| {
             let mut module = spirv::parse(&self.unit.path, bytemuck::cast_slice(&words))?;
             name_files(&mut module, self.includes, shader.root);
+            spirv::Workload::of(&module, self.unit).check_as_written()?;
             Ok(module)
         };
         binaries.into_iter().zip(shaders).map(parse).collect()
     }
 
     fn send(&self, call: &Call) -> Result<Answer, Diagnostic> {
-        call.send().map_err(|death| {
-            Diagnostic::error(Code::Internal, &self.unit.path, format!("glslang {death} on this shader"))
-                .with_help("look at the last edit: an unfinished line can set off a bug in glslang, and a huge array can use up its time or memory")
-        })
+        call.send(self.unit)
     }
 
     fn note(&mut self, found: Vec<Diagnostic>) {

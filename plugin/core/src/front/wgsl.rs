@@ -1,13 +1,16 @@
 //! WGSL, through naga_oil and naga. naga_oil appears nowhere outside this module.
 
 mod composer;
+mod constant_sizes;
 mod errors;
 mod imports;
+mod layered;
 mod loop_variables;
 mod overrides;
 mod round_trip;
 pub(crate) mod scan;
 mod two_row_matrices;
+mod type_sizes;
 
 use std::borrow::Cow;
 
