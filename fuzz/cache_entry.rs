@@ -5,10 +5,7 @@ mod patch;
 
 use std::sync::LazyLock;
 
-use shader_kiln::{
-    Compiler, Folder, Request,
-    internal::{decode_entry, encode_entry},
-};
+use shader_kiln::{Compiler, Folder, Request, unstable::{decode_entry, encode_entry}};
 
 static SAMPLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let files = Folder::new(concat!(

@@ -3,23 +3,11 @@
 
 mod patch;
 
-use std::io;
-
-use shader_kiln::{Compiler, Files, Request, internal::Pack};
+use shader_kiln::{Compiler, Request, pack::Pack, Context, MemoryFiles};
 
 const SAMPLE: &[u8] = include_bytes!("../plugin/core/tests/stored/version_1/shaders.pack");
 
-struct Shipped([Pack; 1]);
 
-impl Files for Shipped {
-    fn read(&self, _: &str) -> io::Result<Vec<u8>> {
-        Err(io::ErrorKind::NotFound.into())
-    }
-
-    fn packs(&self) -> &[Pack] {
-        &self.0
-    }
-}
 
 /// Takes one of postcard's numbers off the front.
 fn take_number(bytes: &mut &[u8]) -> usize {
@@ -69,14 +57,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for bytes in [forged(usize::from(which % 16), changes), patch::patched(SAMPLE, changes)] {
         let Ok(pack) = Pack::from_bytes("a", bytes) else { continue };
         drop((pack.verify(), pack.list()));
-        let shipped = Shipped([pack]);
+        let (no_files, packs) = (MemoryFiles::default(), [pack]);
+let shipped = Context::new(&no_files).with_packs(&packs);
         for request in [
             Request::new("fill.comp").with_def("SCALE", 3u32),
             Request::new("wide.frag"),
             Request::new("sky.wgsl"),
         ] {
             Compiler::default()
-                .compile(&request, &shipped)
+                .compile_with(&request, shipped)
                 .result
                 .iter()
                 .for_each(|it| patch::use_module(it));

@@ -1,9 +1,6 @@
 //! Reads a fuzzer's bytes as changes to a sample, which gets much further than bytes from nothing.
 
-use shader_kiln::{
-    Module, Stage, Target,
-    internal::{PipelineInterface, StageModule},
-};
+use shader_kiln::{Module, Stage, Target, pipeline::{PipelineInterface, StageModule}};
 
 /// Each four bytes are a place, what to do there, and a value.
 pub fn patched(sample: &[u8], changes: &[u8]) -> Vec<u8> {

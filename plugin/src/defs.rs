@@ -1,7 +1,7 @@
 //! Shader defs, between Bevy's form and the core's.
 
 use bevy::shader::ShaderDefVal;
-use shader_kiln::{DefValue, internal::Defs};
+use shader_kiln::{DefValue, Defs};
 
 /// Of two defs with one name the later wins, as in Bevy.
 pub(crate) fn from_bevy(defs: &[ShaderDefVal]) -> Defs {

@@ -5,10 +5,7 @@ mod frozen;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bevy::shader::{Shader, Source, ValidateShader};
-use shader_kiln::{
-    Diagnostic, Module, Request, Target,
-    internal::{Defs, Outline, WgslOutline},
-};
+use shader_kiln::{Defs, Diagnostic, Module, Outline, Request, Target, WgslOutline};
 
 pub(crate) use frozen::Frozen;
 
@@ -98,7 +95,7 @@ impl Draft {
         let is_readable = own.is_some() || !subject.is_foreign();
         let files = Frozen::new(workshop.files.clone(), own);
         let compiler = &workshop.toolchain.compiler;
-        let outline = is_readable.then(|| compiler.outline(&request, &files));
+        let outline = is_readable.then(|| compiler.outline(&request, files.context()));
         // With packs it is too late for that advice.
         let is_in_the_works = !subject.is_foreign() && workshop.files.packs.all().is_empty();
         let ship_to = if is_in_the_works { compiler.ship_targets(&files) } else { Ok(Vec::new()) };

@@ -14,10 +14,7 @@ use bevy::{
     prelude::*,
     tasks::futures_lite::StreamExt,
 };
-use shader_kiln::{
-    Files, Language,
-    internal::{FolderWalk, Library, Pack},
-};
+use shader_kiln::{Files, FolderWalk, Language, Library};
 
 use crate::{
     libraries::Libraries,
@@ -110,9 +107,5 @@ impl Files for AssetFiles {
 
     fn library_names(&self) -> Vec<String> {
         self.libraries.names().cloned().collect()
-    }
-
-    fn packs(&self) -> &[Pack] {
-        self.packs.all()
     }
 }

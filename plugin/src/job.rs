@@ -12,7 +12,7 @@ use std::{
 };
 
 use bevy::log::info_span;
-use shader_kiln::{Code, Compiler, Diagnostic, internal::Cancellation};
+use shader_kiln::{Cancellation, Code, Compiler, Diagnostic};
 
 pub(crate) use build::{Build, Ingredient, Recipe, misfit};
 pub(crate) use content::{Content, Import, WgslSource};

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use bevy::shader::{Shader, Source};
-use shader_kiln::internal::Library;
+use shader_kiln::Library;
 
 use crate::defs;
 

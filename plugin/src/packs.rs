@@ -18,7 +18,7 @@ use bevy::{
     prelude::*,
     tasks::IoTaskPool,
 };
-use shader_kiln::{Code, Diagnostic, Language, internal::Pack};
+use shader_kiln::{Code, Diagnostic, Language, pack::Pack};
 
 pub(crate) use reader::STAND_IN;
 

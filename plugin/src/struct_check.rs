@@ -4,7 +4,7 @@ use bevy::{
     reflect::{Typed, structs::Struct},
     render::render_resource::{ShaderType, encase::private::StructMetadata},
 };
-use shader_kiln::{Code, Diagnostic, Module, internal::RustField};
+use shader_kiln::{Code, Diagnostic, Module, reflection::RustField};
 
 /// A struct with named fields that derives both `ShaderType` and `Reflect`, and ignores no field.
 pub trait ShaderStruct: sealed::Fields {}

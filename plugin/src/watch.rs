@@ -13,14 +13,10 @@ use bevy::{
 };
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use notify::{Config, ErrorKind, Event, RecommendedWatcher, RecursiveMode, Watcher as _};
-use shader_kiln::internal::FolderWalk;
+use shader_kiln::{FolderWalk, watch::debounce};
 
 use crate::kiln::Link;
 
-/// A save is often several writes and renames. Files are read once all has been quiet this long.
-const QUIET: Duration = Duration::from_millis(10);
-/// A folder that is never quiet holds up a save no longer than this.
-const LONGEST_WAIT: Duration = Duration::from_millis(250);
 /// How often the files that the system does not report on are looked at.
 const POLL: Duration = Duration::from_millis(250);
 
@@ -133,11 +129,10 @@ impl Watch {
 
     /// The asset paths of an event and of those that follow hard on it. The root's is empty.
     fn batch(&mut self, first: notify::Result<Event>) -> Vec<String> {
-        let (start, events) = (Instant::now(), self.events.clone());
-        let rest = std::iter::from_fn(|| events.recv_timeout(QUIET).ok());
+        let events = debounce(first, |time| self.events.recv_timeout(time).ok());
         let mut paths = BTreeSet::new();
         let mut is_root_lost = false;
-        for event in [first].into_iter().chain(rest) {
+        for event in events {
             match (event, &self.watched) {
                 (Err(error), _) => self.give_up(&error),
                 // Events were lost, so anything may have changed.
@@ -147,9 +142,6 @@ impl Watch {
                     paths.extend(event.paths.iter().flat_map(|path| self.walk.paths_to(path)));
                 }
                 (Ok(_), None) => {}
-            }
-            if start.elapsed() > LONGEST_WAIT {
-                break;
             }
         }
         if is_root_lost {

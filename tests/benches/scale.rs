@@ -8,7 +8,7 @@ use std::{
 
 use bevy::{render::render_resource::PipelineCache, shader::ShaderDefVal};
 use kiln_tests::{Project, storage_entry};
-use shader_kiln::{Bake, Compiler, Folder, Request, internal::Pack};
+use shader_kiln::{Bake, Compiler, Folder, Request, pack::Pack};
 
 /// Counts the bytes that are allocated.
 struct Counting;

@@ -3,10 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use shader_kiln::{
-    DefValue, Language, Request, Stage,
-    internal::{DEFAULT_CACHE_LIMIT, def_fault},
-};
+use shader_kiln::{DefValue, Language, Request, Stage, cache::DEFAULT_CACHE_LIMIT, check_def};
 
 /// Compiles, inspects, checks and bakes WGSL, GLSL, HLSL and SPIR-V for Bevy and wgpu.
 #[derive(Parser)]
@@ -226,7 +223,9 @@ pub struct CommonArgs {
 
 fn def(text: &str) -> Result<(String, DefValue), String> {
     let (name, value) = text.split_once('=').unwrap_or((text, "true"));
-    def_fault(name, &value.into()).map_or_else(|| Ok((name.to_owned(), value.into())), Err)
+    let value = DefValue::from(value);
+    check_def(name, &value)?;
+    Ok((name.to_owned(), value))
 }
 
 impl CommonArgs {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use indicatif::HumanBytes;
-use shader_kiln::{Bake, BakeError, Baked, internal::Recording};
+use shader_kiln::{Bake, BakeError, Baked, recording::Recording};
 
 use crate::{
     Trouble, Verdict,
@@ -16,8 +16,8 @@ use crate::{
 pub fn run(args: &BakeArgs) -> Result<Verdict, Trouble> {
     let root = Root::open(&args.assets, &args.common)?;
     // A mistake in the settings is told with the file's real path.
-    root.survey(&Recording::default(), &[])?;
-    let bake = Bake::of(root.project).with_compiler(root.compiler);
+    root.checker(&Recording::default(), &[])?;
+    let bake = Bake::of_project(root.project).with_compiler(root.compiler);
     let bake = targets::all(&args.scope)?.into_iter().fold(bake, Bake::with_target);
     let bake = args.scope.variants.iter().fold(bake, Bake::with_recording);
 

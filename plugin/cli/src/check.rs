@@ -7,10 +7,7 @@ use std::{
 };
 
 use rayon::prelude::*;
-use shader_kiln::{
-    Folder, Target,
-    internal::{Recording, Status},
-};
+use shader_kiln::{Folder, Target, check::Status, recording::Recording};
 
 use crate::{
     Trouble, Verdict,
@@ -56,16 +53,16 @@ fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verd
         };
         roots.insert(path.clone(), root);
     }
-    let surveys = shaders.iter().map(|(path, shaders)| {
-        Ok((&roots[path].project, roots[path].survey(&recording, targets)?, shaders))
+    let checkers = shaders.iter().map(|(path, shaders)| {
+        Ok((&roots[path].project, roots[path].checker(&recording, targets)?, shaders))
     });
-    let surveys: Vec<_> = surveys.collect::<Result<_, Trouble>>()?;
+    let checkers: Vec<_> = checkers.collect::<Result<_, Trouble>>()?;
 
     let bar = progress::bar(shaders.values().map(BTreeSet::len).sum());
     let all =
-        surveys.par_iter().flat_map(|it| it.2.par_iter().map(move |shader| (it.0, &it.1, shader)));
-    let checked = all.map(|(project, survey, shader)| {
-        let findings = survey.examine(&args.common.request(shader));
+        checkers.par_iter().flat_map(|it| it.2.par_iter().map(move |shader| (it.0, &it.1, shader)));
+    let checked = all.map(|(project, checker, shader)| {
+        let findings = checker.check(&args.common.request(shader));
         bar.inc(1);
         Checked {
             path: display_path(project, shader),
@@ -76,16 +73,15 @@ fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verd
     let mut report = Report { targets, shaders: checked.collect(), compiled: 0, cache_hits: 0 };
     drop(bar);
     let mut has_other_warnings = false;
-    for (project, survey, _) in &surveys {
-        let missing = survey.missing_shaders();
+    for (project, checker, _) in &checkers {
+        let missing = checker.missing_shaders();
         has_other_warnings |= !missing.is_empty();
         print(project, &missing);
-        let (compiled, cache_hits) = survey.work();
-        report.compiled += compiled;
-        report.cache_hits += cache_hits;
+        report.compiled += checker.compiled();
+        report.cache_hits += checker.cache_hits();
     }
-    if let Some((project, survey, _)) = surveys.iter().find(|it| it.1.cache_trouble().is_some()) {
-        print(project, survey.cache_trouble());
+    if let Some((project, checker, _)) = checkers.iter().find(|it| it.1.cache_trouble().is_some()) {
+        print(project, checker.cache_trouble());
     }
 
     report.write(&mut io::BufWriter::new(io::stdout().lock()), args.format)?;

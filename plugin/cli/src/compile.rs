@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs, path::Path};
 
 use clap::ValueEnum;
-use shader_kiln::{Diagnostic, Module, Target, internal::TextFormat};
+use shader_kiln::{Diagnostic, Module, Target, output::TextFormat};
 
 use crate::{
     Trouble, Verdict,
@@ -27,8 +27,8 @@ pub fn run(args: &CompileArgs) -> Result<Verdict, Trouble> {
     let (Root { project, compiler }, request) =
         &Root::of_file(&args.file, &args.common, &for_defs)?;
     let mut read = BTreeSet::new();
-    let fit = compiler.first_fit(request, &for_defs, project, |request| {
-        let outcome = compiler.compile(request, project);
+    let fit = compiler.first_fit(request, &for_defs, project.context(), |request| {
+        let outcome = compiler.compile_with(request, project.context());
         read.extend(outcome.dependencies);
         let module = outcome.result?;
         print(project, module.warnings().iter().chain(&outcome.cache_trouble));

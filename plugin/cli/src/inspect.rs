@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use serde_json::json;
 use shader_kiln::{
     Binding, Diagnostic, Module, Severity,
-    internal::{BufferLayout, Field, Needed, Project},
+    check::Project,
+    reflection::{BufferLayout, Field, UnmetRequirement},
 };
 
 use crate::{
@@ -18,7 +19,8 @@ use crate::{
 pub fn run(args: &InspectArgs) -> Result<Verdict, Trouble> {
     let target = targets::named(&args.target)?;
     let (Root { project, compiler }, request) = Root::of_file(&args.file, &args.common, &target)?;
-    let module = match compiler.compile(&request.for_target(&target), &project).result {
+    let module = match compiler.compile_with(&request.for_target(&target), project.context()).result
+    {
         Ok(module) => module,
         Err(errors) => {
             print(&project, &errors);
@@ -49,7 +51,7 @@ fn write_text(
     out: &mut impl Write,
     project: &Project,
     module: &Module,
-    needs: &[Needed<'_>],
+    needs: &[UnmetRequirement<'_>],
 ) -> io::Result<()> {
     let reflection = module.reflection();
     let (major, minor) = reflection.spirv_version;
@@ -98,7 +100,11 @@ fn fields<'a>(module: &'a Module, binding: &Binding) -> &'a [Field] {
     layout.map_or(&[], |layout| &layout.fields)
 }
 
-fn to_json(project: &Project, module: &Module, needs: &[Needed<'_>]) -> serde_json::Value {
+fn to_json(
+    project: &Project,
+    module: &Module,
+    needs: &[UnmetRequirement<'_>],
+) -> serde_json::Value {
     let reflection = module.reflection();
     let entry_points = reflection
         .entry_points

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use shader_kiln::{
     Code,
-    internal::{Listed, Pack},
+    pack::{ListedVariant, Pack},
 };
 
 use crate::{Trouble, Verdict, args::PackCommand, say};
@@ -23,7 +23,7 @@ pub fn run(command: &PackCommand) -> Result<Verdict, Trouble> {
         }
     };
     let (lines, out) = (pack.list(), &mut io::BufWriter::new(io::stdout().lock()));
-    for Listed { path, variant, bytes } in lines.iter().filter(|_| is_list) {
+    for ListedVariant { path, variant, bytes, .. } in lines.iter().filter(|_| is_list) {
         match variant {
             Some(variant) => writeln!(out, "{path}  {bytes} bytes  {variant}")?,
             None => writeln!(out, "{path}  no variants")?,

@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde_json::json;
-use shader_kiln::{Diagnostic, Severity, Target, internal::Status};
+use shader_kiln::{Diagnostic, Severity, Target, check::Status};
 
 use crate::args::CheckFormat;
 
@@ -29,14 +29,6 @@ pub struct Checked {
 impl Checked {
     pub fn status(&self) -> Status {
         self.statuses.iter().copied().max().unwrap_or_default()
-    }
-}
-
-fn word(status: Status) -> &'static str {
-    match status {
-        Status::Ok => "ok",
-        Status::Unsupported => "unsupported",
-        Status::Error => "error",
     }
 }
 
@@ -73,12 +65,12 @@ impl Report<'_> {
 
     fn write_table(&self, out: &mut impl Write) -> io::Result<()> {
         let mut rows = vec![Vec::from_iter(
-            ["shader"].into_iter().chain(self.targets.iter().map(Target::name)),
+            ["shader"].into_iter().chain(self.targets.iter().map(Target::name)).map(str::to_owned),
         )];
         rows.extend(self.shaders.iter().map(|shader| {
-            [shader.path.as_str()]
+            [shader.path.clone()]
                 .into_iter()
-                .chain(shader.statuses.iter().map(|it| word(*it)))
+                .chain(shader.statuses.iter().map(Status::to_string))
                 .collect()
         }));
         let width =
@@ -107,8 +99,8 @@ impl Report<'_> {
             let by_target = self.targets.iter().zip(&shader.statuses);
             json!({
                 "path": shader.path,
-                "status": word(shader.status()),
-                "targets": serde_json::Value::from_iter(by_target.map(|(target, it)| (target.name(), word(*it)))),
+                "status": shader.status().to_string(),
+                "targets": serde_json::Value::from_iter(by_target.map(|(target, status)| (target.name(), status.to_string()))),
                 "diagnostics": Vec::from_iter(shader.diagnostics.iter().map(diagnostic)),
             })
         });

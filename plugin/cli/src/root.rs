@@ -6,8 +6,9 @@ use std::{
 };
 
 use shader_kiln::{
-    Compiler, Diagnostic, Folder, Request, Settings, Target,
-    internal::{Project, Recording, SETTINGS_FILE, Survey},
+    Compiler, Diagnostic, Folder, Request, SETTINGS_FILE, Settings, Target,
+    check::{Checker, Project},
+    recording::Recording,
 };
 
 use crate::{Trouble, args::CommonArgs, say};
@@ -47,18 +48,18 @@ impl Root {
         let (root, asset_path) = split_at_root(file)?;
         let root = Self::open(&root, args)?;
         let request = root
-            .survey(&Recording::default(), &[])?
+            .checker(&Recording::default(), &[])?
             .with_usual_defs(args.request(&asset_path), target);
         Ok((root, request))
     }
 
-    pub fn survey<'a>(
+    pub fn checker<'a>(
         &'a self,
         recording: &'a Recording,
         targets: &'a [Target],
-    ) -> Result<Survey<'a>, Trouble> {
-        let survey = Survey::new(&self.compiler, &self.project, recording, targets);
-        Ok(survey.map_err(|error| localize(&self.project, error))?)
+    ) -> Result<Checker<'a>, Trouble> {
+        let checker = Checker::new(&self.compiler, &self.project, recording, targets);
+        Ok(checker.map_err(|error| localize(&self.project, error))?)
     }
 }
 

@@ -22,7 +22,9 @@ pub fn named(name: &str) -> Result<Target, Trouble> {
     }
     match fs::read(name) {
         Ok(bytes) => Ok(Target::from_profile(name, &bytes)?),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Target::unknown(name).into()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            Err(Target::unknown_name_error(name).into())
+        }
         Err(error) => Err(Trouble::file(name)(error)),
     }
 }

@@ -4,16 +4,12 @@ use std::{
     io,
     path::{self, Path, PathBuf},
     sync::mpsc::{self, Receiver},
-    time::Duration,
 };
 
 use notify::{Config, Event, RecommendedWatcher, RecursiveMode, Watcher};
-use shader_kiln::{Language, internal::FolderWalk};
+use shader_kiln::{FolderWalk, Language, watch::debounce};
 
 use crate::Trouble;
-
-/// A save is often several writes and renames. Files are read once all has been quiet this long.
-const QUIET: Duration = Duration::from_millis(30);
 
 pub struct Watch {
     events: Receiver<notify::Result<Event>>,
@@ -87,7 +83,8 @@ impl Watch {
                         .flat_map(|path| self.names_of(path))
                         .any(|name| matters(&name)))
             {
-                while self.events.recv_timeout(QUIET).is_ok() {}
+                // Everything is checked again, so the rest of the save only has to be waited for.
+                debounce(Ok(event), |time| self.events.recv_timeout(time).ok());
                 return Ok(());
             }
         }

@@ -11,9 +11,9 @@ use rayon::prelude::*;
 
 use crate::{
     Code, Compiler, Diagnostic, Folder, Request, Severity, Target,
+    check::{Checker, Project, request_of_recorded},
     pack::Writer,
     recording::Recording,
-    survey::{Project, Survey, request_of_recorded},
 };
 
 /// Compiles every shader of an asset folder into one pack, as `shader-kiln bake` does.
@@ -84,11 +84,11 @@ impl From<Diagnostic> for BakeError {
 impl Bake {
     /// Bakes the shaders under an asset root.
     pub fn new(assets: impl Into<PathBuf>) -> Self {
-        Self::of(Project::new(Folder::new(assets)))
+        Self::of_project(Project::new(Folder::new(assets)))
     }
 
-    #[doc(hidden)]
-    pub fn of(project: Project) -> Self {
+    /// Bakes the shaders of a project, which may have named sources besides its asset root.
+    pub fn of_project(project: Project) -> Self {
         Self { project, compiler: Compiler::default(), targets: Vec::new(), recordings: Vec::new() }
     }
 
@@ -112,7 +112,7 @@ impl Bake {
         Self { compiler, ..self }
     }
 
-    #[doc(hidden)]
+    /// The project that is baked. It knows where the files in diagnostics are on disk.
     pub fn project(&self) -> &Project {
         &self.project
     }
@@ -122,8 +122,8 @@ impl Bake {
         self.write_with(pack.as_ref(), &|path| Request::new(path), &|_| {})
     }
 
-    /// `progress` is called after each shader, with how many there are in all.
-    #[doc(hidden)]
+    /// Does as [`Bake::write`] does. `request` makes the request for the shader at an asset path,
+    /// and `progress` is called after each shader with how many there are in all.
     pub fn write_with(
         &self,
         pack: &Path,
@@ -146,24 +146,24 @@ impl Bake {
         }
         let by_default = Target::built_in("desktop").filter(|_| self.targets.is_empty());
         let targets = Vec::from_iter(self.targets.iter().cloned().chain(by_default));
-        let mut survey = Survey::new(compiler, project, &recording, &targets)?;
-        survey.is_baking = true;
+        let mut checker = Checker::new(compiler, project, &recording, &targets)?;
+        checker.is_baking = true;
 
         let own = project.shaders();
-        let mut others = survey.recorded();
+        let mut others = checker.recorded();
         own.iter().for_each(|path| _ = others.remove(path.as_str()));
         others.retain(|path| project.locate(path).is_some_and(|file| file.is_file()));
         let requests = Vec::from_iter(
             own.iter().map(|path| request(path)).chain(others.into_iter().map(request_of_recorded)),
         );
-        let examine = |request| {
-            let findings = survey.examine(request);
+        let check = |request| {
+            let findings = checker.check(request);
             progress(requests.len());
             findings
         };
-        let findings: Vec<_> = requests.par_iter().map(examine).collect();
+        let findings: Vec<_> = requests.par_iter().map(check).collect();
 
-        let mut diagnostics = survey.missing_shaders();
+        let mut diagnostics = checker.missing_shaders();
         let mut writer = Writer::default();
         for (asked, findings) in requests.iter().zip(findings) {
             // A game falls back on Bevy's own composition of what is not its own.
@@ -175,11 +175,11 @@ impl Bake {
                     .into_iter()
                     .map(|it| Diagnostic { severity: severity(&it), ..it }),
             );
-            if let Ok(sources) = compiler.sources(asked, project) {
+            if let Ok(sources) = compiler.sources(asked, project.context()) {
                 writer.add_shader(&sources, asked);
             }
             for (variant, module) in findings.modules {
-                let sources = compiler.sources(&variant, project)?;
+                let sources = compiler.sources(&variant, project.context())?;
                 if !writer.has_shader(variant.path()) {
                     writer.add_shader(&sources, &request(variant.path()));
                 }
@@ -191,17 +191,17 @@ impl Bake {
         if diagnostics.iter().any(|found| found.severity == Severity::Error) {
             return Err(BakeError::Shaders(diagnostics));
         }
-        diagnostics.extend(survey.cache_trouble().cloned());
+        diagnostics.extend(checker.cache_trouble().cloned());
 
-        let ((shaders, variants), (compiled, cache_hits)) = (writer.counts(), survey.work());
+        let (shaders, variants) = writer.counts();
         let bytes = writer.finish(&recording, &pack.display().to_string())?;
         replace(pack, &bytes).map_err(|error| trouble(pack, "write the pack", error))?;
         Ok(Baked {
             shaders,
             variants,
             bytes: bytes.len() as u64,
-            compiled,
-            cache_hits,
+            compiled: checker.compiled(),
+            cache_hits: checker.cache_hits(),
             warnings: diagnostics,
         })
     }

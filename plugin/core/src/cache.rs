@@ -1,11 +1,16 @@
-//! Compiled modules by key: in memory while they are in use, and on disk.
+//! The cache of compiled modules: in memory while they are in use, and on disk between runs.
+//!
+//! A [`Compiler`](crate::Compiler) fills and reads the cache by itself. This module is for naming
+//! an entry, and for measuring or emptying a cache folder.
 
 #[cfg(feature = "disk_cache")]
 mod disk;
+pub(crate) mod entry;
 mod key;
 mod memory;
 
 #[cfg(feature = "disk_cache")]
 pub use disk::{DEFAULT_CACHE_LIMIT, DiskCache, Usage, default_cache_dir};
-pub(crate) use key::{Fields, Key};
+pub use key::CacheKey;
+pub(crate) use key::KeyHasher;
 pub(crate) use memory::MemoryCache;

@@ -1,20 +1,20 @@
 //! The one way through: read, key, look in memory, the packs and the cache, build, store.
 
+mod fallback;
+
 use std::sync::Arc;
 
-use rspirv::binary::Assemble;
+pub use fallback::Fit;
 
 #[cfg(feature = "disk_cache")]
 use crate::cache::{DEFAULT_CACHE_LIMIT, DiskCache};
 use crate::{
-    Code, Diagnostic, Files, Module, Request, Settings, Severity,
+    Code, Context, Diagnostic, Files, Module, Request, Settings, Severity,
     build::{build, contained},
-    cache::{Fields, Key, MemoryCache},
-    cancellation::Cancellation,
+    cache::{CacheKey, KeyHasher, MemoryCache, entry},
     front,
-    module::{NotesOf, WithoutSpirv},
     outline::Outline,
-    pack,
+    pack::{self, Pack},
     unit::{Input, Sources, Unit},
 };
 
@@ -51,12 +51,14 @@ pub struct Outcome {
     pub result: Result<Arc<Module>, Vec<Diagnostic>>,
     /// Where the result came from.
     pub origin: Origin,
+    /// The key of the module, for [`Compiler::cached_module`]. It is `None` if there is no module.
+    pub key: Option<CacheKey>,
     /// The asset paths that the result depends on, including those that were looked for in vain.
     pub dependencies: Vec<String>,
     /// A warning, if the result could not be stored. It is good all the same.
     pub cache_trouble: Option<Diagnostic>,
-    /// A warning, if there are packs and none gave the module.
-    #[doc(hidden)]
+    /// Why no pack gave the module, if there are packs. It is an error if the shader has no source
+    /// to compile instead, and otherwise a warning.
     pub pack_miss: Option<Diagnostic>,
 }
 
@@ -72,7 +74,7 @@ impl Compiler {
     #[cfg(feature = "disk_cache")]
     #[must_use]
     pub fn with_cache_dir(mut self, folder: impl Into<std::path::PathBuf>) -> Self {
-        self.disk = Some(DiskCache::new(folder.into()));
+        self.disk = Some(DiskCache::new(folder));
         self
     }
 
@@ -87,106 +89,147 @@ impl Compiler {
 
     /// Compiles one shader, or finds it in the cache. This blocks until it is done.
     pub fn compile(&self, request: &Request, files: &dyn Files) -> Outcome {
-        self.compile_cancellable(request, files, &Cancellation::default())
+        self.compile_with(request, Context::new(files))
     }
 
-    /// The same, but it ends early with an error if another thread cancels it.
-    #[doc(hidden)]
-    pub fn compile_cancellable(
+    /// Does as [`Compiler::compile`] does, with the packs, source cache and cancellation of a context.
+    pub fn compile_with(&self, request: &Request, context: Context<'_>) -> Outcome {
+        let (sources, dependencies) = Sources::gather(request, &self.settings, context);
+        let mut outcome = Outcome {
+            result: Err(Vec::new()),
+            origin: Origin::Compiled,
+            key: None,
+            dependencies,
+            cache_trouble: None,
+            pack_miss: None,
+        };
+        outcome.result = sources
+            .map_err(Vec::from)
+            .and_then(|sources| self.find_or_build(request, &sources, context, &mut outcome));
+        outcome
+    }
+
+    /// Looks in the packs, in memory and on disk, and then compiles. It fills in all of `outcome`
+    /// but the result.
+    fn find_or_build(
         &self,
         request: &Request,
-        files: &dyn Files,
-        cancellation: &Cancellation,
-    ) -> Outcome {
-        let (sources, dependencies) = Sources::gather(request, &self.settings, files);
-        let (mut origin, mut cache_trouble, mut pack_miss) = (Origin::Compiled, None, None);
-        let result = sources.map_err(Vec::from).and_then(|sources| {
-            let unit = Unit { cancellation: cancellation.clone(), ..Unit::new(&sources, request)? };
-            match pack::find(files.packs(), &sources, request) {
-                Ok(None) => {}
-                Ok(Some(found)) => {
-                    let key = Fields::default().add("packed", found.identity()).key();
-                    let read = self.memory.get_or_make(key, &mut origin, |origin| {
-                        *origin = Origin::Pack;
-                        found.read()
-                    });
-                    match read {
-                        Ok(module) => return Ok(module),
-                        Err(damage) => (origin, pack_miss) = (Origin::Compiled, Some(damage)),
-                    }
-                }
-                Err(miss) => pack_miss = Some(miss),
+        sources: &Sources,
+        context: Context<'_>,
+        outcome: &mut Outcome,
+    ) -> Result<Arc<Module>, Vec<Diagnostic>> {
+        let cancellation = context.cancellation.cloned().unwrap_or_default();
+        let unit = Unit { cancellation, ..Unit::new(sources, request)? };
+        match self.find_in_packs(request, sources, context.packs, outcome) {
+            Ok(Some(module)) => return Ok(module),
+            Ok(None) => {}
+            Err(miss) if matches!(*unit.input, Input::Sealed) => {
+                outcome.pack_miss = Some(miss.clone());
+                return Err(miss.into());
             }
-            if let Some(miss) = &mut pack_miss {
-                if matches!(*unit.input, Input::Sealed) {
-                    return Err(miss.clone().into());
-                }
-                miss.severity = Severity::Warning;
+            Err(miss) => {
+                outcome.pack_miss = Some(Diagnostic { severity: Severity::Warning, ..miss })
             }
-            let key = sources.key.with(&unit.options);
-            self.memory.get_or_make(key, &mut origin, |origin| {
-                if let Some(result) = self.stored(key).and_then(decode) {
-                    *origin = Origin::Cache;
-                    return result;
-                }
-                let result = contained(&unit.path, || build(&unit));
-                if result.as_ref().err().is_none_or(|errors| is_repeatable(errors, &unit)) {
-                    cache_trouble = self.store(key, &unit.path, || encode(result.as_ref())).err();
-                }
-                result
-            })
-        });
-        Outcome { result, origin, dependencies, cache_trouble, pack_miss }
+        }
+        let key = sources.key.with(&unit.options);
+        outcome.origin = Origin::Memory;
+        let module = self.memory.get_or_make(key, || {
+            if let Some(result) = self.stored(key).and_then(entry::decode) {
+                outcome.origin = Origin::Cache;
+                return result;
+            }
+            outcome.origin = Origin::Compiled;
+            let result = contained(&unit.path, || build(&unit));
+            if result.as_ref().err().is_none_or(|errors| is_repeatable(errors, &unit)) {
+                let stored = self.store(key, &unit.path, || entry::encode(result.as_ref()));
+                outcome.cache_trouble = stored.err();
+            }
+            result
+        })?;
+        outcome.key = Some(key);
+        Ok(module)
+    }
+
+    /// Gives `None` if there are no packs, and an error if none of them can give the module.
+    fn find_in_packs(
+        &self,
+        request: &Request,
+        sources: &Sources,
+        packs: &[Pack],
+        outcome: &mut Outcome,
+    ) -> Result<Option<Arc<Module>>, Diagnostic> {
+        let Some(found) = pack::find(packs, sources, request)? else { return Ok(None) };
+        let key = KeyHasher::default().add("packed", found.identity()).finish();
+        let mut origin = Origin::Memory;
+        let module = self.memory.get_or_make(key, || {
+            origin = Origin::Pack;
+            found.read()
+        })?;
+        (outcome.origin, outcome.key) = (origin, Some(key));
+        Ok(Some(module))
+    }
+
+    /// The module that an earlier [`Outcome::key`] names, from memory or from the disk cache. This
+    /// reads no source file.
+    ///
+    /// While the caller holds the module, a compile of the same request gives it with
+    /// [`Origin::Memory`]. A module from a pack is not in the disk cache, so it is found only while
+    /// someone holds it.
+    pub fn cached_module(&self, key: CacheKey) -> Option<Arc<Module>> {
+        let read = || self.stored(key).and_then(entry::decode).and_then(Result::ok).ok_or(());
+        self.memory.get_or_make(key, read).ok()
+    }
+
+    /// Keeps bytes of the caller's in the disk cache, in place of any that have the same name.
+    /// Without a disk cache this does nothing.
+    ///
+    /// They are evicted like any other entry, and only this version of this crate finds them. The
+    /// error is a warning that the folder cannot be written.
+    pub fn store_blob(&self, name: &str, bytes: &[u8]) -> Result<(), Diagnostic> {
+        self.store(blob_key(name), name, || bytes.to_vec())
+    }
+
+    /// The bytes that [`Compiler::store_blob`] was last given under a name, unless they have been
+    /// evicted or damaged.
+    pub fn load_blob(&self, name: &str) -> Option<Vec<u8>> {
+        self.stored(blob_key(name))
     }
 
     /// Reads a shader without compiling it.
-    #[doc(hidden)]
-    pub fn outline(&self, request: &Request, files: &dyn Files) -> Result<Outline, Diagnostic> {
-        let sources = self.sources(request, files)?;
+    pub fn outline(&self, request: &Request, context: Context<'_>) -> Result<Outline, Diagnostic> {
+        let sources = self.sources(request, context)?;
         Unit::new(&sources, request)?;
         Ok(Outline::of(&sources, request))
     }
 
     /// Finds the errors in a file that has no entry point, as far as it has a meaning alone.
-    #[doc(hidden)]
     pub fn check_library(
         &self,
         request: &Request,
-        files: &dyn Files,
+        context: Context<'_>,
     ) -> Result<(), Vec<Diagnostic>> {
-        let unit = Unit::new(&*self.sources(request, files)?, request)?;
+        let unit = Unit::new(&*self.sources(request, context)?, request)?;
         contained(&unit.path, || front::check_library(&unit))
-    }
-
-    /// A shader's SPIR-V as its own compiler writes it, before it is legalized.
-    #[doc(hidden)]
-    pub fn spirv_as_written(
-        &self,
-        request: &Request,
-        files: &dyn Files,
-    ) -> Result<Vec<u32>, Vec<Diagnostic>> {
-        let unit = Unit::new(&*self.sources(request, files)?, request)?;
-        contained(&unit.path, || Ok(front::translate(&unit)?.module.assemble()))
     }
 
     pub(crate) fn sources(
         &self,
         request: &Request,
-        files: &dyn Files,
+        context: Context<'_>,
     ) -> Result<Arc<Sources>, Diagnostic> {
-        Sources::gather(request, &self.settings, files).0
+        Sources::gather(request, &self.settings, context).0
     }
 }
 
 #[cfg(feature = "disk_cache")]
 impl Compiler {
-    pub(crate) fn stored(&self, key: Key) -> Option<Vec<u8>> {
+    pub(crate) fn stored(&self, key: CacheKey) -> Option<Vec<u8>> {
         self.disk.as_ref()?.get(key)
     }
 
     pub(crate) fn store(
         &self,
-        key: Key,
+        key: CacheKey,
         shader: &str,
         bytes: impl FnOnce() -> Vec<u8>,
     ) -> Result<(), Diagnostic> {
@@ -197,18 +240,22 @@ impl Compiler {
 
 #[cfg(not(feature = "disk_cache"))]
 impl Compiler {
-    pub(crate) fn stored(&self, _: Key) -> Option<Vec<u8>> {
+    pub(crate) fn stored(&self, _: CacheKey) -> Option<Vec<u8>> {
         None
     }
 
     pub(crate) fn store(
         &self,
-        _: Key,
+        _: CacheKey,
         _: &str,
         _: impl FnOnce() -> Vec<u8>,
     ) -> Result<(), Diagnostic> {
         Ok(())
     }
+}
+
+fn blob_key(name: &str) -> CacheKey {
+    KeyHasher::of_this_build().add("blob", name).finish()
 }
 
 /// Whether the key holds all that a failure depends on. Storing it spares a warm run the compiler.
@@ -218,17 +265,4 @@ fn is_repeatable(errors: &[Diagnostic], unit: &Unit) -> bool {
         matches!(error.code, Code::Internal | Code::Language | Code::Limit | Code::UnknownModule)
     };
     unit.options.tool.is_none() && !errors.iter().any(is_of_the_moment)
-}
-
-/// A cache entry: the notes or the errors in postcard, and then any SPIR-V.
-pub fn encode(result: Result<&Module, &Vec<Diagnostic>>) -> Vec<u8> {
-    let head = postcard::to_stdvec(&result.map(NotesOf)).unwrap_or_default();
-    [&head[..], result.map_or(&[][..], Module::spirv)].concat()
-}
-
-/// What is in a cache entry, if it is one.
-pub fn decode(entry: Vec<u8>) -> Option<Result<Module, Vec<Diagnostic>>> {
-    let (head, spirv) = postcard::take_from_bytes::<Result<WithoutSpirv, _>>(&entry).ok()?;
-    let result = head.map(|notes| notes.with(spirv.to_vec()));
-    result.iter().all(|module| module.interface.is_consistent()).then_some(result)
 }

@@ -91,17 +91,17 @@ impl<'de> Deserialize<'de> for DefValue {
     }
 }
 
-/// Why a def cannot be written as one `#define` line, if it cannot.
-pub fn fault(name: &str, value: &DefValue) -> Option<String> {
+/// Checks that a def can be written as one `#define` line, and says why if it cannot.
+pub fn check_def(name: &str, value: &DefValue) -> Result<(), String> {
     let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_alphanumeric() || c == '_');
     let breaks_line = |text: &str| text.contains(['\n', '\r', '\0']) || text.ends_with('\\');
     match value {
-        _ if !is_identifier => Some(format!("the def name {name:?} is not an identifier")),
+        _ if !is_identifier => Err(format!("the def name {name:?} is not an identifier")),
         DefValue::Text(text) if breaks_line(text) => {
-            Some(format!("the value of the def `{name}` is not one line"))
+            Err(format!("the value of the def `{name}` is not one line"))
         }
-        _ => None,
+        _ => Ok(()),
     }
 }
 

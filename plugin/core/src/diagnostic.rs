@@ -57,7 +57,7 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    #[doc(hidden)]
+    /// Makes an error in the file at an asset path, with no place in it.
     pub fn error(code: Code, file: &str, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Error,
@@ -69,7 +69,7 @@ impl Diagnostic {
         }
     }
 
-    #[doc(hidden)]
+    /// Makes a warning about the file at an asset path, with no place in it.
     pub fn warning(code: Code, file: &str, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, file, message) }
     }
@@ -80,7 +80,7 @@ impl Diagnostic {
             .with_help("this is a bug in the compiler; please report it, with this shader")
     }
 
-    #[doc(hidden)]
+    /// Says what to do about it.
     #[must_use]
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
@@ -88,14 +88,12 @@ impl Diagnostic {
     }
 
     /// Whether this leaves room for a fallback: it is a refusal or a warning, not a mistake.
-    #[doc(hidden)]
     pub fn allows_fallback(&self) -> bool {
         self.severity == Severity::Warning
             || matches!(self.code, Code::TargetLacks | Code::WgpuLacks | Code::NagaLacks)
     }
 
     /// Whether it is in one of Bevy's modules or our headers, which get other defs on another GPU.
-    #[doc(hidden)]
     pub fn is_in_the_engine(&self) -> bool {
         crate::source::path::is_bevys(&self.file)
     }

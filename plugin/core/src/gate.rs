@@ -2,10 +2,8 @@
 
 mod back_ends;
 mod capabilities;
-mod fallback;
 mod formats;
 mod limit;
-mod pipeline;
 mod probe;
 mod profile;
 mod requirement;
@@ -17,10 +15,8 @@ mod webgl2;
 
 pub(crate) use back_ends::{BackEndFault, find as back_end_faults};
 pub(crate) use capabilities::never_enabled;
-pub use fallback::Fit;
-pub use pipeline::{Misfit, PipelineInterface, StageModule};
-pub use requirement::Needed;
 pub(crate) use requirement::Requirement;
+pub use requirement::UnmetRequirement;
 pub use target::Target;
 
 use crate::{
@@ -78,7 +74,6 @@ impl Target {
     ///
     /// wgpu checks types, built-ins and operations for the module as a whole, so those count
     /// whichever entry point uses them. Limits and resources count only for their own.
-    #[doc(hidden)]
     pub fn check_entry_point(
         &self,
         module: &Module,
@@ -98,7 +93,6 @@ impl Target {
 
     /// A warning if a module is from an older pack, which was baked with only Vulkan in mind, and
     /// this target has another back end.
-    #[doc(hidden)]
     pub fn outdated_pack_warning(&self, module: &Module) -> Option<Diagnostic> {
         let back_end = self.back_end_besides_vulkan().filter(|_| !module.is_portable)?;
         let message = format!(

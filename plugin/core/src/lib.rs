@@ -28,13 +28,14 @@ mod back_end;
 #[cfg(feature = "bake")]
 mod bake;
 mod build;
-mod cache;
+pub mod cache;
 mod cancellation;
+#[cfg(feature = "bake")]
+pub mod check;
 mod compiler;
+mod context;
 mod defs;
 mod diagnostic;
-mod emit;
-mod forms;
 mod front;
 mod gate;
 mod ir;
@@ -43,58 +44,41 @@ mod legalize;
 mod limits;
 mod module;
 mod outline;
-mod pack;
-mod recording;
+pub mod output;
+pub mod pack;
+pub mod pipeline;
+pub mod recording;
 mod reflect;
+pub mod reflection;
 mod request;
 mod settings;
 mod source;
 mod spirv;
-#[cfg(feature = "bake")]
-mod survey;
 #[cfg(test)]
 mod testing;
 mod unit;
+#[cfg(feature = "unstable")]
+pub mod unstable;
+#[cfg(feature = "watch")]
+pub mod watch;
 
 #[cfg(feature = "bake")]
 pub use bake::{Bake, BakeError, Baked};
 #[cfg(feature = "disk_cache")]
 pub use cache::default_cache_dir;
-pub use compiler::{Compiler, Origin, Outcome};
-pub use defs::DefValue;
+pub use cancellation::Cancellation;
+pub use compiler::{Compiler, Fit, Origin, Outcome};
+pub use context::{Context, SourceCache};
+pub use defs::{DefValue, Defs, check_def};
 pub use diagnostic::{Code, Diagnostic, Severity, Span};
 pub use gate::Target;
 pub use language::{Language, Stage, UnknownName};
 pub use module::Module;
+pub use outline::{Outline, WgslOutline};
 pub use reflect::{
     Binding, BindingKind, EntryPoint, Reflection, SampleType, Texture, TextureDimension,
 };
 pub use request::Request;
-pub use settings::Settings;
-pub use source::{Files, Folder, MemoryFiles};
-
-/// What the plugin and the command need beyond the public API. They pin this crate's exact
-/// version; nothing here, or marked `doc(hidden)`, is promised to other programs.
-#[doc(hidden)]
-pub mod internal {
-    #[cfg(feature = "disk_cache")]
-    pub use crate::cache::{DEFAULT_CACHE_LIMIT, DiskCache, Usage};
-    #[cfg(feature = "bake")]
-    pub use crate::survey::{Findings, Project, Status, Survey};
-    pub use crate::{
-        cancellation::Cancellation,
-        compiler::{decode as decode_entry, encode as encode_entry},
-        defs::{Defs, fault as def_fault},
-        emit::TextFormat,
-        forms::{DriverStage, HandedOver, browser_wgsl},
-        front::wgsl::forget_composers,
-        gate::{Fit, Misfit, Needed, PipelineInterface, StageModule},
-        outline::{Outline, WgslOutline},
-        pack::{Listed, Pack},
-        recording::{DrawState, RecordedPipeline, RecordedStage, Recording, VertexBuffer},
-        reflect::{BufferLayout, Field, RustField, StructLayout},
-        settings::SETTINGS_FILE,
-        source::{FolderWalk, Library},
-        unit::{MATERIAL_BIND_GROUP, Memo},
-    };
-}
+pub use settings::{SETTINGS_FILE, Settings};
+pub use source::{Files, Folder, FolderWalk, Library, MemoryFiles};
+pub use unit::MATERIAL_BIND_GROUP;

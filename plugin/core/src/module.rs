@@ -90,14 +90,12 @@ impl Module {
     }
 
     /// Why lavapipe, which emulates a GPU in software, would take too long to compile it.
-    #[doc(hidden)]
     pub fn software_obstacle(&self) -> Option<&Diagnostic> {
         self.software_obstacle.as_ref()
     }
 
     /// If wgpu would not read the SPIR-V back as the same shader: the WGSL to give it instead,
     /// with imports and defs resolved.
-    #[doc(hidden)]
     pub fn wgsl(&self) -> Option<&str> {
         self.wgsl.as_deref()
     }

@@ -11,6 +11,7 @@ use crate::{
 
 /// What kind of file a shader is, and so what can be done with it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Outline {
     /// It has no entry point: it exists to be included or imported.
     pub is_library: bool,
@@ -30,6 +31,7 @@ pub struct Outline {
 
 /// The part of an [`Outline`] that only WGSL has.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct WgslOutline {
     /// The text for Bevy to compose.
     pub text: Arc<str>,

@@ -46,7 +46,8 @@ enum Storage {
 
 /// One variant, as `pack list` shows it.
 #[derive(Clone, Debug)]
-pub struct Listed<'a> {
+#[non_exhaustive]
+pub struct ListedVariant<'a> {
     /// The shader's asset path.
     pub path: &'a str,
     /// Its defs, with any stage and entry point that were asked for. `None` for a file that has no
@@ -217,16 +218,16 @@ impl Pack {
     }
 
     /// Every variant, by path.
-    pub fn list(&self) -> Vec<Listed<'_>> {
+    pub fn list(&self) -> Vec<ListedVariant<'_>> {
         let mut lines = Vec::new();
         for (path, shader) in &self.index.shaders {
             if shader.variants.is_empty() {
-                lines.push(Listed { path, variant: None, bytes: 0 });
+                lines.push(ListedVariant { path, variant: None, bytes: 0 });
             }
             lines.extend(shader.variants.iter().map(|variant| {
                 let entry = self.index.entries.get(variant.spirv as usize);
                 let bytes = entry.map_or(0, |entry| entry.unpacked);
-                Listed { path, variant: Some(variant.name.to_string()), bytes }
+                ListedVariant { path, variant: Some(variant.name.to_string()), bytes }
             }));
         }
         lines

@@ -63,7 +63,7 @@ pub struct RecordedStage {
 }
 
 /// What a render pipeline has besides shaders and bindings.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[expect(missing_docs, reason = "the fields are wgpu's")]
 pub struct DrawState {
@@ -75,7 +75,7 @@ pub struct DrawState {
 }
 
 /// A vertex buffer's layout.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[expect(missing_docs, reason = "the fields are wgpu's")]
 pub struct VertexBuffer {

@@ -99,6 +99,13 @@ impl fmt::Display for BindingKind {
 }
 
 impl Reflection {
+    /// The entry point of a stage, if the module has exactly one for it. wgpu runs that one for a
+    /// pipeline that names none.
+    pub fn only_entry_point(&self, stage: Stage) -> Option<&EntryPoint> {
+        let mut of_stage = self.entry_points.iter().filter(|entry| entry.stage == stage);
+        of_stage.next().filter(|_| of_stage.next().is_none())
+    }
+
     /// Starts with what legalizing may change.
     pub(crate) fn as_written(module: &dr::Module) -> Self {
         let uses = inferred(module);

@@ -35,7 +35,6 @@ impl Request {
     }
 
     /// Asks for a WGSL shader that is not the project's, and so takes none of its settings.
-    #[doc(hidden)]
     pub fn foreign(path: impl Into<String>) -> Self {
         Self { is_foreign: true, ..Self::new(path).with_language(Language::Wgsl) }
     }
@@ -73,23 +72,21 @@ impl Request {
         self
     }
 
-    /// Adds several.
-    #[doc(hidden)]
+    /// Adds several shader defs.
     #[must_use]
     pub fn with_defs(self, defs: &Defs) -> Self {
         defs.iter().fold(self, |request, (name, value)| request.with_def(name, value.clone()))
     }
 
     /// Sets the defs that a pipeline brings. As in Bevy, every other def wins over them.
-    #[doc(hidden)]
     #[must_use]
     pub fn with_pipeline_defs(mut self, defs: Defs) -> Self {
         self.pipeline_defs = defs;
         self
     }
 
-    /// Sets [`Target::defs`], in place of any other target's. The request's own defs win.
-    #[doc(hidden)]
+    /// Sets the defs that describe a target, in place of any other target's: `GPU_HAS_SHADER_F16`
+    /// for each feature, and `GPU_MAX_BIND_GROUPS` for each limit. The request's own defs win.
     #[must_use]
     pub fn for_target(mut self, target: &Target) -> Self {
         self.target_defs = target.defs().clone();

@@ -84,7 +84,6 @@ impl Settings {
     }
 
     /// The defs for every shader.
-    #[doc(hidden)]
     pub fn defs(&self) -> &Defs {
         &self.defs
     }

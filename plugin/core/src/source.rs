@@ -29,7 +29,7 @@ pub use memory::MemoryFiles;
 pub(crate) use reader::Reader;
 pub use walk::FolderWalk;
 
-use crate::{defs::Defs, pack::Pack, unit::Memo};
+use crate::defs::Defs;
 
 /// Where a project's files come from.
 ///
@@ -40,28 +40,13 @@ pub trait Files: Sync {
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
 
     /// The WGSL module that `#import` knows by this name. A path comes in its quotes.
-    #[doc(hidden)]
     fn library(&self, _name: &str) -> Option<Library> {
         None
     }
 
     /// The names that [`Files::library`] knows, for suggestions.
-    #[doc(hidden)]
     fn library_names(&self) -> Vec<String> {
         Vec::new()
-    }
-
-    /// Where to look for modules before compiling them, and for shaders whose files are missing.
-    /// A later pack wins.
-    #[doc(hidden)]
-    fn packs(&self) -> &[Pack] {
-        &[]
-    }
-
-    /// Files that never change can have what was read from them kept.
-    #[doc(hidden)]
-    fn memo(&self) -> Option<&Memo> {
-        None
     }
 }
 

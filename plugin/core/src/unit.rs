@@ -6,8 +6,7 @@ mod sources;
 
 use std::sync::Arc;
 
-pub use sources::Memo;
-pub(crate) use sources::{Facts, Sources};
+pub(crate) use sources::{Facts, Loaded, Sources};
 
 use crate::{
     Code, DefValue, Diagnostic, Language, Request, Stage,
@@ -74,7 +73,7 @@ impl Unit {
         let Sources { settings, own, facts, .. } = sources;
         let own_defs = [&settings.defs, &own.defs, &request.defs];
         let mut all = own_defs.into_iter().flatten();
-        if let Some(fault) = all.find_map(|(name, value)| defs::fault(name, value)) {
+        if let Some(fault) = all.find_map(|(name, value)| defs::check_def(name, value).err()) {
             return Err(Diagnostic::error(Code::Settings, &request.path, fault));
         }
         let mut defs = sources.defs(request);

@@ -6,10 +6,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use shader_kiln::{
-    Files,
-    internal::{Library, Memo, Pack, SETTINGS_FILE},
-};
+use shader_kiln::{Context, Files, Library, SETTINGS_FILE, SourceCache};
 
 use crate::{files::AssetFiles, lock};
 
@@ -23,7 +20,7 @@ pub(crate) struct Frozen {
     own: Option<(String, Arc<str>)>,
     files: Mutex<BTreeMap<String, Contents>>,
     libraries: Mutex<BTreeSet<String>>,
-    memo: Memo,
+    source_cache: SourceCache,
 }
 
 fn contents(files: &AssetFiles, path: &str) -> Contents {
@@ -46,8 +43,13 @@ impl Frozen {
             own,
             files: Mutex::default(),
             libraries: Mutex::default(),
-            memo: Memo::default(),
+            source_cache: SourceCache::default(),
         }
+    }
+
+    /// The context in which to compile from these files.
+    pub fn context(&self) -> Context<'_> {
+        Context::new(self).with_packs(self.source.packs.all()).with_source_cache(&self.source_cache)
     }
 
     /// Whether reading it all again would give the same.
@@ -106,13 +108,5 @@ impl Files for Frozen {
 
     fn library_names(&self) -> Vec<String> {
         self.source.library_names()
-    }
-
-    fn packs(&self) -> &[Pack] {
-        self.source.packs()
-    }
-
-    fn memo(&self) -> Option<&Memo> {
-        Some(&self.memo)
     }
 }

@@ -3,10 +3,7 @@
 use std::sync::Arc;
 
 use bevy::{log::info_span, shader::Shader};
-use shader_kiln::{
-    Code, Diagnostic, Module, Stage,
-    internal::{Defs, Misfit},
-};
+use shader_kiln::{Code, Defs, Diagnostic, Module, Stage, pipeline::Misfit};
 
 use super::{Content, Part, WgslSource, Workshop, contained, part::Route};
 use crate::{
@@ -213,7 +210,7 @@ impl Workshop {
             return Vec::new();
         }
         let request = draft.request.clone().with_pipeline_defs(shared.disputed.clone());
-        let Ok(outline) = self.toolchain.compiler.outline(&request, &draft.files) else {
+        let Ok(outline) = self.toolchain.compiler.outline(&request, draft.files.context()) else {
             return Vec::new();
         };
         let matters = |name: &&String| {

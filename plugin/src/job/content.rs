@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy::shader::{Shader, Source};
-use shader_kiln::{Files, Module, internal::Defs, internal::WgslOutline};
+use shader_kiln::{Defs, Files, Module, WgslOutline};
 
 #[derive(Clone)]
 pub(crate) enum Content {

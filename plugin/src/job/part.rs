@@ -3,10 +3,7 @@
 use std::sync::{Arc, atomic::Ordering};
 
 use bevy::log::{error, warn, warn_once};
-use shader_kiln::{
-    Code, Diagnostic, Module, Origin, Request, Severity,
-    internal::{Defs, Outline},
-};
+use shader_kiln::{Code, Defs, Diagnostic, Module, Origin, Outline, Request, Severity};
 
 use super::{Content, WgslSource, Workshop};
 use crate::{
@@ -65,7 +62,8 @@ impl Workshop {
         let is_open = draft.wgsl().is_some_and(|wgsl| wgsl.needs_pipeline);
         let is_library = draft.outlined().is_some_and(|outline| outline.is_library);
         if draft.misses_a_module() || is_library && !is_open {
-            let checked = self.toolchain.compiler.check_library(&draft.request, &draft.files);
+            let checked =
+                self.toolchain.compiler.check_library(&draft.request, draft.files.context());
             Part::failed(checked.err().unwrap_or_default())
         } else if is_open {
             Part::default()
@@ -119,7 +117,7 @@ impl Workshop {
                 let fit = self.toolchain.compiler.first_fit(
                     &request,
                     &gpu.target,
-                    &draft.files,
+                    draft.files.context(),
                     |request| {
                         let module = self.counted(draft, request)?;
                         let refusals = gpu.refusals(&module, stage);
@@ -153,9 +151,11 @@ impl Workshop {
     fn ship_warnings(&self, draft: &Draft, request: &Request) -> Vec<Diagnostic> {
         let compiler = &self.toolchain.compiler;
         match &draft.ship_to {
-            Ok(targets) => compiler.ship_warnings(request, targets, &draft.files, |request| {
-                self.counted(draft, request)
-            }),
+            Ok(targets) => {
+                compiler.ship_warnings(request, targets, draft.files.context(), |request| {
+                    self.counted(draft, request)
+                })
+            }
             Err(error) => {
                 let mut warning = error.clone();
                 warning.severity = Severity::Warning;
@@ -165,8 +165,10 @@ impl Workshop {
     }
 
     fn counted(&self, draft: &Draft, request: &Request) -> Result<Arc<Module>, Vec<Diagnostic>> {
-        let outcome =
-            self.toolchain.compiler.compile_cancellable(request, &draft.files, &self.cancellation);
+        let outcome = self
+            .toolchain
+            .compiler
+            .compile_with(request, draft.files.context().with_cancellation(&self.cancellation));
         if let Some(warning) = outcome.cache_trouble {
             warn_once!("{warning}");
         }
@@ -224,7 +226,7 @@ impl Workshop {
             return Ok(None);
         }
         let Outline { wgsl, own_defs, mentioned_defs, .. } =
-            self.toolchain.compiler.outline(request, &draft.files)?;
+            self.toolchain.compiler.outline(request, draft.files.context())?;
         let wgsl = wgsl.filter(|wgsl| !wgsl.stalls_bevy);
         let source =
             match wgsl.filter(|wgsl| renamed.is_none() && (wgsl.needs_pipeline || !takes_spirv)) {

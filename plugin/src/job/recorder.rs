@@ -9,7 +9,10 @@ use std::{
 };
 
 use bevy::log::error_once;
-use shader_kiln::internal::{Defs, RecordedStage, Recording};
+use shader_kiln::{
+    Defs,
+    recording::{RecordedStage, Recording},
+};
 
 use super::Recipe;
 use crate::{lock, render::Pipeline};

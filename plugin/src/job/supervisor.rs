@@ -17,7 +17,7 @@ use bevy::{
     log::{info, warn},
     platform::time::Instant,
 };
-use shader_kiln::internal::Cancellation;
+use shader_kiln::Cancellation;
 
 use crate::lock;
 

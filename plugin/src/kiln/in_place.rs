@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use shader_kiln::internal::Defs;
+use shader_kiln::Defs;
 
 use super::{Id, State};
 use crate::{

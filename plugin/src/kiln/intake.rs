@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy::{asset::AssetPath, prelude::*, shader::Source};
-use shader_kiln::internal::Defs;
+use shader_kiln::Defs;
 
 use super::{Entry, Id, Record, State, is_our_asset, slots};
 use crate::{

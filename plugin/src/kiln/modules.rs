@@ -8,7 +8,7 @@ use std::{
 };
 
 use bevy::{platform::time::Instant, prelude::*};
-use shader_kiln::internal::{Library, WgslOutline};
+use shader_kiln::{Library, WgslOutline};
 
 use super::{Entry, Id, Queue, State};
 use crate::{

@@ -10,7 +10,7 @@ use bevy::{
     prelude::*,
     shader::{ShaderImport, Source},
 };
-use shader_kiln::{Module, internal::Defs};
+use shader_kiln::{Defs, Module};
 
 use super::Id;
 use crate::{

@@ -8,7 +8,10 @@ use std::{
 };
 
 use bevy::prelude::*;
-use shader_kiln::internal::{Defs, RecordedStage, Recording};
+use shader_kiln::{
+    Defs,
+    recording::{RecordedStage, Recording},
+};
 
 use super::{Id, State};
 use crate::{

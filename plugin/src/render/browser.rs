@@ -14,7 +14,7 @@ use bevy::{
         renderer::{RenderAdapter, RenderDevice},
     },
 };
-use shader_kiln::internal::{HandedOver, browser_wgsl};
+use shader_kiln::output::{BrowserInput, browser_wgsl};
 use wgpu::{ShaderModuleDescriptor, ShaderRuntimeChecks, ShaderSource, custom::*};
 
 /// In the render world, has the proxy used on any back end, and collects the texts that it writes.
@@ -92,9 +92,9 @@ impl DeviceInterface for Proxy {
         let text = match &descriptor.source {
             ShaderSource::SpirV(words) => {
                 let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-                browser_wgsl(HandedOver::Spirv(&bytes)).ok()
+                browser_wgsl(BrowserInput::Spirv(&bytes)).ok()
             }
-            ShaderSource::Naga(module) => browser_wgsl(HandedOver::Composed(module)).ok(),
+            ShaderSource::Naga(module) => browser_wgsl(BrowserInput::Composed(module)).ok(),
             _ => None,
         };
         if let (Some(texts), Some(text)) = (&self.texts, &text) {

@@ -10,7 +10,7 @@ use bevy::{
     prelude::*,
     render::error_handler::{ErrorType, RenderError, RenderErrorHandler, RenderErrorPolicy},
 };
-use shader_kiln::{Module, internal::BufferLayout};
+use shader_kiln::{Module, reflection::BufferLayout};
 
 use super::{Pipeline, survey};
 use crate::kiln::{Kiln, Suspicion};

@@ -1,7 +1,7 @@
 //! The device that the game runs on.
 
 use bevy::render::renderer::{RenderAdapter, RenderDevice};
-use shader_kiln::{Diagnostic, Module, Target, internal::Defs};
+use shader_kiln::{Defs, Diagnostic, Module, Target};
 
 use super::{PipelineStage, SpirvPath};
 

@@ -12,8 +12,9 @@ use bevy::{
     shader::ShaderDefVal,
 };
 use shader_kiln::{
-    Compiler, DefValue, Diagnostic, Module, Stage,
-    internal::{Defs, DriverStage, MATERIAL_BIND_GROUP, Misfit, PipelineInterface, StageModule},
+    Compiler, DefValue, Defs, Diagnostic, MATERIAL_BIND_GROUP, Module, Stage,
+    output::DriverStage,
+    pipeline::{Misfit, PipelineInterface, StageModule},
 };
 
 use super::variant;

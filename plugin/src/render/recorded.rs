@@ -8,7 +8,7 @@ use bevy::{
         RenderPipelineDescriptor, VertexState,
     },
 };
-use shader_kiln::internal::{DrawState, RecordedPipeline, RecordedStage, Recording, VertexBuffer};
+use shader_kiln::recording::{DrawState, RecordedPipeline, RecordedStage, Recording, VertexBuffer};
 
 use super::{MaterialKind, Pipeline, pipeline::Descriptor};
 use crate::defs;

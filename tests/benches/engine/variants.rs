@@ -128,7 +128,7 @@ impl Scene {
     fn ours(&self, project: &Project, threads: usize) -> Duration {
         let plugin = ShaderKilnPlugin::default().with_cache(CacheLocation::Folder(project.cache()));
         let kiln = Start::new(&plugin, self.game.app.world(), self.game.render_world());
-        shader_kiln::internal::forget_composers();
+        shader_kiln::unstable::forget_composers();
         let (modules, next) = (Mutex::new(self.modules()), AtomicUsize::new(0));
         let (pipelines, global_def) = (&self.pipelines, self.global_def());
         let work = || loop {

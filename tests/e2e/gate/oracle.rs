@@ -4,7 +4,7 @@ use std::{num::NonZeroU32, sync::Arc};
 
 use shader_kiln::{
     Module, Stage,
-    internal::{Misfit, PipelineInterface, StageModule},
+    pipeline::{Misfit, PipelineInterface, StageModule},
 };
 use wgpu::{
     BindGroupLayoutEntry, BindingType, BufferUsages, ColorTargetState, ErrorFilter, ShaderStages,

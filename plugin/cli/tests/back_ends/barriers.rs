@@ -1,7 +1,7 @@
 //! A barrier under a uniform test runs in a browser, and one that may diverge is refused by name.
 
 use proptest::{collection::vec, prelude::*};
-use shader_kiln::{Target, internal::TextFormat};
+use shader_kiln::{Target, output::TextFormat};
 
 use crate::{
     compile, emit, generate,

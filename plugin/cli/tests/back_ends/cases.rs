@@ -1,6 +1,6 @@
 //! The shaders in `tests/cases/back_ends`, each of which says its right result on its first line.
 
-use shader_kiln::{Code, internal::TextFormat};
+use shader_kiln::{Code, output::TextFormat};
 
 use crate::{
     compile, counting, emit,

@@ -1,7 +1,7 @@
 //! Things that one back end's compiler would refuse or get wrong, if naga wrote them as they came.
 
 use rayon::prelude::*;
-use shader_kiln::{Code, Severity, Stage, internal::TextFormat};
+use shader_kiln::{Code, Severity, Stage, output::TextFormat};
 
 use crate::{
     compile, counting, emit,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use shader_kiln::{
     Compiler, MemoryFiles, Module, Request, Stage,
-    internal::{HandedOver, TextFormat, browser_wgsl},
+    output::{BrowserInput, TextFormat, browser_wgsl},
 };
 
 use crate::{
@@ -107,7 +107,7 @@ fn cases_run_on_in_webgpu_even_in_spirv_that_is_not_legalized() {
     let words = Compiler::default().spirv_as_written(&Request::new("a.comp"), &files).unwrap();
     let stripped =
         programs::spirv_tool("spirv-opt", &["--strip-debug"], bytemuck::cast_slice(&words));
-    let text = browser_wgsl(HandedOver::Spirv(&stripped.unwrap())).unwrap();
+    let text = browser_wgsl(BrowserInput::Spirv(&stripped.unwrap())).unwrap();
     let found = browser::judge([Job::compute(&text, &counting(4), 4, 1)]);
     assert_eq!(found, [Ok(vec![11.0, 10.0, 5.0, 11.0])], "{text}");
 }

@@ -6,7 +6,7 @@ mod rules;
 mod source;
 
 use rayon::prelude::*;
-use shader_kiln::{Target, internal::TextFormat};
+use shader_kiln::{Target, output::TextFormat};
 
 use crate::{
     compile, counting, emit, generate,

@@ -2,7 +2,7 @@
 
 use std::{fs, process::Command, sync::Arc};
 
-use shader_kiln::{Module, internal::TextFormat};
+use shader_kiln::{Module, output::TextFormat};
 
 use crate::{
     compile, counting, emit,

@@ -17,9 +17,7 @@ use proptest::{
     strategy::{Strategy, ValueTree},
     test_runner::{RngAlgorithm, TestRng, TestRunner},
 };
-use shader_kiln::{
-    Compiler, Diagnostic, MemoryFiles, Module, Request, Target, internal::TextFormat,
-};
+use shader_kiln::{Compiler, Diagnostic, MemoryFiles, Module, Request, Target, output::TextFormat};
 
 #[track_caller]
 fn compile(path: &str, source: impl AsRef<[u8]>) -> Arc<Module> {

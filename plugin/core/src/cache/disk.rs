@@ -8,7 +8,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use super::Key;
+use super::CacheKey;
 use crate::{Code, Diagnostic, limits};
 
 /// How many bytes a cache folder holds unless it is told otherwise.
@@ -36,6 +36,7 @@ pub struct DiskCache {
 
 /// How much some entries take.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Usage {
     /// How many there are.
     pub entries: usize,
@@ -52,8 +53,8 @@ struct Stored {
 }
 
 /// Keyed, so that a whole entry under the wrong name fails it too.
-fn checksum(key: Key, payload: &[u8]) -> blake3::Hash {
-    blake3::keyed_hash(key.0.as_bytes(), payload)
+fn checksum(key: CacheKey, payload: &[u8]) -> blake3::Hash {
+    blake3::keyed_hash(&key.0, payload)
 }
 
 fn is_older(time: SystemTime, age: Duration) -> bool {
@@ -61,17 +62,17 @@ fn is_older(time: SystemTime, age: Duration) -> bool {
 }
 
 impl DiskCache {
-    /// The folder is made when it is first written to.
-    pub fn new(folder: PathBuf) -> Self {
-        Self { folder, size: Mutex::new(None) }
+    /// Names a cache folder. The folder is made when it is first written to.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), size: Mutex::new(None) }
     }
 
-    fn entry(&self, key: Key) -> PathBuf {
-        self.folder.join(format!("{}{ENTRY}", key.0))
+    fn entry(&self, key: CacheKey) -> PathBuf {
+        self.folder.join(format!("{}{ENTRY}", blake3::Hash::from(key.0)))
     }
 
     /// The stored bytes. An entry that is missing or damaged in any way is a miss.
-    pub(crate) fn get(&self, key: Key) -> Option<Vec<u8>> {
+    pub(crate) fn get(&self, key: CacheKey) -> Option<Vec<u8>> {
         let path = self.entry(key);
         let mut file = File::open(&path).ok()?;
         let metadata = file.metadata().ok()?;
@@ -90,7 +91,7 @@ impl DiskCache {
     /// Stores bytes, or gives a warning for `shader` that says why it could not.
     pub(crate) fn put(
         &self,
-        key: Key,
+        key: CacheKey,
         payload: &[u8],
         limit: u64,
         shader: &str,
@@ -108,7 +109,7 @@ impl DiskCache {
     }
 
     /// The rename is atomic, so a reader sees a whole entry or none.
-    fn write(&self, key: Key, payload: &[u8]) -> io::Result<()> {
+    fn write(&self, key: CacheKey, payload: &[u8]) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
         // Made by hand so that it gets the usual permissions, and another user's CI step can read it.
         let create = |path: &Path| File::create_new(path);

@@ -1,21 +1,27 @@
 //! The cache key.
 
+use serde::{Deserialize, Serialize};
+
 use crate::unit::{Input, Options};
 
-/// A BLAKE3 hash of everything that decides a compile's output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Key(pub blake3::Hash);
+/// The name of a module in the cache: a hash of everything that decides a compile's output.
+///
+/// [`Outcome::key`](crate::Outcome::key) gives one, and
+/// [`Compiler::cached_module`](crate::Compiler::cached_module) takes it. It may be stored between
+/// runs. Another version of this crate makes other keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CacheKey(pub(crate) [u8; blake3::OUT_LEN]);
 
 /// Hashes fields. Tags and lengths keep one field's bytes from passing for another's.
 #[derive(Default)]
-pub(crate) struct Fields(blake3::Hasher);
+pub(crate) struct KeyHasher(blake3::Hasher);
 
-impl Fields {
+impl KeyHasher {
     /// Starts with a hash of this crate's source and of its compilers' versions.
     pub fn of_this_build() -> Self {
-        let mut fields = Self::default();
-        fields.add("compilers", env!("KILN_FINGERPRINT"));
-        fields
+        let mut hasher = Self::default();
+        hasher.add("compilers", env!("KILN_FINGERPRINT"));
+        hasher
     }
 
     pub fn add(&mut self, tag: &str, bytes: impl AsRef<[u8]>) -> &mut Self {
@@ -24,38 +30,35 @@ impl Fields {
         self
     }
 
-    pub fn key(&self) -> Key {
-        Key(self.0.finalize())
+    pub fn finish(&self) -> CacheKey {
+        CacheKey(self.0.finalize().into())
     }
 }
 
-impl Key {
+impl CacheKey {
     /// The part that a shader's variants share.
-    pub fn of_files(path: &str, input: &Input) -> Self {
-        let mut fields = Fields::of_this_build();
-        fields.add("shader", path);
+    pub(crate) fn of_files(path: &str, input: &Input) -> Self {
+        let mut hasher = KeyHasher::of_this_build();
+        hasher.add("shader", path);
         for file in input.files() {
-            fields.add("path", &file.path).add("text", &*file.text);
+            hasher.add("path", &file.path).add("text", &*file.text);
         }
         match input {
-            Input::Binary(bytes) => _ = fields.add("binary", bytes),
-            Input::Text(includes) => _ = fields.add("includes", format!("{:?}", includes.resolved)),
+            Input::Binary(bytes) => _ = hasher.add("binary", bytes),
+            Input::Text(includes) => _ = hasher.add("includes", format!("{:?}", includes.resolved)),
             Input::Wgsl(imports) => {
                 for module in &imports.modules {
-                    fields.add("module", format!("{:?}", (&module.name, &module.defs)));
+                    hasher.add("module", format!("{:?}", (&module.name, &module.defs)));
                 }
             }
             Input::Sealed => {}
         }
-        fields.key()
+        hasher.finish()
     }
 
     /// The key of one variant.
-    pub fn with(self, options: &Options) -> Self {
-        Fields::default()
-            .add("files", self.0.as_bytes())
-            .add("options", format!("{options:?}"))
-            .key()
+    pub(crate) fn with(self, options: &Options) -> Self {
+        KeyHasher::default().add("files", self.0).add("options", format!("{options:?}")).finish()
     }
 }
 
@@ -76,8 +79,9 @@ mod tests {
                 hasher.update(blake3::hash(&std::fs::read(entry.path()).unwrap()).as_bytes());
             }
         }
-        let key = |build: &str| Fields::default().add("compilers", build).add("shader", "a").key();
-        assert_eq!(Key::of_files("a", &Input::Sealed), key(&hasher.finalize().to_hex()));
-        assert_ne!(Key::of_files("a", &Input::Sealed), key("an older build"));
+        let key =
+            |build: &str| KeyHasher::default().add("compilers", build).add("shader", "a").finish();
+        assert_eq!(CacheKey::of_files("a", &Input::Sealed), key(&hasher.finalize().to_hex()));
+        assert_ne!(CacheKey::of_files("a", &Input::Sealed), key("an older build"));
     }
 }

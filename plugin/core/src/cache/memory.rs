@@ -5,34 +5,33 @@ use std::{
     sync::{Arc, Mutex, PoisonError, Weak},
 };
 
-use super::Key;
-use crate::{Module, Origin};
+use super::CacheKey;
+use crate::Module;
 
 type Slot = Arc<Mutex<Weak<Module>>>;
 
 /// Finds modules that someone still holds, and makes equal requests wait for one compile.
 #[derive(Debug, Default)]
-pub(crate) struct MemoryCache(Mutex<HashMap<Key, Slot>>);
+pub(crate) struct MemoryCache(Mutex<HashMap<CacheKey, Slot>>);
 
 impl MemoryCache {
+    /// The module that is held under a key, or else the one that `make` gives.
     pub fn get_or_make<E>(
         &self,
-        key: Key,
-        origin: &mut Origin,
-        make: impl FnOnce(&mut Origin) -> Result<Module, E>,
+        key: CacheKey,
+        make: impl FnOnce() -> Result<Module, E>,
     ) -> Result<Arc<Module>, E> {
         let slot = self.slot(key);
         let mut held = slot.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(module) = held.upgrade() {
-            *origin = Origin::Memory;
             return Ok(module);
         }
-        let module = Arc::new(make(origin)?);
+        let module = Arc::new(make()?);
         *held = Arc::downgrade(&module);
         Ok(module)
     }
 
-    fn slot(&self, key: Key) -> Slot {
+    fn slot(&self, key: CacheKey) -> Slot {
         let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         // Sweeping only when the table is about to grow keeps the cost constant per request.
         if slots.len() == slots.capacity() {

@@ -20,6 +20,7 @@ use naga::{
 };
 
 pub(super) use composer::compose;
+#[cfg(feature = "unstable")]
 pub use composer::forget_composers;
 pub(crate) use errors::unmangle;
 pub(crate) use imports::Imports;

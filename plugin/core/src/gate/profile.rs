@@ -67,29 +67,27 @@ impl Target {
     }
 
     /// The names that [`Target::built_in`] knows.
-    #[doc(hidden)]
     pub fn built_in_names() -> impl Iterator<Item = &'static str> + Clone {
         std::iter::once("max").chain(BUILT_IN.iter().map(|(name, _)| *name))
     }
 
     /// The built-in profile of this name, or else the RON profile at this asset path.
-    #[doc(hidden)]
     pub fn resolve(name: &str, files: &dyn Files) -> Result<Self, Diagnostic> {
         Self::read(name, &mut Reader::new(files))
     }
 
-    pub(super) fn read(name: &str, reader: &mut Reader<'_>) -> Result<Self, Diagnostic> {
+    pub(crate) fn read(name: &str, reader: &mut Reader<'_>) -> Result<Self, Diagnostic> {
         if let Some(target) = Self::built_in(name) {
             return Ok(target);
         }
-        let bytes =
-            reader.bytes(name)?.ok_or_else(|| at_value(Self::unknown(name), name, reader))?;
+        let bytes = reader
+            .bytes(name)?
+            .ok_or_else(|| at_value(Self::unknown_name_error(name), name, reader))?;
         Self::from_profile(name, &bytes)
     }
 
     /// The error for a name that is neither a built-in profile nor a file.
-    #[doc(hidden)]
-    pub fn unknown(name: &str) -> Diagnostic {
+    pub fn unknown_name_error(name: &str) -> Diagnostic {
         let known = Vec::from_iter(Self::built_in_names()).join(", ");
         Diagnostic::error(Code::Settings, name, format!("`{name}` is not a target or a file"))
             .with_help(format!("use one of {known}, or the path of a RON profile"))
@@ -97,7 +95,6 @@ impl Target {
     }
 
     /// Parses a RON profile. `path` is for messages, and names a profile that has no `name`.
-    #[doc(hidden)]
     pub fn from_profile(path: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let file = SourceFile::decode(path, bytes)?;
         let Header { version } = parse_ron(&file)?;
@@ -112,7 +109,6 @@ impl Target {
     }
 
     /// This target as a RON profile.
-    #[doc(hidden)]
     pub fn to_profile(&self) -> String {
         let name = ron::to_string(&self.name).unwrap_or_default();
         let back_ends: Vec<_> = self.back_ends.iter().map(|back_end| back_end.name()).collect();
@@ -147,7 +143,7 @@ impl Profile {
                 look_up(file, "a built-in target", base, Target::built_in_names(), |name| name)?;
                 let base =
                     if self.version == 1 && base == "desktop" { "desktop-dxc" } else { base };
-                Target::built_in(base).ok_or_else(|| Target::unknown(base))?
+                Target::built_in(base).ok_or_else(|| Target::unknown_name_error(base))?
             }
             None => Target::of_device(
                 "",

@@ -34,7 +34,8 @@ pub(super) enum Need {
 
 /// A requirement, as `inspect` shows it.
 #[derive(Clone, Debug)]
-pub struct Needed<'a> {
+#[non_exhaustive]
+pub struct UnmetRequirement<'a> {
     /// A wgpu feature, a downlevel flag, a limit with its least value, or a storage format.
     pub need: String,
     /// What in the shader needs it.
@@ -49,10 +50,9 @@ pub struct Needed<'a> {
 
 impl Module {
     /// What this module needs that `floor` does not have.
-    #[doc(hidden)]
-    pub fn needs_beyond(&self, floor: &Target) -> Vec<Needed<'_>> {
+    pub fn needs_beyond(&self, floor: &Target) -> Vec<UnmetRequirement<'_>> {
         let unmet = self.requirements.iter().filter(|found| !found.need.is_met_by(floor));
-        let needs = unmet.map(|found| Needed {
+        let needs = unmet.map(|found| UnmetRequirement {
             need: found.need.name(),
             reason: &found.what,
             file: &found.place.file,
@@ -63,7 +63,7 @@ impl Module {
             let back_end = fault.back_ends.iter().find(|back_end| floor.runs_on(**back_end))?;
             let entries = self.interface.entry_points.iter().enumerate();
             let users = entries.filter(|(user, _)| fault.user.is_none_or(|own| own == *user));
-            Some(Needed {
+            Some(UnmetRequirement {
                 need: format!("another back end than {back_end}"),
                 reason: &fault.what,
                 file: &fault.place.file,

@@ -40,7 +40,6 @@ impl PartialEq for MadeDefs {
 impl Target {
     /// A real device, as wgpu enabled it. Follow with [`Target::with_adapter_formats`]; until
     /// then, a device whose storage formats depend on the adapter is taken to have them all.
-    #[doc(hidden)]
     pub fn of_device(
         name: &str,
         features: Features,
@@ -61,7 +60,6 @@ impl Target {
 
     /// Takes storage formats from `|format| adapter.get_texture_format_features(format).flags`,
     /// on a device where wgpu does.
-    #[doc(hidden)]
     #[must_use]
     pub fn with_adapter_formats(
         self,
@@ -74,7 +72,6 @@ impl Target {
     }
 
     /// Takes the back end from `adapter.get_info()` and `adapter.features()`.
-    #[doc(hidden)]
     #[must_use]
     pub fn with_adapter_back_end(self, info: &AdapterInfo, features: Features) -> Self {
         self.with_back_end(BackEnd::of_adapter(info, features))
@@ -90,7 +87,6 @@ impl Target {
     }
 
     /// Whether one of its back ends links a fragment input only to an output of the same type.
-    #[doc(hidden)]
     pub fn wants_equal_varyings(&self) -> bool {
         self.back_end_besides_vulkan().is_some()
     }
@@ -109,7 +105,6 @@ impl Target {
     }
 
     /// What both targets have, under the other's name.
-    #[doc(hidden)]
     #[must_use]
     pub fn narrowed_to(self, other: &Self) -> Self {
         let both = Self {
@@ -131,8 +126,7 @@ impl Target {
 
     /// What this target has, as shader defs: `GPU_HAS_SHADER_F16` for each feature and downlevel
     /// flag that it has, and `GPU_MAX_BIND_GROUPS` for each limit.
-    #[doc(hidden)]
-    pub fn defs(&self) -> &Arc<Defs> {
+    pub(crate) fn defs(&self) -> &Arc<Defs> {
         self.defs.0.get_or_init(|| Arc::new(self.make_defs()))
     }
 

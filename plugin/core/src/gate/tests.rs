@@ -4,7 +4,7 @@ use wgpu_types::{
     BindGroupLayoutEntry, BindingType, BufferBindingType, ShaderStages, TextureFormat,
 };
 
-use super::{PipelineInterface, StageModule};
+use crate::pipeline::{PipelineInterface, StageModule};
 use crate::{
     Code, Compiler, Diagnostic, MemoryFiles, Request, Severity, Stage, Target, reflect::RustField,
     testing::compile,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Code, DefValue, Diagnostic, Request, Settings, Target,
-    cache::Fields,
+    cache::KeyHasher,
     defs::Defs,
     settings::ShaderSettings,
     unit::{Facts, Input, Sources},
@@ -120,31 +120,31 @@ impl Sources {
     /// same in every release, and wherever the files were found.
     pub(super) fn digest(&self) -> [u8; 32] {
         *self.digest.get_or_init(|| {
-            let mut fields = Fields::default();
-            fields.add("language", self.language.to_string());
+            let mut hasher = KeyHasher::default();
+            hasher.add("language", self.language.to_string());
             match &*self.input {
                 Input::Wgsl(imports) => {
-                    fields.add("text", &*imports.root.text);
+                    hasher.add("text", &*imports.root.text);
                     let modules = imports.modules.iter().map(|it| (&it.name, &it.file.text));
                     for (name, text) in BTreeMap::from_iter(modules) {
-                        fields.add("module", name).add("text", &**text);
+                        hasher.add("module", name).add("text", &**text);
                     }
                 }
                 Input::Text(includes) => {
-                    includes.files.iter().for_each(|it| _ = fields.add("text", &*it.text))
+                    includes.files.iter().for_each(|it| _ = hasher.add("text", &*it.text))
                 }
-                Input::Binary(bytes) => _ = fields.add("binary", bytes),
+                Input::Binary(bytes) => _ = hasher.add("binary", bytes),
                 Input::Sealed => {}
             }
             for rule in self.remap() {
-                fields.add("remap", ron::to_string(&rule).unwrap_or_default());
+                hasher.add("remap", ron::to_string(&rule).unwrap_or_default());
             }
             for (name, value) in
                 BTreeMap::from_iter(self.settings.constants.iter().chain(&self.own.constants))
             {
-                fields.add("constant", name).add("value", value.to_string());
+                hasher.add("constant", name).add("value", value.to_string());
             }
-            fields.key().0.into()
+            hasher.finish().0
         })
     }
 }

@@ -15,6 +15,7 @@ use crate::{
 
 /// A struct as it lies in a buffer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct StructLayout {
     /// Empty if the module has no names.
     pub name: String,
@@ -24,6 +25,7 @@ pub struct StructLayout {
 
 /// One field of a [`StructLayout`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Field {
     /// Empty if the module has no names.
     pub name: String,
@@ -151,7 +153,6 @@ fn written_type(module: &naga::Module, ty: Handle<Type>) -> String {
 
 impl Module {
     /// The buffers that the module declares.
-    #[doc(hidden)]
     pub fn buffers(&self) -> impl Iterator<Item = BufferLayout<'_>> {
         self.interface.resources.iter().filter_map(|resource| {
             let BindingType::Buffer { min_binding_size, .. } = resource.ty else { return None };

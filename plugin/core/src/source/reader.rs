@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, io::ErrorKind, sync::Arc};
 
-use super::{Files, Library, SourceFile};
+use super::{Files, SourceFile};
 use crate::{Code, Diagnostic, limits};
 
 /// Reads each file once, so that the key and the compiler see the same bytes even if a file is
@@ -47,25 +47,6 @@ impl<'a> Reader<'a> {
     pub fn text(&mut self, path: &str) -> Result<Option<SourceFile>, Diagnostic> {
         let bytes = self.bytes(path)?;
         bytes.map(|bytes| SourceFile::decode(path, &bytes)).transpose()
-    }
-
-    /// A WGSL file's text, or else a pack's copy of it.
-    pub fn wgsl(&mut self, path: &str) -> Result<Option<SourceFile>, Diagnostic> {
-        let mut packs = self.files.packs().iter().rev();
-        match self.text(path)? {
-            Some(file) => Ok(Some(file)),
-            None => (packs.find_map(|pack| pack.shader(path)?.wgsl.as_ref()))
-                .map(|text| SourceFile::decode(path, text.as_bytes()))
-                .transpose(),
-        }
-    }
-
-    /// The WGSL module of this name, among the project's or else in a pack.
-    pub fn library(&self, name: &str) -> Option<Library> {
-        self.files.library(name).or_else(|| {
-            let path = self.files.packs().iter().rev().find_map(|pack| pack.module_path(name))?;
-            Some(Library { path: path.to_owned(), ..Library::default() })
-        })
     }
 
     /// Every path that was asked for. A missing file counts, since creating it changes the result.

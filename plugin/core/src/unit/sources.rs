@@ -1,19 +1,20 @@
 //! What all the variants of a shader share: its files, its settings, and which defs matter to it.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, OnceLock},
 };
 
 use serde::{Deserialize, Serialize};
 
 use super::{Input, MATERIAL_BIND_GROUP, constants, glsl};
 use crate::{
-    Code, DefValue, Diagnostic, Language, Request, Settings, Stage, Target,
-    cache::Key,
+    Code, Context, DefValue, Diagnostic, Language, Request, Settings, Target,
+    cache::CacheKey,
     defs::Defs,
     front::{self, external::Tool, wgsl},
     legalize::Remap,
+    pack::Pack,
     settings::{ShaderSettings, at_value},
     source::{Includes, Reader, SourceFile, headers, tokens},
 };
@@ -33,7 +34,7 @@ pub(crate) struct Sources {
     /// The names of its specialization constants.
     pub constants: BTreeSet<String>,
     /// The part of every variant's key that stands for the files.
-    pub key: Key,
+    pub key: CacheKey,
     /// What a pack knows this state of its files by. It is worked out when a pack is first asked.
     pub digest: OnceLock<[u8; 32]>,
     /// Its file is missing, and a pack stands in for it.
@@ -56,41 +57,35 @@ pub(crate) struct Facts {
     pub is_library: bool,
 }
 
-type Gathered = (Result<Arc<Sources>, Diagnostic>, Vec<String>);
-type Question = (String, Option<Language>, Option<Stage>, bool);
-
-/// Keeps what was read of each shader, so that its next variant costs no reading or scanning.
-/// It is for one compiler, and for files that do not change.
-#[derive(Debug, Default)]
-pub struct Memo(Mutex<HashMap<Question, Gathered>>);
+/// A shader's sources or the reason why they cannot be read, and the paths that were looked for.
+pub(crate) type Loaded = (Result<Arc<Sources>, Diagnostic>, Vec<String>);
 
 impl Sources {
-    /// Reads a request's files, and gives the paths that were looked for. `in_code` is laid over
-    /// the project's `kiln.ron`.
-    pub fn gather(request: &Request, in_code: &Settings, files: &dyn crate::Files) -> Gathered {
+    /// Reads a request's files. `in_code` is laid over the project's `kiln.ron`.
+    pub fn gather(request: &Request, in_code: &Settings, context: Context<'_>) -> Loaded {
         let read = || {
-            let mut reader = Reader::new(files);
-            (Self::read(request, in_code, &mut reader).map(Arc::new), reader.into_dependencies())
+            let mut reader = Reader::new(context.files);
+            let sources = Self::read(request, in_code, &mut reader, context.packs);
+            (sources.map(Arc::new), reader.into_dependencies())
         };
-        let Some(Memo(memo)) = files.memo() else { return read() };
-        let question = (request.path.clone(), request.language, request.stage, request.is_foreign);
-        let lock = || memo.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = lock().get(&question).cloned();
-        known.unwrap_or_else(|| {
-            let gathered = read();
-            lock().entry(question).or_insert(gathered).clone()
-        })
+        match context.source_cache {
+            Some(cache) => cache.get_or_read(request, read),
+            None => read(),
+        }
     }
 
     fn read(
         request: &Request,
         in_code: &Settings,
         reader: &mut Reader<'_>,
+        packs: &[Pack],
     ) -> Result<Self, Diagnostic> {
         let path = &request.path;
         let bytes = reader.bytes(path)?;
-        let mut packs = reader.files.packs().iter().rev().filter(|_| bytes.is_none());
-        let packed = packs.find_map(|pack| pack.shader(path));
+        let packed = match bytes {
+            Some(_) => None,
+            None => packs.iter().rev().find_map(|pack| pack.shader(path)),
+        };
         let mut settings = match packed {
             _ if request.is_foreign => Settings::default(),
             Some(packed) => packed.settings(path)?.under(in_code),
@@ -102,10 +97,11 @@ impl Sources {
             .ok_or_else(|| unknown_language(path))?;
 
         let mut input = match (bytes, packed.map(|packed| &packed.wgsl)) {
-            (Some(bytes), _) => read_input(path, bytes, language, &settings, reader)?,
+            (Some(bytes), _) => read_input(path, bytes, language, &settings, reader, packs)?,
             (None, Some(Some(text))) => Input::Wgsl(wgsl::Imports::gather(
                 SourceFile::decode(path, text.as_bytes())?,
                 reader,
+                packs,
             )?),
             (None, Some(None)) => Input::Sealed,
             (None, None) => return Err(Diagnostic::error(Code::Unreadable, path, "no such file")),
@@ -132,7 +128,7 @@ impl Sources {
             _ => (Facts::of(&input, language, &constants, is_shadertoy), OnceLock::new()),
         };
         Ok(Self {
-            key: Key::of_files(path, &input),
+            key: CacheKey::of_files(path, &input),
             input: Arc::new(input),
             is_packed: packed.is_some(),
             language,
@@ -209,6 +205,7 @@ fn read_input(
     language: Language,
     settings: &Settings,
     reader: &mut Reader<'_>,
+    packs: &[Pack],
 ) -> Result<Input, Diagnostic> {
     let empty = || Diagnostic::error(Code::Empty, path, "the file is empty");
     if matches!(language, Language::Spirv | Language::Dxbc) {
@@ -218,7 +215,7 @@ fn read_input(
     if root.text.trim().is_empty() {
         Err(empty())
     } else if language == Language::Wgsl {
-        wgsl::Imports::gather(root, reader).map(Input::Wgsl)
+        wgsl::Imports::gather(root, reader, packs).map(Input::Wgsl)
     } else {
         let is_slang = language == Language::Slang;
         let includes = Includes::gather(root, &settings.include_paths, is_slang, reader)?;

@@ -1,6 +1,6 @@
 //! The built-in headers, against the WGSL of the Bevy that this workspace uses.
 
-use shader_kiln::{Compiler, Folder, Request, internal::Project};
+use shader_kiln::{Compiler, Folder, Request, check::Project};
 
 /// Each field's name, offset and size, by buffer.
 fn layouts(path: &str, text: &str) -> Vec<Vec<(String, u64, u64)>> {
@@ -18,7 +18,7 @@ fn layouts(path: &str, text: &str) -> Vec<Vec<(String, u64, u64)>> {
     let module = outcome.result.unwrap_or_else(|errors| panic!("{}", errors[0]));
     let mut buffers = Vec::from_iter(module.buffers());
     buffers.sort_by_key(|buffer| (buffer.group, buffer.binding));
-    let describe = |buffer: &shader_kiln::internal::BufferLayout<'_>| {
+    let describe = |buffer: &shader_kiln::reflection::BufferLayout<'_>| {
         let fields = buffer.structs.last().map_or(&[][..], |layout| &layout.fields);
         let place = (String::new(), buffer.group.into(), buffer.binding.into());
         fields.iter().map(|it| (it.name.clone(), it.offset, it.size)).chain([place]).collect()

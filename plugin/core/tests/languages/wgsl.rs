@@ -1,4 +1,4 @@
-use shader_kiln::{Code, Diagnostic, Request};
+use shader_kiln::{Code, Compiler, Diagnostic, MemoryFiles, Request, Stage};
 
 use crate::support::*;
 
@@ -54,4 +54,16 @@ fn a_default_that_cannot_be_used_is_refused_at_an_override() {
 fn an_error_after_a_variable_in_a_loop_keeps_its_column() {
     let source = "@compute @workgroup_size(1) fn main() {\nloop { var a: f32; a = missing; }\n}";
     assert_eq!(place(&error(&[("a.wgsl", source)])), ("a.wgsl", Some((2, 24))));
+}
+
+#[test]
+fn a_stage_has_an_only_entry_point_unless_it_has_none_or_several() {
+    let text = "@fragment fn shade() {}
+        @compute @workgroup_size(1) fn first() {}
+        @compute @workgroup_size(1) fn second() {}";
+    let files = MemoryFiles::default().with("a.wgsl", text);
+    let module = Compiler::default().compile(&Request::new("a.wgsl"), &files).result.unwrap();
+    let names = [Stage::Fragment, Stage::Compute, Stage::Vertex]
+        .map(|stage| module.reflection().only_entry_point(stage).map(|entry| entry.name.as_str()));
+    assert_eq!(names, [Some("shade"), None, None]);
 }

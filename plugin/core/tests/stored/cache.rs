@@ -47,6 +47,43 @@ fn a_hit_equals_a_fresh_compile_with_its_warnings() {
 }
 
 #[test]
+fn a_stored_key_gives_the_module_in_the_next_run_without_its_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let start = || Compiler::default().with_cache_dir(folder.path());
+    let first = start().compile(&request(), &files());
+    let stored = postcard::to_stdvec(&first.key.unwrap()).unwrap();
+    let key = postcard::from_bytes(&stored).unwrap();
+
+    let next = start();
+    let module = next.cached_module(key).unwrap();
+    assert!(module == first.result.unwrap());
+    let again = next.compile(&request(), &files());
+    assert_eq!((again.origin, again.key), (Origin::Memory, Some(key)));
+
+    assert!(Compiler::default().cached_module(key).is_none());
+    assert_eq!(next.compile(&request(), &files().with("tone.h", "oops")).key, None);
+}
+
+#[test]
+fn a_blob_is_replaced_by_name_and_is_lost_if_damaged() {
+    let folder = tempfile::tempdir().unwrap();
+    let start = || Compiler::default().with_cache_dir(folder.path());
+    start().store_blob("a", b"old").unwrap();
+    start().store_blob("a", b"new").unwrap();
+    assert_eq!((start().load_blob("a"), start().load_blob("b")), (Some(b"new".to_vec()), None));
+
+    let file = std::fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
+    let mut bytes = std::fs::read(&file).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    std::fs::write(file, bytes).unwrap();
+    assert_eq!(start().load_blob("a"), None);
+
+    let without_disk = Compiler::default();
+    without_disk.store_blob("a", b"new").unwrap();
+    assert_eq!(without_disk.load_blob("a"), None);
+}
+
+#[test]
 fn every_input_changes_the_key_and_nothing_else_does() {
     let folder = tempfile::tempdir().unwrap();
     compile(&folder, &request(), &files()).result.unwrap();

@@ -1,25 +1,28 @@
 //! Packs and recordings: the stored samples, and damage.
 
-use std::{fs, io, path::Path};
+use std::{fs, path::Path};
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use shader_kiln::{
-    Bake, Code, Compiler, Files, Folder, Origin, Request, Target,
-    internal::{Pack, Recording},
+    Bake, Code, Compiler, Context, Folder, MemoryFiles, Origin, Request, Target, pack::Pack,
+    recording::Recording,
 };
 
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/version_1");
 
 /// A game with a pack and no files.
-struct Shipped([Pack; 1]);
+struct Shipped {
+    files: MemoryFiles,
+    packs: [Pack; 1],
+}
 
-impl Files for Shipped {
-    fn read(&self, _: &str) -> io::Result<Vec<u8>> {
-        Err(io::ErrorKind::NotFound.into())
+impl Shipped {
+    fn new(pack: Pack) -> Self {
+        Self { files: MemoryFiles::default(), packs: [pack] }
     }
 
-    fn packs(&self) -> &[Pack] {
-        &self.0
+    fn context(&self) -> Context<'_> {
+        Context::new(&self.files).with_packs(&self.packs)
     }
 }
 
@@ -48,12 +51,12 @@ fn requests() -> [Request; 4] {
 
 #[test]
 fn a_pack_of_version_1_opens_whole() {
-    let shipped = Shipped([Pack::open(&sample("shaders.pack")).unwrap()]);
-    shipped.0[0].verify().unwrap();
-    assert_eq!(shipped.0[0].recording().unwrap().pipelines().count(), 1);
+    let shipped = Shipped::new(Pack::open(&sample("shaders.pack")).unwrap());
+    shipped.packs[0].verify().unwrap();
+    assert_eq!(shipped.packs[0].recording().unwrap().pipelines().count(), 1);
     let compiler = Compiler::default();
     let [_, wide, _, sky] = requests().map(|request| {
-        let outcome = compiler.compile(&request, &shipped);
+        let outcome = compiler.compile_with(&request, shipped.context());
         assert_eq!(outcome.origin, Origin::Pack, "{request:?}");
         outcome.result.unwrap()
     });
@@ -68,22 +71,35 @@ fn a_pack_of_version_1_opens_whole() {
     let webgpu = Target::built_in("webgpu").unwrap();
     assert!(webgpu.outdated_pack_warning(&sky).unwrap().message.contains("did not check WebGPU"));
     assert_eq!(Target::built_in("max").unwrap().outdated_pack_warning(&sky), None);
-    let fit = compiler.first_fit(&Request::new("wide.frag"), &webgpu, &shipped, |request| {
-        let refusals = webgpu.check(&*compiler.compile(request, &shipped).result?);
-        if refusals.is_empty() { Ok(()) } else { Err(refusals) }
-    });
+    let fit =
+        compiler.first_fit(&Request::new("wide.frag"), &webgpu, shipped.context(), |request| {
+            let refusals =
+                webgpu.check(&*compiler.compile_with(request, shipped.context()).result?);
+            if refusals.is_empty() { Ok(()) } else { Err(refusals) }
+        });
     assert_eq!(fit.unwrap().request.path(), "sky.wgsl");
 }
 
 #[test]
 fn a_packs_modules_are_those_of_the_sources() {
     let (shipped, sources) =
-        (Shipped([Pack::from_bytes("a", bake()).unwrap()]), Folder::new(sample("assets")));
+        (Shipped::new(Pack::from_bytes("a", bake()).unwrap()), Folder::new(sample("assets")));
     for request in requests() {
-        let [packed, fresh] = [&shipped as &dyn Files, &sources]
-            .map(|files| Compiler::default().compile(&request, files));
+        let [packed, fresh] = [shipped.context(), Context::new(&sources)]
+            .map(|context| Compiler::default().compile_with(&request, context));
         assert_eq!((packed.origin, packed.result.unwrap()), (Origin::Pack, fresh.result.unwrap()));
     }
+}
+
+#[test]
+fn a_packs_module_is_found_by_its_key_while_it_is_held() {
+    let shipped = Shipped::new(Pack::open(&sample("shaders.pack")).unwrap());
+    let compiler = Compiler::default();
+    let outcome = compiler.compile_with(&Request::new("sky.wgsl"), shipped.context());
+    let (key, module) = (outcome.key.unwrap(), outcome.result.unwrap());
+    assert!(std::sync::Arc::ptr_eq(&compiler.cached_module(key).unwrap(), &module));
+    drop(module);
+    assert!(compiler.cached_module(key).is_none());
 }
 
 #[test]
@@ -95,8 +111,11 @@ fn a_pack_keeps_what_each_back_end_cannot_run() {
     assert!(Bake::new(folder.path()).write(&pack).is_err());
     Bake::new(folder.path()).with_target(mobile.clone()).write(&pack).unwrap();
 
-    let shipped = Shipped([Pack::open(&pack).unwrap()]);
-    let module = Compiler::default().compile(&Request::new("a.vert"), &shipped).result.unwrap();
+    let shipped = Shipped::new(Pack::open(&pack).unwrap());
+    let module = Compiler::default()
+        .compile_with(&Request::new("a.vert"), shipped.context())
+        .result
+        .unwrap();
     assert_eq!((mobile.check(&module), mobile.outdated_pack_warning(&module)), (Vec::new(), None));
     assert!(
         Target::built_in("desktop").unwrap().check(&module)[0].message.contains("gl_PointSize")
@@ -109,9 +128,9 @@ fn only_the_entries_that_are_used_are_read_and_a_damaged_one_is_told() {
     let index_size = u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
     // The first entry is the SPIR-V of the first shader by path.
     bytes[52 + index_size + 20] ^= 1;
-    let shipped = Shipped([Pack::from_bytes("a", bytes).unwrap()]);
-    let [first, others @ ..] =
-        requests().map(|request| Compiler::default().compile(&request, &shipped).result);
+    let shipped = Shipped::new(Pack::from_bytes("a", bytes).unwrap());
+    let [first, others @ ..] = requests()
+        .map(|request| Compiler::default().compile_with(&request, shipped.context()).result);
     assert_eq!(first.unwrap_err()[0].code, Code::Pack);
     assert!(others.iter().all(Result::is_ok));
 }

@@ -139,6 +139,7 @@ fn shader_defs(path: &str, defs: &Defs) -> Result<HashMap<String, ShaderDefValue
 }
 
 /// Frees what is kept of WGSL modules between shaders. The next compile builds it again.
+#[cfg(feature = "unstable")]
 pub fn forget_composers() {
     let idle = std::mem::take(&mut *IDLE.lock().unwrap_or_else(PoisonError::into_inner));
     drop(idle);

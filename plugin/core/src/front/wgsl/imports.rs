@@ -8,6 +8,7 @@ use crate::{
     defs::Defs,
     diagnostic::nearest,
     limits,
+    pack::Pack,
     source::{
         Library, Reader, SourceFile, path,
         size::{self, TokenBudget},
@@ -47,6 +48,7 @@ impl Imported {
 
 struct Walk<'a, 'f> {
     reader: &'a mut Reader<'f>,
+    packs: &'a [Pack],
     imports: Imports,
     /// For each module that has been read, the routes of imports that start in it.
     finished: HashMap<String, usize>,
@@ -57,9 +59,14 @@ struct Walk<'a, 'f> {
 }
 
 impl Imports {
-    pub fn gather(root: SourceFile, reader: &mut Reader<'_>) -> Result<Self, Diagnostic> {
+    pub fn gather(
+        root: SourceFile,
+        reader: &mut Reader<'_>,
+        packs: &[Pack],
+    ) -> Result<Self, Diagnostic> {
         let mut walk = Walk {
             reader,
+            packs,
             imports: Self {
                 root: root.clone(),
                 modules: Vec::new(),
@@ -90,6 +97,23 @@ impl Imports {
 }
 
 impl Walk<'_, '_> {
+    /// A WGSL file's text, or else a pack's copy of it.
+    fn read(&mut self, path: &str) -> Result<Option<SourceFile>, Diagnostic> {
+        if let Some(file) = self.reader.text(path)? {
+            return Ok(Some(file));
+        }
+        let packed = self.packs.iter().rev().find_map(|pack| pack.shader(path)?.wgsl.as_ref());
+        packed.map(|text| SourceFile::decode(path, text.as_bytes())).transpose()
+    }
+
+    /// The WGSL module of this name, among the project's or else in a pack.
+    fn library(&self, name: &str) -> Option<Library> {
+        self.reader.files.library(name).or_else(|| {
+            let path = self.packs.iter().rev().find_map(|pack| pack.module_path(name))?;
+            Some(Library { path: path.to_owned(), ..Library::default() })
+        })
+    }
+
     /// What a file imports, unless it is too long to be shown to naga_oil.
     fn imported_names(&mut self, file: &SourceFile) -> Result<Vec<String>, Diagnostic> {
         if !path::is_bevys(&file.path) {
@@ -131,7 +155,7 @@ impl Walk<'_, '_> {
             let message = format!("one shader imports over {} modules", limits::IMPORTED_MODULES);
             return Err(error(Code::Limit, message));
         }
-        let library = match self.reader.library(name) {
+        let library = match self.library(name) {
             Some(library) => library,
             None if name.starts_with('"') => Library {
                 path: path::join("", name.trim_matches('"')).ok_or_else(|| {
@@ -160,7 +184,7 @@ impl Walk<'_, '_> {
                         format!("import cycle: {cycle} -> {}", library.path),
                     ));
                 }
-                let file = self.reader.wgsl(&library.path)?.ok_or_else(|| {
+                let file = self.read(&library.path)?.ok_or_else(|| {
                     error(Code::Include, format!("cannot find the imported file {name}"))
                         .with_help("an import path starts at the asset root")
                 })?;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::crates::Crates;
-use crate::{Files, Folder, source::Library, unit::Memo};
+use crate::{Context, Files, Folder, SourceCache, source::Library};
 
 /// A project's files as they were when first read.
 #[derive(Debug)]
@@ -16,7 +16,7 @@ pub struct Project {
     folder: Folder,
     /// Asking cargo takes a second, so it waits until a shader needs it.
     crates: OnceLock<Crates>,
-    memo: Memo,
+    source_cache: SourceCache,
     /// Every file that was looked for.
     asked: Mutex<BTreeSet<PathBuf>>,
 }
@@ -24,7 +24,12 @@ pub struct Project {
 impl Project {
     /// Reads from an asset folder.
     pub fn new(folder: Folder) -> Self {
-        Self { folder, crates: OnceLock::new(), memo: Memo::default(), asked: Mutex::default() }
+        Self {
+            folder,
+            crates: OnceLock::new(),
+            source_cache: SourceCache::default(),
+            asked: Mutex::default(),
+        }
     }
 
     /// The same project with its files read afresh.
@@ -32,10 +37,15 @@ impl Project {
     pub fn reread(self) -> Self {
         Self {
             folder: self.folder.reread(),
-            memo: Memo::default(),
+            source_cache: SourceCache::default(),
             asked: Mutex::default(),
             ..self
         }
+    }
+
+    /// The context in which to compile its shaders, so that each is read only once.
+    pub fn context(&self) -> Context<'_> {
+        Context::new(self).with_source_cache(&self.source_cache)
     }
 
     /// The asset paths of its shaders, sorted.
@@ -89,9 +99,5 @@ impl Files for Project {
             .into_iter()
             .chain(self.crates().modules.keys().cloned())
             .collect()
-    }
-
-    fn memo(&self) -> Option<&Memo> {
-        Some(&self.memo)
     }
 }

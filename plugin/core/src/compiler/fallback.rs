@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use crate::{
-    Code, Compiler, Diagnostic, Files, Module, Request, Settings, Severity, Target,
+    Code, Compiler, Context, Diagnostic, Files, Module, Request, Settings, Severity, Target,
     settings::Fallback,
     source::{Reader, path},
 };
 
 /// The first of a shader's alternatives that a target can run.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Fit<T> {
     /// What the attempt gave.
     pub value: T,
@@ -26,12 +27,11 @@ impl Compiler {
     /// `attempt` compiles, and gives [`Target::check`]'s refusals as its errors. Only refusals
     /// lead to the next alternative: a mistake in the source is an error on every GPU, and a
     /// fallback must not hide it. With nothing that fits, the errors of all are given.
-    #[doc(hidden)]
     pub fn first_fit<T>(
         &self,
         request: &Request,
         target: &Target,
-        files: &dyn Files,
+        context: Context<'_>,
         mut attempt: impl FnMut(&Request) -> Result<T, Vec<Diagnostic>>,
     ) -> Result<Fit<T>, Vec<Diagnostic>> {
         let first = request.clone().for_target(target);
@@ -40,7 +40,7 @@ impl Compiler {
             Err(errors) if errors.iter().all(Diagnostic::allows_fallback) => errors,
             Err(errors) => return Err(errors),
         };
-        for fallback in &self.sources(request, files)?.own.fallbacks {
+        for fallback in &self.sources(request, context)?.own.fallbacks {
             let request = fallback.apply(&first)?;
             match attempt(&request) {
                 Ok(value) => {
@@ -61,7 +61,6 @@ impl Compiler {
     }
 
     /// The targets that the settings say the game ships to.
-    #[doc(hidden)]
     pub fn ship_targets(&self, files: &dyn Files) -> Result<Vec<Target>, Diagnostic> {
         let mut reader = Reader::new(files);
         let mut names = Settings::read(&mut reader, None)?.under(&self.settings).targets;
@@ -74,17 +73,16 @@ impl Compiler {
     ///
     /// `compile` only compiles. What Bevy's own modules need is left out, since Bevy gives them
     /// other defs on another GPU.
-    #[doc(hidden)]
     pub fn ship_warnings(
         &self,
         request: &Request,
         targets: &[Target],
-        files: &dyn Files,
+        context: Context<'_>,
         mut compile: impl FnMut(&Request) -> Result<Arc<Module>, Vec<Diagnostic>>,
     ) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         for target in targets {
-            let fit = self.first_fit(request, target, files, |request| {
+            let fit = self.first_fit(request, target, context, |request| {
                 let mut refusals = target.check(&*compile(request)?);
                 refusals.retain(|found| found.file == request.path() || !found.is_in_the_engine());
                 if refusals.is_empty() { Ok(()) } else { Err(refusals) }
@@ -101,7 +99,7 @@ impl Target {
     pub(crate) fn ship_warning(&self, error: Diagnostic) -> Diagnostic {
         let message = match error.code {
             Code::TargetLacks => error.message,
-            _ => format!("for the target `{}`: {}", self.name, error.message),
+            _ => format!("for the target `{}`: {}", self.name(), error.message),
         };
         Diagnostic { severity: Severity::Warning, message, ..error }
     }

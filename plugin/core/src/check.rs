@@ -1,4 +1,4 @@
-//! Compiles a project's shaders with no game running, for `check` and `bake`.
+//! Compiles a project's shaders with no game running, as `shader-kiln check` does.
 //!
 //! A variant is known if it was recorded or declared. A shader with none is tried with the defs
 //! that Bevy usually gives, and then once for each branch that it tests.
@@ -14,6 +14,7 @@ mod project;
 use std::{
     cell::LazyCell,
     collections::{HashMap, HashSet},
+    fmt,
     sync::{
         Arc, Mutex, OnceLock, PoisonError,
         atomic::{AtomicUsize, Ordering},
@@ -36,6 +37,7 @@ use crate::{
 
 /// The verdict on a shader, from best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Status {
     /// It, or a fallback, runs.
     #[default]
@@ -44,6 +46,17 @@ pub enum Status {
     Unsupported,
     /// It does not compile, or does not fit a recorded pipeline.
     Error,
+}
+
+/// Prints `ok`, `unsupported` or `error`.
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Ok => "ok",
+            Self::Unsupported => "unsupported",
+            Self::Error => "error",
+        })
+    }
 }
 
 impl Status {
@@ -58,8 +71,9 @@ impl Status {
 
 /// What came of one shader.
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct Findings {
-    /// One for each target.
+    /// The verdict on each target, in the order of the targets.
     pub statuses: Vec<Status>,
     /// Its errors and warnings, each once.
     pub diagnostics: Vec<Diagnostic>,
@@ -67,8 +81,8 @@ pub struct Findings {
     pub(crate) modules: Vec<(Request, Arc<Module>)>,
 }
 
-/// One run over a project.
-pub struct Survey<'a> {
+/// Checks the shaders of one project against some targets. Threads may share it.
+pub struct Checker<'a> {
     compiler: &'a Compiler,
     project: &'a Project,
     recording: &'a Recording,
@@ -86,15 +100,16 @@ pub struct Survey<'a> {
 
 /// The work on one shader.
 struct Study<'a> {
-    survey: &'a Survey<'a>,
+    checker: &'a Checker<'a>,
     request: &'a Request,
     sources: Arc<Sources>,
     /// Holding them lets variants whose defs make no difference share one compile.
     modules: Mutex<Vec<(Request, Arc<Module>)>>,
 }
 
-impl<'a> Survey<'a> {
-    /// Fails if the project's settings are wrong.
+impl<'a> Checker<'a> {
+    /// Prepares to check the variants of a recording, which may be empty. This fails if the
+    /// project's settings are wrong.
     pub fn new(
         compiler: &'a Compiler,
         project: &'a Project,
@@ -123,9 +138,14 @@ impl<'a> Survey<'a> {
         })
     }
 
-    /// How many modules have been compiled, and how many were in the cache.
-    pub fn work(&self) -> (usize, usize) {
-        (self.compiled.load(Ordering::Relaxed), self.cache_hits.load(Ordering::Relaxed))
+    /// How many modules it has compiled so far.
+    pub fn compiled(&self) -> usize {
+        self.compiled.load(Ordering::Relaxed)
+    }
+
+    /// How many modules it has found in the disk cache so far.
+    pub fn cache_hits(&self) -> usize {
+        self.cache_hits.load(Ordering::Relaxed)
     }
 
     /// A warning, if the cache could not be written.
@@ -163,21 +183,21 @@ impl<'a> Survey<'a> {
         self.users.keys().copied().collect()
     }
 
-    /// One shader, in all its variants, on every target.
-    pub fn examine(&self, request: &Request) -> Findings {
+    /// Checks one shader, in all its variants, on every target.
+    pub fn check(&self, request: &Request) -> Findings {
         let same_for_all = |diagnostics: Vec<Diagnostic>| Findings {
             statuses: vec![Status::of(&diagnostics); self.targets.len()],
             diagnostics,
             modules: Vec::new(),
         };
-        let sources = match self.compiler.sources(request, self.project) {
+        let sources = match self.compiler.sources(request, self.project.context()) {
             Ok(sources) => sources,
             Err(error) => return same_for_all(error.into()),
         };
         if let Some(warning) = self.lacks_bevy(&sources, request) {
             return same_for_all(warning.into());
         }
-        let study = Study { survey: self, request, sources, modules: Mutex::default() };
+        let study = Study { checker: self, request, sources, modules: Mutex::default() };
         let mut findings = Findings::default();
         for target in self.targets {
             let found = study.on(target);
@@ -218,7 +238,7 @@ impl<'a> Survey<'a> {
     }
 
     fn compile(&self, request: &Request) -> Result<Arc<Module>, Vec<Diagnostic>> {
-        let outcome = self.compiler.compile(request, self.project);
+        let outcome = self.compiler.compile_with(request, self.project.context());
         if let Some(warning) = outcome.cache_trouble {
             self.cache_trouble.get_or_init(|| warning);
         }
@@ -266,7 +286,7 @@ impl Study<'_> {
     }
 
     fn compile(&self, request: &Request) -> Result<Arc<Module>, Vec<Diagnostic>> {
-        let module = self.survey.compile(request)?;
+        let module = self.checker.compile(request)?;
         self.modules
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -276,18 +296,19 @@ impl Study<'_> {
 
     /// The errors and warnings of one variant on a target, after its fallbacks.
     fn attempt(&self, request: &Request, target: &Target) -> Vec<Diagnostic> {
-        let Survey { compiler, project, .. } = self.survey;
+        let Checker { compiler, project, .. } = self.checker;
         if request.is_foreign {
             return self.compile(request).err().unwrap_or_default();
         }
         if self.sources.is_library(request) {
-            let checked = compiler.check_library(&request.clone().for_target(target), *project);
+            let checked =
+                compiler.check_library(&request.clone().for_target(target), project.context());
             return checked.err().unwrap_or_default();
         }
         if let Some(plain) = self.denied_bindless(request, target) {
             return self.attempt(&plain, target);
         }
-        let fit = compiler.first_fit(request, target, *project, |request| {
+        let fit = compiler.first_fit(request, target, project.context(), |request| {
             let module = self.compile(request)?;
             let mut refusals = target.check(&module);
             // On another GPU, Bevy gives its own modules other defs.

@@ -11,8 +11,8 @@ use super::{Study, def_sets};
 use crate::{
     Code, DefValue, Diagnostic, Module, Request, Severity, Target,
     defs::{self, Defs},
-    gate::{PipelineInterface, StageModule},
     limits,
+    pipeline::{PipelineInterface, StageModule},
     recording::{RecordedPipeline, RecordedStage},
     settings::SETTINGS_FILE,
     unit::{Input, MATERIAL_BIND_GROUP},
@@ -23,7 +23,7 @@ pub(super) type Variant = (Defs, Defs);
 
 impl Study<'_> {
     fn users(&self) -> &[&RecordedPipeline] {
-        self.survey.users.get(self.request.path()).map_or(&[], Vec::as_slice)
+        self.checker.users.get(self.request.path()).map_or(&[], Vec::as_slice)
     }
 
     fn recorded(&self) -> BTreeSet<Variant> {
@@ -131,13 +131,13 @@ impl Study<'_> {
             };
             let request = request.with_defs(&stage.own_defs).with_pipeline_defs(stage.defs.clone());
             let request = self
-                .survey
+                .checker
                 .targets
                 .iter()
                 .take(1)
                 .filter(|_| !request.is_foreign)
                 .fold(request.clone(), Request::for_target);
-            self.survey.compile(&request).ok().filter(|module| module.obstacles.is_empty())
+            self.checker.compile(&request).ok().filter(|module| module.obstacles.is_empty())
         };
         let modules: Vec<_> =
             pipeline.stages().map(|(_, stage)| module(stage)).collect::<Option<_>>()?;
@@ -148,7 +148,7 @@ impl Study<'_> {
         let draw = pipeline.draw.clone().unwrap_or_default();
         let interface = PipelineInterface {
             stages: &stages,
-            groups: &self.survey.recording.groups(pipeline),
+            groups: &self.checker.recording.groups(pipeline),
             immediate_size: pipeline.immediate_size,
             vertex_attributes: &Vec::from_iter(
                 draw.buffers.into_iter().flat_map(|it| it.attributes),
@@ -156,7 +156,7 @@ impl Study<'_> {
             color_targets: &draw.targets,
             has_depth: draw.depth_stencil.is_some_and(|state| state.format.has_depth_aspect()),
         };
-        let own = |misfit: &crate::gate::Misfit| {
+        let own = |misfit: &crate::pipeline::Misfit| {
             let mut own = pipeline.stages().filter(|(_, stage)| stage.shader == self.request.path);
             own.find_map(|(stage, _)| misfit.for_stage(stage).cloned())
         };
@@ -179,7 +179,7 @@ impl Study<'_> {
             variants.extend(own_defs.iter().map(|own| (Defs::new(), own.clone())));
         }
         let strongest = Target::built_in("max");
-        for target in self.survey.targets.iter().chain(&self.survey.ship_to).chain(&strongest) {
+        for target in self.checker.targets.iter().chain(&self.checker.ship_to).chain(&strongest) {
             let mut variants = Vec::from_iter(variants.iter().cloned());
             variants.extend(self.known_variants(target).unwrap_or_default());
             // A game cannot compile these on a miss.

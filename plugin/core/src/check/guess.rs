@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use rayon::prelude::*;
 
 use super::{
-    Status, Study, Survey,
+    Checker, Status, Study,
     branches::{self, Branch, Choice},
     companions::Companions,
     def_sets,
@@ -43,11 +43,14 @@ fn is_over_a_limit(found: &[Diagnostic]) -> bool {
     found.iter().any(|error| error.code == Code::Limit && error.severity == Severity::Error)
 }
 
-impl Survey<'_> {
+impl Checker<'_> {
     /// The request with the first of Bevy's usual sets of defs under which its shader compiles.
     pub fn with_usual_defs(&self, request: Request, target: &Target) -> Request {
-        let Ok(sources) = self.compiler.sources(&request, self.project) else { return request };
-        let study = Study { survey: self, request: &request, sources, modules: Default::default() };
+        let Ok(sources) = self.compiler.sources(&request, self.project.context()) else {
+            return request;
+        };
+        let study =
+            Study { checker: self, request: &request, sources, modules: Default::default() };
         // Other languages compile as they stand, unless they are told otherwise.
         let defs = match study.is_wgsl() {
             true => study.usual_defs(&Defs::new(), target),

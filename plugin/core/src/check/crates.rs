@@ -4,10 +4,9 @@ use std::{
     collections::BTreeMap,
     env, fs,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
 };
 
-use serde::Deserialize;
+use cargo_metadata::{MetadataCommand, Package};
 use walkdir::WalkDir;
 
 use crate::{Language, source::path};
@@ -21,23 +20,6 @@ pub(super) struct Crates {
     pub files: BTreeMap<String, PathBuf>,
     /// Those paths, by the name in `#define_import_path`.
     pub modules: BTreeMap<String, String>,
-}
-
-#[derive(Deserialize)]
-struct Metadata {
-    packages: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    manifest_path: PathBuf,
-    dependencies: Vec<Dependency>,
-}
-
-#[derive(Deserialize)]
-struct Dependency {
-    name: String,
 }
 
 /// Each crate's name and folder.
@@ -76,28 +58,24 @@ impl Crates {
     }
 }
 
+/// The crates that may have shaders in the cargo project around a folder.
 fn of_project(folder: &Path) -> Option<Found> {
     let folder = folder.canonicalize().ok()?;
-    let manifest =
-        folder.ancestors().map(|above| above.join("Cargo.toml")).find(|it| it.is_file())?;
-    let ask = |extra: &[&str]| {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        cargo.args(["metadata", "--format-version=1", "--filter-platform", env!("KILN_PLATFORM")]);
-        let output =
-            cargo.args(extra).current_dir(manifest.parent()?).stdin(Stdio::null()).output().ok()?;
-        serde_json::from_slice::<Metadata>(&output.stdout).ok()
+    let project = folder.ancestors().find(|above| above.join("Cargo.toml").is_file())?;
+    let metadata = |extra: &[&str]| {
+        let options = ["--filter-platform", env!("KILN_PLATFORM")].iter().chain(extra);
+        let options: Vec<String> = options.map(ToString::to_string).collect();
+        MetadataCommand::new().current_dir(project).other_options(options).exec().ok()
     };
-    let packages = ask(&["--offline"]).or_else(|| ask(&[]))?.packages.into_iter();
+    let packages = metadata(&["--offline"]).or_else(|| metadata(&[]))?.packages;
     let may_have_shaders = |package: &Package| {
         package.name.starts_with("bevy")
-            || package.dependencies.iter().any(|it| it.name.starts_with("bevy"))
+            || package.dependencies.iter().any(|dependency| dependency.name.starts_with("bevy"))
     };
-    Some(
-        packages
-            .filter(may_have_shaders)
-            .map(|it| (it.name, it.manifest_path.with_file_name("")))
-            .collect(),
-    )
+    let name_and_folder = |package: Package| {
+        (package.name.to_string(), package.manifest_path.with_file_name("").into())
+    };
+    Some(packages.into_iter().filter(may_have_shaders).map(name_and_folder).collect())
 }
 
 fn downloaded() -> Option<Found> {

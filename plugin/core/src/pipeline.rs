@@ -44,6 +44,7 @@ pub struct StageModule<'a> {
 
 /// One way in which a module does not fit its pipeline.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Misfit {
     /// The stage whose module asks for what is not there.
     pub stage: Stage,

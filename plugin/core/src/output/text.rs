@@ -9,6 +9,7 @@ use crate::{
 
 /// A shading language that wgpu writes for one of its back ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum TextFormat {
     /// For WebGPU.
     Wgsl,
@@ -37,7 +38,6 @@ impl Module {
     ///
     /// The back end is the target's own, if it has one that takes this format. Otherwise it is the
     /// first of the format's that can run the module.
-    #[doc(hidden)]
     pub fn emit(&self, format: TextFormat, target: &Target) -> Result<String, Vec<Diagnostic>> {
         let all = format.back_ends();
         let own = all.iter().find(|back_end| target.runs_on(**back_end));

@@ -1,19 +1,14 @@
-//! The forms that a module takes when wgpu is not to read its SPIR-V and write it anew: the SPIR-V
-//! that goes straight to a Vulkan driver, and WGSL.
+//! The SPIR-V that goes straight to a Vulkan driver, without wgpu reading it.
 
 use std::num::NonZero;
 
 use naga::back::{pipeline_constants::process_overrides, spv};
 use wgpu_types::BindGroupLayoutEntry;
 
+use super::passthrough_error;
 use crate::{
-    Code, Compiler, Diagnostic, Module, Stage,
-    back::{self, validate},
-    back_end::BackEnd,
-    build::contained,
-    cache::Fields,
+    Compiler, Diagnostic, Module, Stage, back::validate, build::contained, cache::KeyHasher,
     diagnostic::with_causes,
-    spirv::WGPU_OPTIONS,
 };
 
 /// All that wgpu-hal lets naga use, less the two that depend on what wgpu does not tell: integer
@@ -73,27 +68,26 @@ pub struct DriverStage<'a> {
 
 impl Compiler {
     /// The SPIR-V that wgpu's Vulkan back end would write for one stage of a pipeline. It is cached.
-    #[doc(hidden)]
     pub fn for_driver(
         &self,
         module: &Module,
         stage: &DriverStage<'_>,
     ) -> Result<Vec<u8>, Vec<Diagnostic>> {
         let binding_map = binding_map(stage.groups);
-        let mut fields = Fields::of_this_build();
-        fields.add("module", module.wgsl().map_or(module.spirv(), str::as_bytes));
-        fields.add("stage", format!("{:?}", DriverStage { groups: &[], ..*stage }));
+        let mut hasher = KeyHasher::of_this_build();
+        hasher.add("module", module.wgsl().map_or(module.spirv(), str::as_bytes));
+        hasher.add("stage", format!("{:?}", DriverStage { groups: &[], ..*stage }));
         for (from, to) in &binding_map {
             let numbers = [from.group, from.binding, to.binding_array_size.unwrap_or(0)];
-            fields.add("binding", bytemuck::bytes_of(&numbers));
+            hasher.add("binding", bytemuck::bytes_of(&numbers));
         }
-        let key = fields.key();
+        let key = hasher.finish();
         if let Some(bytes) = self.stored(key) {
             return Ok(bytes);
         }
         let bytes = contained(&module.path, || {
             write_for_driver(module, stage, binding_map.clone())
-                .map_err(|why| refusal(module, "SPIR-V", &why))
+                .map_err(|why| passthrough_error(module, "SPIR-V", &why))
         })?;
         // Trouble with the cache has been reported for the module itself.
         let _ = self.store(key, &module.path, || bytes.clone());
@@ -151,7 +145,7 @@ fn write_for_driver(
 }
 
 /// Drops every other entry point, and renames this one.
-fn keep_entry_point(
+pub(super) fn keep_entry_point(
     module: &mut naga::Module,
     stage: Stage,
     name: Option<&str>,
@@ -165,67 +159,4 @@ fn keep_entry_point(
     };
     new_name.clone_into(&mut entry.name);
     Ok(entry.stage)
-}
-
-fn refusal(module: &Module, form: &str, why: &str) -> Vec<Diagnostic> {
-    let message = format!(
-        "Bevy's SPIR-V passthrough is on, and naga cannot write this shader as {form} for it: {why}"
-    );
-    Diagnostic::error(Code::NagaLacks, &module.path, message)
-        .with_help("put `PASSTHROUGH_SHADERS` in `WgpuSettings::disabled_features`")
-        .into()
-}
-
-impl Module {
-    /// The module as wgpu reads it.
-    pub(crate) fn read(&self) -> Result<naga::Module, String> {
-        match self.wgsl() {
-            Some(text) => naga::front::wgsl::parse_str(text).map_err(|error| with_causes(&error)),
-            None => read_spirv(self.spirv()),
-        }
-    }
-
-    /// This module as WGSL, for where Bevy cannot be given SPIR-V. With `renamed`, it has only the
-    /// entry point of that stage, under that name.
-    #[doc(hidden)]
-    pub fn to_wgsl(&self, renamed: Option<(Stage, &str)>) -> Result<String, Vec<Diagnostic>> {
-        if let (Some(text), None) = (self.wgsl(), renamed) {
-            return Ok(text.to_owned());
-        }
-        let write = || {
-            let mut read = self.read()?;
-            if let Some((stage, name)) = renamed {
-                keep_entry_point(&mut read, stage, None, name)?;
-            }
-            back::wgsl::write(&read, &validate(&read)?)
-        };
-        contained(&self.path, || write().map_err(|why: String| refusal(self, "WGSL", &why)))
-    }
-}
-
-fn read_spirv(bytes: &[u8]) -> Result<naga::Module, String> {
-    naga::front::spv::parse_u8_slice(bytes, &WGPU_OPTIONS).map_err(|error| with_causes(&error))
-}
-
-/// A shader as Bevy hands it to wgpu, other than as text.
-#[derive(Clone, Copy, Debug)]
-pub enum HandedOver<'a> {
-    /// The bytes of a SPIR-V module.
-    Spirv(&'a [u8]),
-    /// WGSL that Bevy has composed.
-    Composed(&'a naga::Module),
-}
-
-/// The WGSL to give a browser's WebGPU for a shader, or naga's complaint. It is what wgpu would
-/// write, with the offsets of members and all else that a browser needs to run the shader.
-pub fn browser_wgsl(shader: HandedOver<'_>) -> Result<String, String> {
-    let read;
-    let module = match shader {
-        HandedOver::Composed(module) => module,
-        HandedOver::Spirv(bytes) => {
-            read = read_spirv(bytes)?;
-            &read
-        }
-    };
-    back::write(BackEnd::WebGpu, module, &validate(module)?, None)
 }

@@ -1,0 +1,23 @@
+//! What this crate's own tests, fuzz targets and benchmarks need. Any release may change it.
+
+use rspirv::binary::Assemble;
+
+use crate::{Compiler, Context, Diagnostic, Files, Request, build::contained, front, unit::Unit};
+pub use crate::{
+    cache::entry::{decode as decode_entry, encode as encode_entry},
+    front::wgsl::forget_composers,
+};
+
+impl Compiler {
+    /// A shader's SPIR-V as its own compiler writes it, before it is legalized.
+    ///
+    /// This needs the `unstable` feature, and any release may change it.
+    pub fn spirv_as_written(
+        &self,
+        request: &Request,
+        files: &dyn Files,
+    ) -> Result<Vec<u32>, Vec<Diagnostic>> {
+        let unit = Unit::new(&*self.sources(request, Context::new(files))?, request)?;
+        contained(&unit.path, || Ok(front::translate(&unit)?.module.assemble()))
+    }
+}
