@@ -11,7 +11,7 @@ use crate::cache::{DEFAULT_CACHE_LIMIT, DiskCache};
 use crate::{
     Code, Context, Diagnostic, Files, Module, Request, Settings, Severity,
     build::{build, contained},
-    cache::{CacheKey, KeyHasher, MemoryCache, entry},
+    cache::{CacheKey, KeyHasher, MemoryCache, PendingWrite, PendingWrites, entry},
     front,
     outline::Outline,
     pack::{self, Pack},
@@ -136,13 +136,16 @@ impl Compiler {
         let module = self.memory.get_or_make(key, || {
             if let Some(result) = self.stored(key).and_then(entry::decode) {
                 outcome.origin = Origin::Cache;
-                return result;
+                return result.map(Arc::new);
             }
             outcome.origin = Origin::Compiled;
-            let result = contained(&unit.path, || build(&unit));
+            let result = contained(&unit.path, || build(&unit)).map(Arc::new);
             if result.as_ref().err().is_none_or(|errors| is_repeatable(errors, &unit)) {
-                let stored = self.store(key, &unit.path, || entry::encode(result.as_ref()));
-                outcome.cache_trouble = stored.err();
+                let write = PendingWrite { path: unit.path.clone(), result: result.clone() };
+                match context.pending_writes {
+                    Some(pending) if self.has_disk_cache() => pending.insert(key, write),
+                    _ => outcome.cache_trouble = self.write(key, &write).err(),
+                }
             }
             result
         })?;
@@ -163,7 +166,7 @@ impl Compiler {
         let mut origin = Origin::Memory;
         let module = self.memory.get_or_make(key, || {
             origin = Origin::Pack;
-            found.read()
+            found.read().map(Arc::new)
         })?;
         (outcome.origin, outcome.key) = (origin, Some(key));
         Ok(Some(module))
@@ -176,8 +179,20 @@ impl Compiler {
     /// [`Origin::Memory`]. A module from a pack is not in the disk cache, so it is found only while
     /// someone holds it.
     pub fn cached_module(&self, key: CacheKey) -> Option<Arc<Module>> {
-        let read = || self.stored(key).and_then(entry::decode).and_then(Result::ok).ok_or(());
-        self.memory.get_or_make(key, read).ok()
+        let read = || self.stored(key).and_then(entry::decode)?.ok().map(Arc::new);
+        self.memory.get_or_make(key, || read().ok_or(())).ok()
+    }
+
+    /// Writes to the disk cache what [`Context::with_deferred_writes`] has queued, and empties the
+    /// queue. It gives a warning for each result that could not be written, as
+    /// [`Outcome::cache_trouble`] does for a write that is not deferred.
+    pub fn write_pending(&self, pending: &PendingWrites) -> Vec<Diagnostic> {
+        let writes = pending.take().into_iter();
+        writes.filter_map(|(key, write)| self.write(key, &write).err()).collect()
+    }
+
+    fn write(&self, key: CacheKey, write: &PendingWrite) -> Result<(), Diagnostic> {
+        self.store(key, &write.path, || entry::encode(write.result.as_deref()))
     }
 
     /// Keeps bytes of the caller's in the disk cache, in place of any that have the same name.
@@ -223,6 +238,10 @@ impl Compiler {
 
 #[cfg(feature = "disk_cache")]
 impl Compiler {
+    fn has_disk_cache(&self) -> bool {
+        self.disk.is_some()
+    }
+
     pub(crate) fn stored(&self, key: CacheKey) -> Option<Vec<u8>> {
         self.disk.as_ref()?.get(key)
     }
@@ -240,6 +259,10 @@ impl Compiler {
 
 #[cfg(not(feature = "disk_cache"))]
 impl Compiler {
+    fn has_disk_cache(&self) -> bool {
+        false
+    }
+
     pub(crate) fn stored(&self, _: CacheKey) -> Option<Vec<u8>> {
         None
     }

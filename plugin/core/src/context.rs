@@ -5,7 +5,9 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use crate::{Cancellation, Files, Language, Request, Stage, pack::Pack, unit::Loaded};
+use crate::{
+    Cancellation, Files, Language, Request, Stage, cache::PendingWrites, pack::Pack, unit::Loaded,
+};
 
 /// A project's files, and whatever else one call to a [`Compiler`](crate::Compiler) may use.
 ///
@@ -25,12 +27,13 @@ pub struct Context<'a> {
     pub(crate) packs: &'a [Pack],
     pub(crate) source_cache: Option<&'a SourceCache>,
     pub(crate) cancellation: Option<&'a Cancellation>,
+    pub(crate) pending_writes: Option<&'a PendingWrites>,
 }
 
 impl<'a> Context<'a> {
     /// Reads from these files and nothing else.
     pub fn new(files: &'a dyn Files) -> Self {
-        Self { files, packs: &[], source_cache: None, cancellation: None }
+        Self { files, packs: &[], source_cache: None, cancellation: None, pending_writes: None }
     }
 
     /// Looks in packs for each module before compiling it, and for shaders whose files are missing.
@@ -50,6 +53,20 @@ impl<'a> Context<'a> {
     #[must_use]
     pub fn with_cancellation(self, cancellation: &'a Cancellation) -> Self {
         Self { cancellation: Some(cancellation), ..self }
+    }
+
+    /// Queues each new result in `pending` instead of encoding it and writing it to the disk cache,
+    /// so that the caller has its [`Outcome`](crate::Outcome) sooner.
+    /// [`Compiler::write_pending`](crate::Compiler::write_pending) does that work later.
+    #[must_use]
+    pub fn with_deferred_writes(self, pending: &'a PendingWrites) -> Self {
+        Self { pending_writes: Some(pending), ..self }
+    }
+}
+
+impl<'a, F: Files> From<&'a F> for Context<'a> {
+    fn from(files: &'a F) -> Self {
+        Self::new(files)
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod back_ends;
 mod capabilities;
-mod formats;
+pub(crate) mod formats;
 mod limit;
 mod probe;
 mod profile;

@@ -64,6 +64,7 @@ pub mod watch;
 
 #[cfg(feature = "bake")]
 pub use bake::{Bake, BakeError, Baked};
+pub use cache::PendingWrites;
 #[cfg(feature = "disk_cache")]
 pub use cache::default_cache_dir;
 pub use cancellation::Cancellation;

@@ -5,6 +5,7 @@ mod stage_io;
 
 use wgpu_types::{BindGroupLayoutEntry, BindingType, ColorTargetState, VertexAttribute};
 
+pub use crate::recording::{DrawState, VertexBuffer};
 use crate::{
     Code, Diagnostic, Module, Stage, back,
     build::contained,

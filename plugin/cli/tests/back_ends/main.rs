@@ -39,6 +39,7 @@ fn emit(module: &Module, format: TextFormat) -> String {
         TextFormat::Wgsl => "webgpu",
         TextFormat::Msl | TextFormat::Hlsl => "desktop",
         TextFormat::Glsl => "webgl2",
+        _ => panic!("no built-in target takes {format:?}"),
     };
     let emitted = module.emit(format, &Target::built_in(target).unwrap());
     emitted.unwrap_or_else(|errors| panic!("{}", errors[0]))

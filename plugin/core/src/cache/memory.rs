@@ -19,14 +19,14 @@ impl MemoryCache {
     pub fn get_or_make<E>(
         &self,
         key: CacheKey,
-        make: impl FnOnce() -> Result<Module, E>,
+        make: impl FnOnce() -> Result<Arc<Module>, E>,
     ) -> Result<Arc<Module>, E> {
         let slot = self.slot(key);
         let mut held = slot.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(module) = held.upgrade() {
             return Ok(module);
         }
-        let module = Arc::new(make()?);
+        let module = make()?;
         *held = Arc::downgrade(&module);
         Ok(module)
     }

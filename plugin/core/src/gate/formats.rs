@@ -23,7 +23,7 @@ const FORMATS: &[StorageFormat] = {
 };
 
 /// Each access mode, with its name in WGSL and in profiles.
-pub(super) const ACCESSES: [(StorageTextureAccess, &str, Flags); 4] = [
+pub(crate) const ACCESSES: [(StorageTextureAccess, &str, Flags); 4] = [
     (StorageTextureAccess::ReadOnly, "read", Flags::STORAGE_READ_ONLY),
     (StorageTextureAccess::WriteOnly, "write", Flags::STORAGE_WRITE_ONLY),
     (StorageTextureAccess::ReadWrite, "read_write", Flags::STORAGE_READ_WRITE),
@@ -31,24 +31,24 @@ pub(super) const ACCESSES: [(StorageTextureAccess, &str, Flags); 4] = [
 ];
 
 /// The flags that concern storage.
-pub(super) const ANY_ACCESS: Flags =
+pub(crate) const ANY_ACCESS: Flags =
     ACCESSES[0].2.union(ACCESSES[1].2).union(ACCESSES[2].2).union(ACCESSES[3].2);
 
-pub(super) fn all() -> impl Iterator<Item = TextureFormat> {
+pub(crate) fn all() -> impl Iterator<Item = TextureFormat> {
     FORMATS.iter().copied().map(map_storage_format_from_naga)
 }
 
 /// A format's name in WGSL and in profiles.
-pub(super) fn name(format: TextureFormat) -> &'static str {
+pub(crate) fn name(format: TextureFormat) -> &'static str {
     map_storage_format_to_naga(format).map_or("non-storage", ToWgsl::to_wgsl)
 }
 
-pub(super) fn access(wanted: StorageTextureAccess) -> (&'static str, Flags) {
+pub(crate) fn access(wanted: StorageTextureAccess) -> (&'static str, Flags) {
     let found = ACCESSES.into_iter().find(|(access, ..)| *access == wanted);
     found.map_or(("", Flags::empty()), |(_, name, flag)| (name, flag))
 }
 
-pub(super) fn access_names(flags: Flags) -> Vec<&'static str> {
+pub(crate) fn access_names(flags: Flags) -> Vec<&'static str> {
     let allowed = ACCESSES.into_iter().filter(|(.., flag)| flags.contains(*flag));
     allowed.map(|(_, name, _)| name).collect()
 }

@@ -6,8 +6,8 @@ use wgpu_types::{
 
 use crate::pipeline::{PipelineInterface, StageModule};
 use crate::{
-    Code, Compiler, Diagnostic, MemoryFiles, Request, Severity, Stage, Target, reflect::RustField,
-    testing::compile,
+    Code, Compiler, Context, Diagnostic, MemoryFiles, Request, Severity, Stage, Target,
+    cache::entry, reflect::RustField, testing::compile,
 };
 
 fn target(name: &str) -> Target {
@@ -106,7 +106,7 @@ fn lacking_never_enabled_and_unreadable_are_three_messages() {
 fn requirements_survive_being_stored() {
     let image = "@group(0) @binding(0) var t: texture_storage_2d<r16unorm, read>;";
     let module = compile("a.wgsl", fragment(image, "textureLoad(t, vec2i())")).unwrap();
-    let stored = crate::compiler::decode(crate::compiler::encode(Ok(&module))).unwrap().unwrap();
+    let stored = entry::decode(entry::encode(Ok(&module))).unwrap().unwrap();
     assert_eq!(stored, *module);
     assert_says(&target("webgpu").check(&stored), 1, &["TEXTURE_FORMAT_16BIT_NORM"]);
 }
@@ -133,10 +133,11 @@ fn project(settings: &str) -> MemoryFiles {
 fn fit(fallbacks: &str, name: &str) -> Result<(String, Option<Diagnostic>), Vec<Diagnostic>> {
     let files = project(&format!(r#"(shaders: {{"a.wgsl": (fallbacks: [{fallbacks}])}})"#));
     let (compiler, target) = (Compiler::default(), target(name));
-    let fit = compiler.first_fit(&Request::new("a.wgsl"), &target, &files, |request| {
-        let refusals = target.check(&*compiler.compile(request, &files).result?);
-        if refusals.is_empty() { Ok(()) } else { Err(refusals) }
-    })?;
+    let fit =
+        compiler.first_fit(&Request::new("a.wgsl"), &target, Context::new(&files), |request| {
+            let refusals = target.check(&*compiler.compile(request, &files).result?);
+            if refusals.is_empty() { Ok(()) } else { Err(refusals) }
+        })?;
     Ok((fit.request.path, fit.warning))
 }
 
@@ -174,7 +175,7 @@ fn targets_that_a_game_ships_to_give_warnings_under_their_own_defs() {
     let warnings = |path| {
         let request = Request::new(path).for_target(&target("max"));
         let compile = |request: &Request| compiler.compile(request, &files).result;
-        compiler.ship_warnings(&request, targets.as_ref().unwrap(), &files, compile)
+        compiler.ship_warnings(&request, targets.as_ref().unwrap(), Context::new(&files), compile)
     };
     assert_says(&warnings("a.wgsl"), 2, &["`gpus/old.ron`", "SHADER_F64"]);
     assert_eq!(warnings("a.wgsl")[0].severity, Severity::Warning);

@@ -62,7 +62,12 @@ pub(crate) type Loaded = (Result<Arc<Sources>, Diagnostic>, Vec<String>);
 
 impl Sources {
     /// Reads a request's files. `in_code` is laid over the project's `kiln.ron`.
-    pub fn gather(request: &Request, in_code: &Settings, context: Context<'_>) -> Loaded {
+    pub fn gather<'a>(
+        request: &Request,
+        in_code: &Settings,
+        context: impl Into<Context<'a>>,
+    ) -> Loaded {
+        let context = context.into();
         let read = || {
             let mut reader = Reader::new(context.files);
             let sources = Self::read(request, in_code, &mut reader, context.packs);

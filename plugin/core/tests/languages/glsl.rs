@@ -1,5 +1,5 @@
 use rspirv::spirv::StorageClass::{Input, Output};
-use shader_kiln::{Code, Compiler, Request};
+use shader_kiln::{Code, Compiler, Context, Request};
 
 use crate::support::*;
 
@@ -112,7 +112,7 @@ fn only_a_file_with_main_image_and_no_main_is_shadertoy() {
         (format!("{image} void main() {{}}"), false),
     ] {
         let outline = Compiler::default()
-            .outline(&Request::new("a.glsl"), &files(&[("a.glsl", &text)]))
+            .outline(&Request::new("a.glsl"), Context::new(&files(&[("a.glsl", &text)])))
             .unwrap();
         assert_eq!((outline.is_shadertoy, outline.is_library), (expected, false));
     }

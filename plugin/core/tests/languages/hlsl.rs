@@ -1,5 +1,5 @@
 use rspirv::spirv::StorageClass::{Input, Output};
-use shader_kiln::{Code, Compiler, MemoryFiles, Request, Stage};
+use shader_kiln::{Code, Compiler, Context, MemoryFiles, Request, Stage};
 
 use crate::support::*;
 
@@ -79,8 +79,8 @@ fn a_file_with_no_entry_point_is_a_library() {
         ("struct V { float4 p : SV_Position; }; V make(float3 p) { return (V)0; }", true),
         (MANY, false),
     ] {
-        let outline =
-            Compiler::default().outline(&Request::new("a.hlsl"), &files(&[("a.hlsl", text)]));
+        let outline = Compiler::default()
+            .outline(&Request::new("a.hlsl"), Context::new(&files(&[("a.hlsl", text)])));
         assert_eq!(outline.unwrap().is_library, expected);
     }
 }

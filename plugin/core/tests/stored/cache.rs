@@ -5,7 +5,10 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering},
 };
 
-use shader_kiln::{Compiler, Files, Language, MemoryFiles, Origin, Request, Settings, Stage};
+use shader_kiln::{
+    Code, Compiler, Context, Files, Language, MemoryFiles, Origin, PendingWrites, Request,
+    Settings, Stage,
+};
 
 const SHADER: &str = "#version 450
 uniform float gain = 2.0;
@@ -62,6 +65,49 @@ fn a_stored_key_gives_the_module_in_the_next_run_without_its_files() {
 
     assert!(Compiler::default().cached_module(key).is_none());
     assert_eq!(next.compile(&request(), &files().with("tone.h", "oops")).key, None);
+}
+
+#[test]
+fn deferred_writes_reach_the_disk_only_when_asked() {
+    let folder = tempfile::tempdir().unwrap();
+    let start = || Compiler::default().with_cache_dir(folder.path());
+    let (compiler, pending) = (start(), PendingWrites::default());
+    let (good, broken) = (files(), files().with("tone.h", "oops"));
+    let defer = |files: &MemoryFiles| {
+        compiler.compile_with(&request(), Context::new(files).with_deferred_writes(&pending))
+    };
+    let key = defer(&good).key.unwrap();
+    let errors = defer(&broken).result.unwrap_err();
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
+    // The queue holds the module, though the caller has dropped it.
+    assert_eq!(defer(&good).origin, Origin::Memory);
+
+    assert_eq!(compiler.write_pending(&pending), []);
+    assert!(pending.is_empty());
+    let fresh = Compiler::default().compile(&request(), &good).result.unwrap();
+    assert!(start().cached_module(key) == Some(fresh));
+    let failed_again = start().compile(&request(), &broken);
+    assert_eq!((failed_again.origin, failed_again.result), (Origin::Cache, Err(errors)));
+
+    assert_eq!(defer(&good).origin, Origin::Cache);
+    assert!(pending.is_empty());
+}
+
+#[test]
+fn a_deferred_write_warns_when_it_fails_and_is_not_queued_without_a_disk_cache() {
+    let not_a_folder = tempfile::NamedTempFile::new().unwrap();
+    let (files, pending) = (files(), PendingWrites::default());
+    let context = Context::new(&files).with_deferred_writes(&pending);
+
+    Compiler::default().compile_with(&request(), context).result.unwrap();
+    assert!(pending.is_empty());
+
+    let compiler = Compiler::default().with_cache_dir(not_a_folder.path());
+    let outcome = compiler.compile_with(&request(), context);
+    assert_eq!((outcome.result.err(), outcome.cache_trouble), (None, None));
+    let warnings = compiler.write_pending(&pending);
+    let found: Vec<_> = warnings.iter().map(|warning| (warning.code, &*warning.file)).collect();
+    assert_eq!(found, [(Code::Cache, "a.frag")]);
 }
 
 #[test]
