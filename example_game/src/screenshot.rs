@@ -17,7 +17,7 @@ use bevy::{
     },
     time::TimeUpdateStrategy,
 };
-use bevy_shader_kiln::{Counters, ShaderChanged, ShaderKiln};
+use bevy_shader_kiln::{ShaderChanged, ShaderKiln};
 use image::{ExtendedColorType, ImageFormat};
 
 /// A row is a multiple of 256 bytes, so the GPU's copy has no padding.
@@ -117,11 +117,18 @@ fn save(
         commands.write_message(AppExit::from_code(2));
         return;
     }
-    let Counters { compiled, cache_hits, pack_hits, pack_misses, rejected, failed, .. } =
-        kiln.counters();
+    let counts = kiln.counters();
     let counters = serde_json::json!({
-        "compiled": compiled, "cache_hits": cache_hits, "pack_hits": pack_hits, "pack_misses": pack_misses,
-        "rejected": rejected, "failed": failed,
+        "compiled": counts.compiled,
+        "cache_hits": counts.cache_hits,
+        "pack_hits": counts.pack_hits,
+        "pack_misses": counts.pack_misses,
+        "engine_compiled": counts.engine_compiled,
+        "engine_cache_hits": counts.engine_cache_hits,
+        "engine_pack_hits": counts.engine_pack_hits,
+        "left_to_bevy": counts.left_to_bevy,
+        "rejected": counts.rejected,
+        "failed": counts.failed,
     });
     println!("{counters}");
     if !settings.follow {

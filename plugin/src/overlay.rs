@@ -1,8 +1,9 @@
 //! Shows the current shader errors over the game.
 
 use bevy::prelude::*;
+use shader_kiln::{Diagnostic, Severity};
 
-use crate::{Diagnostic, Severity, ShaderKiln};
+use crate::status::ShaderKiln;
 
 /// More than this would not fit on a screen.
 const MOST_ERRORS: usize = 3;
@@ -71,8 +72,8 @@ fn show_errors(
 }
 
 fn paragraph(text: &str, colour: Color, gap: u32) -> impl Bundle {
-    let lines =
-        Vec::from_iter(text.lines().map(|line| String::from_iter(line.chars().take(MOST_COLUMNS))));
+    let lines: Vec<String> =
+        text.lines().map(|line| line.chars().take(MOST_COLUMNS).collect()).collect();
     let node = Node { margin: px(gap).bottom(), flex_shrink: 0.0, ..default() };
     (Text(lines.join("\n")), TextFont::from_font_size(15.0), TextColor(colour), node)
 }

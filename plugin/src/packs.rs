@@ -2,13 +2,7 @@
 
 mod reader;
 
-use std::{
-    path::PathBuf,
-    sync::{
-        Arc, OnceLock,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::path::PathBuf;
 
 use bevy::{
     asset::{
@@ -18,11 +12,9 @@ use bevy::{
     prelude::*,
     tasks::IoTaskPool,
 };
-use shader_kiln::{Code, Diagnostic, Language, pack::Pack};
+use shader_kiln::{Code, Diagnostic, pack::Pack};
 
-pub(crate) use reader::STAND_IN;
-
-use crate::files;
+use crate::assets::{self, OpenPacks, SharedPacks};
 
 /// Loads shaders from packs that `shader-kiln bake` has made. Add it before `DefaultPlugins`, and
 /// `ShaderKilnPlugin` after them.
@@ -51,64 +43,6 @@ enum PackSource {
     File(PathBuf),
     Asset(AssetPath<'static>),
     Bytes(&'static [u8]),
-}
-
-/// The packs, shared with the asset reader and the workers.
-#[derive(Resource, Clone, Deref, Default)]
-pub(crate) struct Packs(Arc<Shelf>);
-
-impl std::fmt::Debug for Packs {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} packs", self.all().len())
-    }
-}
-
-pub(crate) struct Shelf {
-    is_expected: AtomicBool,
-    opened: OnceLock<Opened>,
-    /// Closed once they are open.
-    bell: (async_channel::Sender<()>, async_channel::Receiver<()>),
-}
-
-#[derive(Default)]
-pub(crate) struct Opened {
-    pub packs: Vec<Pack>,
-    /// Why the others could not be opened.
-    pub errors: Vec<Diagnostic>,
-    pub is_strict: bool,
-    pub warms_up: bool,
-}
-
-impl Default for Shelf {
-    fn default() -> Self {
-        Self {
-            is_expected: AtomicBool::new(false),
-            opened: OnceLock::new(),
-            bell: async_channel::bounded(1),
-        }
-    }
-}
-
-impl Shelf {
-    pub fn opened(&self) -> Option<&Opened> {
-        self.opened.get()
-    }
-
-    pub fn all(&self) -> &[Pack] {
-        self.opened().map_or(&[], |opened| &opened.packs)
-    }
-
-    pub fn is_opening(&self) -> bool {
-        self.is_expected.load(Ordering::Relaxed) && self.opened().is_none()
-    }
-
-    pub async fn has(&self, path: &str) -> bool {
-        // A pack may itself be an asset, and must not wait for the packs.
-        if self.is_opening() && Language::of_path(path).is_some() {
-            let _ = self.bell.1.recv().await;
-        }
-        self.all().iter().any(|pack| pack.has(path))
-    }
 }
 
 fn folders(assets: &AssetPlugin) -> (String, Option<String>) {
@@ -153,8 +87,9 @@ impl ShaderPacksPlugin {
         Self { is_strict, ..self }
     }
 
-    /// Builds the packs' recorded pipelines at start-up.
-    /// [`ShaderKiln::is_settled`](crate::ShaderKiln::is_settled) waits for them.
+    /// Builds all the packs' recorded pipelines at start-up, keeps them, and has
+    /// [`ShaderKiln::is_settled`](crate::ShaderKiln::is_settled) wait for them. Without this, some
+    /// are built on spare cores, and nothing waits for them.
     #[must_use]
     pub fn with_warm_up(self, warms_up: bool) -> Self {
         Self { warms_up, ..self }
@@ -174,7 +109,7 @@ impl ShaderPacksPlugin {
 
 /// How the plugin came by the default asset source.
 #[derive(Resource, Clone, Copy)]
-enum Source {
+enum DefaultSource {
     Made,
     TheGames,
     TooLate,
@@ -182,43 +117,48 @@ enum Source {
 
 impl Plugin for ShaderPacksPlugin {
     fn build(&self, app: &mut App) {
-        let packs = app.world_mut().get_resource_or_init::<Packs>().clone();
-        packs.is_expected.store(true, Ordering::Relaxed);
+        let packs = app.world_mut().get_resource_or_init::<SharedPacks>().clone();
+        packs.expect();
         if app.is_plugin_added::<AssetPlugin>() {
-            app.insert_resource(Source::TooLate);
+            app.insert_resource(DefaultSource::TooLate);
             return;
         }
         // Bevy opens a file before it calls a loader, so a packed shader must seem to have one.
         let mut builders = app.world_mut().get_resource_or_init::<AssetSourceBuilders>();
-        let source =
-            builders.get_mut(AssetSourceId::Default).map_or(Source::Made, |_| Source::TheGames);
+        let source = builders
+            .get_mut(AssetSourceId::Default)
+            .map_or(DefaultSource::Made, |_| DefaultSource::TheGames);
         builders.init_default_source(&self.folders.0, self.folders.1.as_deref());
         if let Some(AssetSourceBuilder { reader, processed_reader, .. }) =
             builders.get_mut(AssetSourceId::Default)
         {
-            [reader].into_iter().chain(processed_reader).for_each(|it| reader::wrap(it, &packs));
+            for factory in [reader].into_iter().chain(processed_reader) {
+                reader::wrap(factory, &packs);
+            }
         }
         app.insert_resource(source);
     }
 
     fn finish(&self, app: &mut App) {
         let Some(server) = app.world().get_resource::<AssetServer>().cloned() else { return };
-        let has_other_folders =
-            app.get_added_plugins::<AssetPlugin>().iter().any(|it| folders(it) != self.folders);
-        match app.world().resource::<Source>() {
-            Source::TooLate => error!(
+        let has_other_folders = app
+            .get_added_plugins::<AssetPlugin>()
+            .iter()
+            .any(|assets| folders(assets) != self.folders);
+        match app.world().resource::<DefaultSource>() {
+            DefaultSource::TooLate => error!(
                 "Add ShaderPacksPlugin before DefaultPlugins. After them, Bevy counts every shader that has no file as a failed load."
             ),
-            Source::Made if has_other_folders => error!(
+            DefaultSource::Made if has_other_folders => error!(
                 "Pass the game's AssetPlugin to ShaderPacksPlugin::for_assets. Until then, assets are read from `{}`.",
                 self.folders.0
             ),
             _ => {}
         }
-        let (plugin, packs) = (self.clone(), app.world().resource::<Packs>().clone());
+        let (plugin, packs) = (self.clone(), app.world().resource::<SharedPacks>().clone());
         let open = async move {
             let mut opened =
-                Opened { is_strict: plugin.is_strict, warms_up: plugin.warms_up, ..default() };
+                OpenPacks { is_strict: plugin.is_strict, warms_up: plugin.warms_up, ..default() };
             for source in &plugin.sources {
                 match source.open(&server).await {
                     Ok(pack) => opened.packs.push(pack),
@@ -228,8 +168,7 @@ impl Plugin for ShaderPacksPlugin {
                     }
                 }
             }
-            packs.opened.get_or_init(|| opened);
-            packs.bell.0.close();
+            packs.set(opened);
         };
         IoTaskPool::get().spawn(open).detach();
     }
@@ -241,8 +180,8 @@ impl PackSource {
             Self::File(path) => Pack::open(path),
             Self::Bytes(bytes) => Pack::from_bytes("the pack in the program", *bytes),
             Self::Asset(path) => {
-                let name = crate::loader::path_text(path);
-                let bytes = files::read(server, &name).await.map_err(|error| {
+                let name = assets::path_text(path);
+                let bytes = assets::read(server, &name).await.map_err(|error| {
                     Diagnostic::error(
                         Code::Unreadable,
                         &name,

@@ -3,23 +3,22 @@
 use std::{path::PathBuf, sync::Arc};
 
 use bevy::{
-    log::tracing::subscriber::{NoSubscriber, with_default},
     prelude::*,
     render::{RenderApp, RenderPlugin},
 };
 use shader_kiln::{Compiler, Settings, Target};
 
 use crate::{
-    ErrorLook, ShaderChanged, ShaderKiln,
-    files::AssetFiles,
-    frame,
-    job::{Recorder, Toolchain, Workshop},
-    kiln::Kiln,
-    loader::KilnLoader,
-    measurements,
-    packs::Packs,
-    render,
+    assets::{AssetFiles, SharedPacks},
+    coordinator::{Coordinator, StopOnExit},
+    engine,
+    error_look::ErrorLook,
+    gpu::GpuOptions,
+    jobs::{JobContext, Recorder, Toolchain},
+    measurements, report, scene,
+    status::{ShaderChanged, ShaderKiln},
     struct_check::{ShaderStruct, StructCheck},
+    systems::ShaderKilnSystems,
 };
 
 /// Loads, caches, checks and reloads a game's shaders. Add it after `DefaultPlugins`.
@@ -30,6 +29,14 @@ use crate::{
 ///     .with_cache(CacheLocation::Folder("shader_cache".into()))
 ///     .with_settings(Settings::default().with_def("QUALITY", 2u32));
 /// ```
+///
+/// Its fields can be set as those of Bevy's own plugins are:
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_shader_kiln::ShaderKilnPlugin;
+/// let plugin = ShaderKilnPlugin { hot_reload: false, ..default() };
+/// ```
 #[derive(Clone, Debug)]
 pub struct ShaderKilnPlugin {
     /// Where compiled shaders are kept between runs. It needs the `disk_cache` cargo feature.
@@ -38,13 +45,13 @@ pub struct ShaderKilnPlugin {
     pub cache_limit: Option<u64>,
     /// A RON file to add the pipelines that the game uses to, for `shader-kiln check` and `bake`.
     pub recording: Option<PathBuf>,
-    /// Whether a Vulkan driver gets variants exactly as they are cached, where Bevy's
-    /// `spirv_shader_passthrough` is on. The default is whether our `passthrough` cargo feature is.
+    /// Whether a Vulkan driver gets cached SPIR-V that wgpu has not read, wherever that is safe. The
+    /// default is whether the `passthrough` cargo feature is on.
     pub passthrough: bool,
     /// Whether to watch the asset folder. It needs the `hot_reload` cargo feature. On by default.
     pub hot_reload: bool,
-    /// Whether every 3D material, `StandardMaterial` included, gets its variants from the cache. It
-    /// needs the `pbr` cargo feature. On by default.
+    /// Whether every 3D material, `StandardMaterial` included, goes through
+    /// [`use_variants`](crate::use_variants). It needs the `pbr` cargo feature. On by default.
     pub material_variants: bool,
     /// Laid over the project's `kiln.ron`.
     pub settings: Settings,
@@ -54,11 +61,13 @@ pub struct ShaderKilnPlugin {
     pub error_look: ErrorLook,
     /// Whether errors are shown over the game. It needs the `overlay` cargo feature. On by default.
     pub overlay: bool,
-    struct_checks: Vec<StructCheck>,
+    /// The buffers to compare with Rust types. See [`Self::with_struct_check`].
+    pub struct_checks: Vec<StructCheck>,
 }
 
 /// Where compiled shaders are kept between runs. The folder can be deleted at any time.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum CacheLocation {
     /// `shader-kiln` in the platform's cache folder.
@@ -169,64 +178,71 @@ impl ShaderKilnPlugin {
         self
     }
 
-    pub(crate) fn toolchain(&self) -> Toolchain {
+    fn compiler(&self) -> Compiler {
         let compiler = Compiler::default().with_settings(self.settings.clone());
         #[cfg(feature = "disk_cache")]
-        let compiler = {
-            let folder = match &self.cache {
-                CacheLocation::Platform => shader_kiln::default_cache_dir(),
-                CacheLocation::Folder(folder) => Some(folder.clone()),
-                CacheLocation::Off => None,
-            };
-            let compiler = self.cache_limit.into_iter().fold(compiler, Compiler::with_cache_limit);
-            folder.into_iter().fold(compiler, Compiler::with_cache_dir)
-        };
+        if let Some(folder) = match &self.cache {
+            CacheLocation::Platform => shader_kiln::default_cache_dir(),
+            CacheLocation::Folder(folder) => Some(folder.clone()),
+            CacheLocation::Off => None,
+        } {
+            let limit = self.cache_limit.unwrap_or(shader_kiln::cache::DEFAULT_CACHE_LIMIT);
+            return compiler.with_cache_dir(folder).with_cache_limit(limit);
+        }
+        compiler
+    }
+
+    fn toolchain(&self, game: String) -> Toolchain {
+        let recorder = |file| Recorder::new(file, self.settings.defs().clone());
         Toolchain {
-            compiler,
-            recorder: self
-                .recording
-                .clone()
-                .map(|file| Recorder::new(file, self.settings.defs().clone())),
-            error_look: self.error_look.clone(),
+            compiler: self.compiler(),
+            pending_writes: default(),
+            recorder: self.recording.clone().map(recorder),
+            error_look: engine::error_look_writer(self.error_look.clone()),
             struct_checks: self.struct_checks.clone(),
             tally: default(),
-            supervisor: default(),
+            game,
         }
     }
 
     fn install(&self, app: &mut App) {
         let server = app.world().resource::<AssetServer>().clone();
-        let packs = app.world().resource::<Packs>().clone();
-        let files =
-            AssetFiles { server: server.clone(), libraries: default(), packs: packs.clone() };
-        let workshop = Workshop {
-            toolchain: Arc::new(self.toolchain()),
-            files,
+        let packs = app.world().resource::<SharedPacks>().clone();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let game = std::env::current_exe().unwrap_or_default().display().to_string();
+        #[cfg(feature = "bench")]
+        let crate::bench::Overrides { cores, game } =
+            app.world_mut().remove_resource().unwrap_or(crate::bench::Overrides { cores, game });
+        let context = JobContext {
+            toolchain: Arc::new(self.toolchain(game)),
+            files: AssetFiles { server, libraries: default(), packs: packs.clone() },
             gpu: None,
             cancellation: default(),
         };
-        let kiln = Kiln::new(workshop, app.get_sub_app(RenderApp).is_some());
-        // Bevy warns that a second loader for an extension must be named in a `.meta` file. That is
-        // not so: the last one wins.
-        with_default(NoSubscriber::default(), || {
-            server.register_loader(KilnLoader(kiln.link(), packs))
-        });
+        let coordinator = Coordinator::new(context, app.get_sub_app(RenderApp).is_some(), cores);
+        engine::install_assets(app, &coordinator, packs);
         #[cfg(feature = "hot_reload")]
         if self.hot_reload {
-            crate::watch::install(app, kiln.link());
+            crate::watch::install(app, coordinator.clone());
         }
-        app.insert_resource(kiln);
+        scene::plugin(app);
+        app.insert_resource(coordinator.clone())
+            .insert_resource(StopOnExit(coordinator.clone()))
+            .add_systems(First, report::update_status.in_set(ShaderKilnSystems::UpdateStatus));
 
-        let Some(render_app) = app.get_sub_app_mut(RenderApp) else {
-            app.add_systems(Last, frame::without_renderer);
-            return;
+        let Some(render_app) = app.get_sub_app_mut(RenderApp) else { return };
+        let options = GpuOptions {
+            narrow_to: self.narrow_to.clone(),
+            allows_passthrough: self.passthrough,
+            #[cfg(feature = "bench")]
+            browser_texts: None,
         };
-        render::install(render_app, self.narrow_to.clone(), self.passthrough);
+        engine::install_pipelines(render_app, &coordinator, options);
         #[cfg(feature = "pbr")]
         if self.material_variants {
-            render::materials::install(render_app);
+            engine::give_materials_variants(render_app);
         }
-        render::take_over_errors(app);
+        engine::take_over_errors(app);
         #[cfg(feature = "overlay")]
         if self.overlay {
             crate::overlay::plugin(app);
@@ -236,8 +252,13 @@ impl ShaderKilnPlugin {
 
 impl Plugin for ShaderKilnPlugin {
     fn build(&self, app: &mut App) {
-        let packs = app.world_mut().get_resource_or_init::<Packs>().clone();
-        app.insert_resource(ShaderKiln::new(packs)).add_message::<ShaderChanged>();
+        app.init_resource::<SharedPacks>()
+            .insert_resource(ShaderKiln::new())
+            .add_message::<ShaderChanged>()
+            .register_type::<ShaderKiln>()
+            .register_type::<ShaderChanged>()
+            .register_type::<ErrorLook>()
+            .register_type::<CacheLocation>();
         measurements::plugin(app);
         if app.is_plugin_added::<RenderPlugin>() {
             self.install(app);
@@ -245,19 +266,22 @@ impl Plugin for ShaderKilnPlugin {
     }
 
     fn finish(&self, app: &mut App) {
-        if app.world().contains_resource::<Kiln>() {
+        if !app.is_plugin_added::<RenderPlugin>() {
+            warn!(
+                "ShaderKilnPlugin does nothing without Bevy's RenderPlugin. Add DefaultPlugins before it."
+            );
             return;
         }
-        if app.is_plugin_added::<RenderPlugin>() {
+        if !app.world().contains_resource::<Coordinator>() {
             warn!(
                 "Add ShaderKilnPlugin after DefaultPlugins. Before them, it misses the shaders \
                  that other plugins load while the app is being built."
             );
             self.install(app);
-        } else {
-            warn!(
-                "ShaderKilnPlugin does nothing without Bevy's RenderPlugin. Add DefaultPlugins before it."
-            );
         }
+        if let Some(render_app) = app.get_sub_app_mut(RenderApp) {
+            engine::announce_device(render_app.world_mut());
+        }
+        scene::watch_reflected_components(app.world_mut());
     }
 }

@@ -2,54 +2,87 @@
 
 use std::collections::BTreeMap;
 
-use bevy::{asset::AssetId, prelude::*};
+use bevy::{asset::AssetId, platform::collections::HashMap, prelude::*};
 use shader_kiln::Diagnostic;
 
-use crate::packs::Packs;
-
 /// How the game's shaders are doing. Bevy's own are not listed.
-#[derive(Resource, Debug)]
+///
+/// It changes in [`First`], in [`ShaderKilnSystems::UpdateStatus`](crate::ShaderKilnSystems).
+#[derive(Resource, Debug, Reflect)]
+#[reflect(Resource, Debug)]
 pub struct ShaderKiln {
-    pub(crate) shaders: BTreeMap<String, ShaderStatus>,
+    shaders: HashMap<AssetId<Shader>, ShaderStatus>,
+    /// A copy of a shader has its original's path. This holds the one that changed last.
+    ids_by_path: BTreeMap<String, AssetId<Shader>>,
     pub(crate) counters: Counters,
     pub(crate) progress: Progress,
-    packs: Packs,
+    #[reflect(ignore, clone)]
+    pub(crate) pack_errors: Vec<Diagnostic>,
 }
 
 impl ShaderKiln {
     /// Nothing is known before the first frame, so that counts as pending.
-    pub(crate) fn new(packs: Packs) -> Self {
+    pub(crate) fn new() -> Self {
         Self {
-            packs,
-            shaders: BTreeMap::new(),
-            counters: default(),
+            shaders: HashMap::new(),
+            ids_by_path: BTreeMap::new(),
+            counters: Counters::default(),
             progress: Progress { pending: 1, ..default() },
+            pack_errors: Vec::new(),
         }
     }
 
-    /// The counters.
+    pub(crate) fn insert(&mut self, status: ShaderStatus) {
+        self.ids_by_path.insert(status.path.clone(), status.id);
+        self.shaders.insert(status.id, status);
+    }
+
+    pub(crate) fn remove(&mut self, id: AssetId<Shader>) {
+        let Some(ShaderStatus { path, .. }) = self.shaders.remove(&id) else { return };
+        match self.shaders.values().find(|other| other.path == path) {
+            Some(other) => self.ids_by_path.insert(path, other.id),
+            None => self.ids_by_path.remove(&path),
+        };
+    }
+
+    /// How much has been compiled or found in a cache, and how many shaders are in trouble.
     pub fn counters(&self) -> Counters {
         self.counters
     }
 
     /// The status of the shader at an asset path, once it has started to load.
     pub fn status(&self, path: &str) -> Option<&ShaderStatus> {
-        self.shaders.get(path)
+        self.shaders.get(self.ids_by_path.get(path)?)
+    }
+
+    /// The status of the shader behind a handle or an id, once it has started to load.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_shader_kiln::prelude::*;
+    /// fn is_ready(kiln: &ShaderKiln, shader: &Handle<Shader>) -> bool {
+    ///     kiln.status_of(shader).is_some_and(|status| status.state == ShaderState::Ready)
+    /// }
+    /// ```
+    pub fn status_of(&self, shader: impl Into<AssetId<Shader>>) -> Option<&ShaderStatus> {
+        self.shaders.get(&shader.into())
     }
 
     /// Every shader's status, by path.
     pub fn shaders(&self) -> impl Iterator<Item = &ShaderStatus> {
-        self.shaders.values()
+        self.ids_by_path.values().filter_map(|id| self.shaders.get(id))
     }
 
     /// Why some of [`ShaderPacksPlugin`](crate::ShaderPacksPlugin)'s packs could not be opened.
     pub fn pack_errors(&self) -> &[Diagnostic] {
-        self.packs.opened().map_or(&[], |opened| &opened.errors)
+        &self.pack_errors
     }
 
     /// Whether every shader is ready or has failed, and every pipeline that can be built is built.
     ///
-    /// A material that is spawned now asks for its pipelines a frame or two later.
+    /// It also waits for a scene that is spawned in [`Startup`], and for any whose meshes,
+    /// materials or textures are still loading. Something that is spawned later from assets that
+    /// have loaded asks for its pipelines a few frames after that.
     pub fn is_settled(&self) -> bool {
         self.progress.pending == 0
     }
@@ -68,7 +101,8 @@ pub fn shaders_settled(kiln: Res<ShaderKiln>) -> bool {
 /// The game's shaders and all the app's pipelines, counted together.
 ///
 /// `pending` always comes to zero: what waits for something that is not on its way has failed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
     /// Ready to draw with.
@@ -80,7 +114,12 @@ pub struct Progress {
 }
 
 /// How much work was done, and how many of the game's shaders are in trouble.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+///
+/// The work is counted in two parts. The game's is for its own shaders, for the other stages of their
+/// pipelines, for 3D materials, and for whatever went through [`use_variants`](crate::use_variants).
+/// The fields named `engine_` count the work for every other pipeline, Bevy's or another crate's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Counters {
     /// Modules compiled since the app started. A shader that tests defs has one per variant.
@@ -91,8 +130,18 @@ pub struct Counters {
     pub pack_hits: usize,
     /// Modules that the game has needed, and that none of its packs has.
     pub pack_misses: usize,
-    /// Modules that wgpu cannot read as SPIR-V, so that Bevy composes their WGSL.
+    /// Modules of the game's shaders and materials that wgpu gets as WGSL, because it would not
+    /// read their SPIR-V back as the same shader. They are cached all the same.
     pub composed_by_bevy: usize,
+    /// Modules compiled for the engine's pipelines since the app started.
+    pub engine_compiled: usize,
+    /// Modules read from the disk cache for the engine's pipelines since the app started.
+    pub engine_cache_hits: usize,
+    /// Modules read from packs for the engine's pipelines since the app started.
+    pub engine_pack_hits: usize,
+    /// Pipelines that Bevy now builds by itself, with no cache, because one of their shaders is
+    /// WESL, or is made in code and is not WGSL that the plugin can compile. The log names each.
+    pub left_to_bevy: usize,
     /// Shaders that are now [`ShaderState::Rejected`].
     pub rejected: usize,
     /// Shaders that are now [`ShaderState::Failed`].
@@ -100,7 +149,8 @@ pub struct Counters {
 }
 
 /// How one shader is doing.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Reflect)]
+#[reflect(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ShaderStatus {
     /// The asset.
@@ -112,11 +162,13 @@ pub struct ShaderStatus {
     /// Whether pipelines run a version of it: the saved one, or else the last that was good.
     pub in_use: bool,
     /// The errors and warnings behind the verdict.
+    #[reflect(ignore, clone)]
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// The verdict on a shader.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Clone, Debug, Default, PartialEq, Hash)]
 #[non_exhaustive]
 pub enum ShaderState {
     /// There is none yet.
@@ -131,7 +183,8 @@ pub enum ShaderState {
 }
 
 /// Sent when a shader gets a new version, a new verdict or new diagnostics.
-#[derive(Message, Clone, Debug)]
+#[derive(Message, Clone, Debug, Reflect)]
+#[reflect(Clone, Debug)]
 #[non_exhaustive]
 pub struct ShaderChanged {
     /// The status after the change.

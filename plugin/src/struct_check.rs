@@ -38,15 +38,19 @@ mod sealed {
     }
 }
 
+/// Refuses a shader unless one of its buffers has the fields of a Rust type, with the same names,
+/// offsets and sizes. [`ShaderKilnPlugin::with_struct_check`](crate::ShaderKilnPlugin::with_struct_check)
+/// has an example.
 #[derive(Clone, Debug)]
-pub(crate) struct StructCheck {
-    pub path: String,
+pub struct StructCheck {
+    pub(crate) path: String,
     variable: String,
     type_name: &'static str,
     fields: Vec<RustField<'static>>,
 }
 
 impl StructCheck {
+    /// Compares the buffer named `variable` in the shader at `path` with `T`.
     pub fn new<T: ShaderStruct>(path: &str, variable: &str) -> Self {
         Self {
             path: path.to_owned(),
@@ -56,12 +60,12 @@ impl StructCheck {
         }
     }
 
-    pub fn run(&self, module: &Module) -> Option<Diagnostic> {
+    pub(crate) fn run(&self, module: &Module) -> Option<Diagnostic> {
         let Self { path, variable, type_name, fields } = self;
         if let Some(buffer) = module.buffers().find(|buffer| buffer.name == variable) {
             return buffer.compare(type_name, fields);
         }
-        let present = Vec::from_iter(module.buffers().map(|buffer| format!("`{}`", buffer.name)));
+        let present: Vec<_> = module.buffers().map(|buffer| format!("`{}`", buffer.name)).collect();
         let message =
             format!("the shader has no buffer named `{variable}` to compare with `{type_name}`");
         let warning = Diagnostic::warning(Code::Unchecked, path, message);

@@ -15,7 +15,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use notify::{Config, ErrorKind, Event, RecommendedWatcher, RecursiveMode, Watcher as _};
 use shader_kiln::{FolderWalk, watch::debounce};
 
-use crate::kiln::Link;
+use crate::coordinator::{Coordinator, Message};
 
 /// How often the files that the system does not report on are looked at.
 const POLL: Duration = Duration::from_millis(250);
@@ -23,7 +23,7 @@ const POLL: Duration = Duration::from_millis(250);
 type Events = Receiver<notify::Result<Event>>;
 
 struct Watch {
-    link: Link,
+    coordinator: Coordinator,
     /// The asset folder as the game names it.
     folder: PathBuf,
     /// The same with links resolved, and its watcher, while the system reports on it.
@@ -31,7 +31,7 @@ struct Watch {
     /// Where its links led when watching began.
     walk: FolderWalk,
     events: Events,
-    /// Watching has failed, so trying again would too.
+    /// Whether watching has failed in a way that trying again would too.
     has_given_up: bool,
     /// Files may come from the folder of sources as well, which is not the one that is watched.
     is_processed: bool,
@@ -39,7 +39,7 @@ struct Watch {
     is_covered: HashMap<String, bool>,
 }
 
-pub(crate) fn install(app: &App, link: Link) {
+pub(crate) fn install(app: &App, coordinator: Coordinator) {
     let Some(assets) = app.get_added_plugins::<AssetPlugin>().pop() else { return };
     let folder = FileAssetReader::get_base_path().join(match assets.mode {
         AssetMode::Unprocessed => &assets.file_path,
@@ -47,7 +47,7 @@ pub(crate) fn install(app: &App, link: Link) {
     });
     let events = crossbeam_channel::never();
     let mut watch = Watch {
-        link,
+        coordinator,
         folder,
         watched: None,
         walk: FolderWalk::default(),
@@ -95,7 +95,7 @@ impl Watch {
     }
 
     fn give_up(&mut self, error: &notify::Error) {
-        // A folder that goes while it is being walked is no reason to.
+        // A folder that is removed while it is being walked is no reason to give up.
         if matches!(&error.kind, ErrorKind::PathNotFound)
             || matches!(&error.kind, ErrorKind::Io(error) if error.kind() == std::io::ErrorKind::NotFound)
         {
@@ -113,7 +113,7 @@ impl Watch {
                 Ok(first) => {
                     let paths = self.batch(first);
                     self.is_covered.clear();
-                    self.link.with(|state| state.files_changed(&paths))?;
+                    self.coordinator.send(Message::FilesChanged(paths));
                 }
                 Err(RecvTimeoutError::Disconnected) => {
                     (self.watched, self.events) = (None, crossbeam_channel::never())
@@ -151,16 +151,20 @@ impl Watch {
         paths.into_iter().collect()
     }
 
+    /// Looks at the files that the system does not report on. It gives `None` once the app has ended.
     fn poll(&mut self) -> Option<()> {
         // The folder may have appeared, or be a link that now leads elsewhere.
         let root = self.watched.as_ref().map(|(root, _)| root);
         if !self.has_given_up && self.folder.canonicalize().ok().as_ref() != root {
             self.start();
-            self.link.with(|state| state.files_changed(&[String::new()]))?;
+            self.coordinator.send(Message::FilesChanged(vec![String::new()]));
         }
-        let mut drafts = self.link.with(|state| state.drafts())?;
-        drafts.retain(|(_, draft)| !draft.files.has_files(|path| self.must_poll(path)));
-        self.link.with(|state| state.read_again(drafts.into_iter().map(|(id, _)| id)))
+        for (id, snapshot) in self.coordinator.snapshots()? {
+            if !snapshot.files.has_files(|path| self.must_poll(path)) {
+                self.coordinator.send(Message::ShaderOutdated(id));
+            }
+        }
+        Some(())
     }
 
     fn must_poll(&mut self, path: &str) -> bool {
@@ -170,7 +174,7 @@ impl Watch {
             (None, None) => self.has_given_up,
             (None, Some((root, _))) => {
                 !*self.is_covered.entry(path.to_owned()).or_insert_with(|| {
-                    !Path::new(path).ancestors().any(|it| root.join(it).is_symlink())
+                    !Path::new(path).ancestors().any(|ancestor| root.join(ancestor).is_symlink())
                 })
             }
         }

@@ -179,8 +179,8 @@ fn a_compute_shader_fills_its_buffer_in_every_language() {
 }
 
 #[test]
-fn a_shader_is_spirv_once_it_has_loaded() {
-    let paths = ["spirv_y_flip.wgsl", "glsl_compute_minimal.comp"];
+fn a_shader_that_is_not_wgsl_is_spirv_once_it_has_loaded() {
+    let paths = ["spirv_sparse_bindings.spv", "glsl_compute_minimal.comp"];
     let project = Project::new().with_cases(&paths);
     let mut game = project.start();
     for handle in paths.map(|path| game.load::<Shader>(path)) {

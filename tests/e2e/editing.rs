@@ -153,7 +153,7 @@ fn stages_that_change_together_swap_together() {
         AT in vec3 colour;
         layout(location = 0) out vec4 pixel;
         void main() { pixel = vec4(colour * COLOUR, 1.0); }";
-    // 3D materials get variants, and 2D ones are served in place.
+    // 3D materials get variants, and 2D ones share their shaders' ids.
     for is_3d in [true, false] {
         let project = Project::new()
             .with("a.vert", vertex)
@@ -269,11 +269,10 @@ fn more_loads_than_may_wait_all_end_with_their_shaders() {
     let project = paths.iter().fold(Project::new(), |it, path| it.with(path, flat_wgsl(GREEN)));
     let mut game = project.start();
     let handles = Vec::from_iter(paths.iter().map(|path| game.load::<Shader>(path)));
-    game.until("all are SPIR-V", |game| {
+    game.until("all have their text", |game| {
         let assets = game.world().resource::<Assets<Shader>>();
-        handles.iter().all(|it| {
-            assets.get(it).is_some_and(|it| matches!(it.source, bevy::shader::Source::SpirV(_)))
-        })
+        let has_text = |shader: &Shader| shader.source.as_str() == flat_wgsl(GREEN);
+        handles.iter().all(|handle| assets.get(handle).is_some_and(has_text))
     });
     game.draw("149.wgsl").assert_centre(GREEN);
 }

@@ -3,6 +3,7 @@
 mod back_ends;
 mod basics;
 mod editing;
+mod engine;
 mod gate;
 mod languages;
 mod legalize;
@@ -10,6 +11,7 @@ mod meaning;
 mod packs;
 mod passthrough;
 mod pipelines;
+mod start;
 mod variants;
 
 use kiln_tests as harness;

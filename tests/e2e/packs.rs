@@ -116,8 +116,8 @@ fn with_passthrough_warm_up_builds_the_bytes_that_the_driver_will_get() {
     let ((_sources, pack), empty) = (recorded(), Project::new());
     let packs = ShaderPacksPlugin::default().with_file(&pack).with_warm_up(true);
     let mut game = with_packs(empty.launch().with_passthrough(), packs).start();
-    game.settle();
-    // The modules come from the pack, so the cache holds only the driver's forms.
+    game.go_quiet();
+    // The modules come from the pack, so only the driver's forms can add to the cache.
     let driver_forms = || empty.cache().read_dir().unwrap().count();
     let warmed = driver_forms();
     play(&mut game);

@@ -1,8 +1,15 @@
-//! With Bevy's `spirv_shader_passthrough`, which hands SPIR-V to the driver unread.
+//! With passthrough, which hands SPIR-V to the driver unread.
 
 use bevy::{prelude::*, render::render_resource::AsBindGroup, shader::ShaderRef};
 
-use crate::harness::{GREEN, Paint2d, Project, RED, flat_glsl, storage_entry};
+use crate::harness::{GREEN, Game, Paint2d, Project, RED, flat_glsl, storage_entry};
+
+/// How many of the cache's entries are not modules. The forms that the driver was given are among them.
+fn other_entries(project: &Project, game: &mut Game) -> usize {
+    game.go_quiet();
+    let modules = game.counters().compiled + game.counters().engine_compiled;
+    project.cache().read_dir().unwrap().count().saturating_sub(modules)
+}
 
 #[derive(Asset, TypePath, AsBindGroup, Clone)]
 struct Sparse {
@@ -26,6 +33,7 @@ fn a_shader_whose_buffer_may_be_too_short_is_left_for_wgpu_to_check() {
     for (min_binding_size, goes_to_driver) in [(None, false), (wgpu::BufferSize::new(16), true)] {
         let project = Project::new().with("a.comp", source);
         let mut game = project.launch().with_passthrough().start();
+        let before = other_entries(&project, &mut game);
         let ty = wgpu::BufferBindingType::Storage { read_only: false };
         let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size };
         let mut descriptor = game
@@ -34,8 +42,7 @@ fn a_shader_whose_buffer_may_be_too_short_is_left_for_wgpu_to_check() {
         bevy_shader_kiln::use_variants(&mut descriptor);
         let pipeline = game.queue_compute(descriptor);
         assert_eq!(game.run(pipeline, &[0u32; 4]), [0, 0, 0, 7]);
-        let entries = project.cache().read_dir().unwrap().count();
-        assert_eq!(entries > game.counters().compiled, goes_to_driver);
+        assert_eq!(other_entries(&project, &mut game) > before, goes_to_driver);
     }
 }
 
@@ -65,6 +72,7 @@ fn every_kind_of_pipeline_draws_the_same_however_bevy_treats_spirv() {
         let mut game =
             launch().start_with(|app| _ = app.add_plugins(MaterialPlugin::<Sparse>::default()));
         game.camera_3d();
+        let before = other_entries(&project, &mut game);
         let sparse = Sparse {
             unused: Vec4::ZERO,
             first: Vec4::new(1.0, 0.5, 0.5, 1.0),
@@ -77,8 +85,7 @@ fn every_kind_of_pipeline_draws_the_same_however_bevy_treats_spirv() {
         let square = game.world().spawn(parts).id();
         game.snap(square).assert_centre([0.25, 0.5, 0.25]);
         // The cache holds what the driver was given, besides the modules.
-        let entries = project.cache().read_dir().unwrap().count();
-        assert_eq!(entries > game.counters().compiled, ours == Some(true), "{ours:?}");
+        assert_eq!(other_entries(&project, &mut game) > before, ours == Some(true), "{ours:?}");
 
         game.draw("named.wgsl").assert_centre(GREEN);
         assert!(game.paint(game.fragment("layout_binding_missing.wgsl")).is_error_look());

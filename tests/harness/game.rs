@@ -9,8 +9,7 @@ use bevy::{
     log::LogPlugin,
     prelude::*,
     render::{
-        RenderApp, RenderPlugin,
-        pipelined_rendering::PipelinedRenderingPlugin,
+        RenderPlugin,
         render_resource::{PipelineCache, TextureFormat, TextureUsages},
         renderer::RenderDevice,
         settings::WgpuSettings,
@@ -23,14 +22,14 @@ use bevy_shader_kiln::{
     CacheLocation, Counters, ShaderChanged, ShaderKiln, ShaderKilnPlugin, ShaderStatus,
 };
 
-use super::{Picture, Project, log, materials};
+use super::{Picture, Project, log, materials, render_thread::RenderThread};
 
 /// The width and height of every picture.
 pub const SIZE: u32 = 64;
 /// Only a test that has hung waits this long.
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// A material that is spawned asks for its pipelines within this many frames.
-const CALM_FRAMES: usize = 4;
+const CALM_FRAMES: usize = 5;
 
 /// A game that has not started.
 pub struct Launch {
@@ -38,12 +37,17 @@ pub struct Launch {
     pub app: App,
     pub assets: AssetPlugin,
     pub wgpu: WgpuSettings,
+    /// `RenderPlugin::synchronous_pipeline_compilation`.
+    pub is_synchronous: bool,
     /// `None` for stock Bevy.
     pub plugin: Option<ShaderKilnPlugin>,
 }
 
-/// A running game. Time stands still in it unless a test sets another `TimeUpdateStrategy`.
+/// A running game, with pipelined rendering. Time stands still in it unless a test sets another
+/// `TimeUpdateStrategy`.
 pub struct Game {
+    /// It comes first, so that the last frame has ended before the main world is dropped.
+    render_thread: RenderThread,
     pub app: App,
     /// What cameras draw to. Its pixels are linear.
     pub target: Handle<Image>,
@@ -67,6 +71,7 @@ impl Launch {
                 disabled_features: Some(wgpu::Features::PASSTHROUGH_SHADERS),
                 ..default()
             },
+            is_synchronous: false,
             plugin: Some(
                 ShaderKilnPlugin::default()
                     .with_overlay(false)
@@ -105,11 +110,22 @@ impl Launch {
 
     /// `build` can add plugins and systems after ours.
     pub fn start_with(self, build: impl FnOnce(&mut App)) -> Game {
+        let mut game = self.prepare(build);
+        game.update();
+        game
+    }
+
+    /// The same, but the game has not run its first frame.
+    pub fn prepare(self, build: impl FnOnce(&mut App)) -> Game {
         log::start();
-        let Self { mut app, assets, wgpu, plugin } = self;
+        let Self { mut app, assets, wgpu, is_synchronous, plugin } = self;
         let plugins = DefaultPlugins
             .set(assets)
-            .set(RenderPlugin { render_creation: wgpu.into(), ..default() })
+            .set(RenderPlugin {
+                render_creation: wgpu.into(),
+                synchronous_pipeline_compilation: is_synchronous,
+                ..default()
+            })
             .set(WindowPlugin {
                 primary_window: None,
                 exit_condition: ExitCondition::DontExit,
@@ -117,8 +133,7 @@ impl Launch {
             })
             .disable::<LogPlugin>()
             .disable::<TerminalCtrlCHandlerPlugin>()
-            .disable::<WinitPlugin>()
-            .disable::<PipelinedRenderingPlugin>();
+            .disable::<WinitPlugin>();
         app.add_plugins(plugins);
         if let Some(plugin) = plugin {
             let collect = |mut messages: MessageReader<ShaderChanged>,
@@ -140,9 +155,7 @@ impl Launch {
         let mut image = Image::new_target_texture(SIZE, SIZE, TextureFormat::Rgba8Unorm, None);
         image.texture_descriptor.usage |= TextureUsages::COPY_SRC;
         let target = app.world_mut().resource_mut::<Assets<Image>>().add(image);
-        let mut game = Game { app, target, camera: None };
-        game.update();
-        game
+        Game { render_thread: RenderThread::take_from(&mut app), app, target, camera: None }
     }
 }
 
@@ -151,8 +164,9 @@ impl Game {
         self.app.world_mut()
     }
 
+    /// The render world, once it has finished the last frame.
     pub fn render_world(&self) -> &World {
-        self.app.sub_app(RenderApp).world()
+        self.render_thread.wait().world()
     }
 
     pub fn device(&self) -> RenderDevice {
@@ -169,7 +183,7 @@ impl Game {
 
     /// One frame. It fails the test if the game quits, as Bevy does on any error of wgpu's.
     pub fn update(&mut self) {
-        self.app.update();
+        self.render_thread.run_frame(&mut self.app);
         assert_eq!(self.app.should_exit(), None, "the game has quit");
     }
 
@@ -205,6 +219,13 @@ impl Game {
         });
     }
 
+    /// Runs frames until the plugin has also finished prebuilding, and has written all to the disk.
+    #[track_caller]
+    pub fn go_quiet(&mut self) {
+        self.settle();
+        self.until("all is quiet", |game| bevy_shader_kiln::bench::is_quiet(game.app.world()));
+    }
+
     pub fn kiln(&self) -> &ShaderKiln {
         self.app.world().resource()
     }
@@ -221,7 +242,8 @@ impl Game {
     /// A shader's errors and warnings, as they are logged.
     #[track_caller]
     pub fn diagnostics(&self, path: &str) -> String {
-        Vec::from_iter(self.status(path).diagnostics.iter().map(ToString::to_string)).join("\n")
+        let texts: Vec<_> = self.status(path).diagnostics.iter().map(ToString::to_string).collect();
+        texts.join("\n")
     }
 
     /// The `ShaderChanged` messages since this was last called.

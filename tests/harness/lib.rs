@@ -9,6 +9,7 @@ mod materials;
 mod pbr;
 mod picture;
 mod project;
+mod render_thread;
 mod shaders;
 
 pub use compute::{Bound, read_back, storage_entry};

@@ -178,9 +178,13 @@ impl Compiler {
     /// While the caller holds the module, a compile of the same request gives it with
     /// [`Origin::Memory`]. A module from a pack is not in the disk cache, so it is found only while
     /// someone holds it.
-    pub fn cached_module(&self, key: CacheKey) -> Option<Arc<Module>> {
-        let read = || self.stored(key).and_then(entry::decode)?.ok().map(Arc::new);
-        self.memory.get_or_make(key, || read().ok_or(())).ok()
+    pub fn cached_module(&self, key: CacheKey) -> Option<(Arc<Module>, Origin)> {
+        let mut origin = Origin::Memory;
+        let module = self.memory.get_or_make(key, || {
+            origin = Origin::Cache;
+            self.stored(key).and_then(entry::decode).and_then(Result::ok).map(Arc::new).ok_or(())
+        });
+        Some((module.ok()?, origin))
     }
 
     /// Writes to the disk cache what [`Context::with_deferred_writes`] has queued, and empties the

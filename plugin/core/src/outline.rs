@@ -33,7 +33,7 @@ pub struct Outline {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct WgslOutline {
-    /// The text for Bevy to compose.
+    /// Its text, decoded.
     pub text: Arc<str>,
     /// It imports a module by name, or tests a def that the settings leave open, so it has no
     /// single meaning until a pipeline uses it.
@@ -53,7 +53,7 @@ impl Outline {
         let own_defs = sources.own_defs(request);
         let wgsl = match &*sources.input {
             Input::Wgsl(imports) => Some(WgslOutline {
-                text: wgsl::zeroed_text(&imports.root),
+                text: imports.root.text.clone(),
                 needs_pipeline: wgsl::needs_pipeline(imports, &own_defs),
                 stalls_bevy: imports.is_layered(),
                 module_name: wgsl::module_name(&imports.root.text),
@@ -61,7 +61,7 @@ impl Outline {
                     imports
                         .modules
                         .iter()
-                        .map(|found| (found.name.clone(), wgsl::zeroed_text(&found.file))),
+                        .map(|found| (found.name.clone(), found.file.text.clone())),
                 ),
                 unknown_modules: imports.unknown.iter().map(|(name, _)| name.clone()).collect(),
             }),

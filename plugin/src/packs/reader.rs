@@ -6,20 +6,16 @@ use bevy::asset::io::{
     AssetReader, AssetReaderError, ErasedAssetReader, PathStream, Reader, SliceReader,
 };
 
-use super::Packs;
-use crate::loader::slashed;
-
-/// What such a file holds. To us it is still missing.
-pub(crate) const STAND_IN: &[u8] = b"\0this shader is in a pack";
+use crate::assets::{PACKED_FILE, SharedPacks, with_slashes};
 
 type Factory = Box<dyn FnMut() -> Box<dyn ErasedAssetReader> + Send + Sync>;
 
 struct WithPacks {
     files: Box<dyn ErasedAssetReader>,
-    packs: Packs,
+    packs: SharedPacks,
 }
 
-pub(super) fn wrap(factory: &mut Factory, packs: &Packs) {
+pub(super) fn wrap(factory: &mut Factory, packs: &SharedPacks) {
     let nothing: Factory =
         Box::new(|| Box::new(bevy::asset::io::memory::MemoryAssetReader::default()));
     let (mut inner, packs) = (std::mem::replace(factory, nothing), packs.clone());
@@ -30,10 +26,10 @@ impl AssetReader for WithPacks {
     async fn read<'a>(&'a self, path: &'a Path) -> Result<Box<dyn Reader + 'a>, AssetReaderError> {
         let found = self.files.read(path).await;
         if matches!(found, Err(AssetReaderError::NotFound(_)))
-            && let Some(shader) = slashed(path)
+            && let Some(shader) = with_slashes(path)
             && self.packs.has(&shader).await
         {
-            return Ok(Box::new(SliceReader::new(STAND_IN)));
+            return Ok(Box::new(SliceReader::new(PACKED_FILE)));
         }
         found
     }

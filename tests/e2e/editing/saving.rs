@@ -3,7 +3,7 @@
 use std::{fs, io::Write, path::Path, thread, time::Duration};
 
 use bevy::{asset::io::AssetSourceBuilder, prelude::*, render::render_resource::PipelineCache};
-use bevy_shader_kiln::ShaderState;
+use bevy_shader_kiln::{ShaderState, ShaderStatus};
 
 use super::{USES_HEADER, assert_goes_straight, header};
 use crate::harness::{BLUE, GREEN, Game, Project, RED, flat_glsl, flat_wgsl, storage_entry};
@@ -49,11 +49,36 @@ fn replace_folder(folder: &Path, file: &str, text: &str) {
     fs::rename(fresh, folder).unwrap();
 }
 
-/// Runs frames for longer than any watcher takes to report a save.
-fn idle(game: &mut Game) {
-    let start = std::time::Instant::now();
-    game.until("a second has passed", |_| start.elapsed() > Duration::from_secs(1));
-    game.settle();
+/// A shader that nothing draws with. Watchers report saves in order, so once a save of this one has
+/// had its effect, so has every save before it.
+struct Sentinel<'a> {
+    project: &'a Project,
+    shader: Handle<Shader>,
+    saves: u32,
+}
+
+impl<'a> Sentinel<'a> {
+    const PATH: &'static str = "sentinel.wgsl";
+
+    fn new(project: &'a Project, game: &mut Game) -> Self {
+        project.write(Self::PATH, "fn unsaved() {}");
+        let shader = game.load(Self::PATH);
+        game.settle();
+        Self { project, shader, saves: 0 }
+    }
+
+    /// Waits until every save so far has had its effect. It gives the changes of other shaders.
+    fn catch_up(&mut self, game: &mut Game) -> Vec<ShaderStatus> {
+        self.saves += 1;
+        let text = format!("fn save_{}_done() {{}}", self.saves);
+        self.project.write(Self::PATH, &text);
+        game.until("the sentinel has reloaded", |game| {
+            let assets = game.world().resource::<Assets<Shader>>();
+            assets.get(&self.shader).is_some_and(|shader| shader.source.as_str() == text)
+        });
+        game.settle();
+        game.take_changes().into_iter().filter(|status| status.path != Self::PATH).collect()
+    }
 }
 
 #[test]
@@ -84,11 +109,12 @@ fn every_way_of_saving_works() {
     check(&mut game, &|text| fs::write(&path, text).unwrap());
 
     // Of saves that overlap, the newest wins.
+    let mut sentinel = Sentinel::new(&project, &mut game);
     for step in 0..40u8 {
         fs::write(&path, flat_wgsl([f32::from(step) / 39.0; 3])).unwrap();
         thread::sleep(Duration::from_millis(step.into()));
     }
-    idle(&mut game);
+    sentinel.catch_up(&mut game);
     game.picture().assert_centre([1.0; 3]);
 
     game.take_changes();
@@ -98,8 +124,7 @@ fn every_way_of_saving_works() {
     {
         project.write(litter, "litter");
     }
-    idle(&mut game);
-    assert_eq!((game.take_changes(), game.counters()), (vec![], counters));
+    assert_eq!((sentinel.catch_up(&mut game), game.counters()), (vec![], counters));
 }
 
 #[test]
@@ -112,13 +137,13 @@ fn a_checkout_of_hundreds_of_files_compiles_only_what_changed() {
     let mut game = project.start();
     let _shaders = Vec::from_iter(paths.iter().map(|path| game.load::<Shader>(path)));
     game.until("all have loaded", |game| game.kiln().shaders().count() == paths.len());
-    game.settle();
+    let mut sentinel = Sentinel::new(&project, &mut game);
     let compiled = game.counters().compiled;
     for (number, path) in paths.iter().enumerate() {
         fs::remove_file(project.assets().join(path)).unwrap();
         project.write(path, text(number as u32 % 2));
     }
-    idle(&mut game);
+    sentinel.catch_up(&mut game);
     assert_eq!(game.counters().compiled, compiled + 150);
     assert!(game.kiln().shaders().all(|status| status.state == ShaderState::Ready));
 }
@@ -168,9 +193,11 @@ fn bevys_own_watcher_causes_no_second_reload() {
         )
     };
     let project = Project::new().with("add.comp", add(1));
+    image::RgbImage::new(1, 1).save(project.assets().join("late.png")).unwrap();
     let mut launch = project.launch();
     launch.assets.watch_for_changes_override = Some(true);
     let mut game = launch.start();
+    let late = game.load::<Image>("late.png");
     let pipeline = game.queue_compute(game.compute_descriptor("add.comp", &[storage_entry(0)]));
     let built = |game: &Game| {
         game.render_world()
@@ -184,7 +211,12 @@ fn bevys_own_watcher_causes_no_second_reload() {
     project.write("add.comp", add(2));
     game.until("it has reloaded", |game| built(game) != first);
     let second = built(&game);
-    idle(&mut game);
+    // Only Bevy's watcher follows an image, and it reports saves in order too.
+    image::RgbImage::new(2, 2).save(project.assets().join("late.png")).unwrap();
+    game.until("Bevy's watcher has caught up", |game| {
+        game.world().resource::<Assets<Image>>().get(&late).is_some_and(|image| image.width() == 2)
+    });
+    game.settle();
     assert_eq!(
         (built(&game), game.counters().compiled, game.take_changes().len()),
         (second, compiled + 1, 1)

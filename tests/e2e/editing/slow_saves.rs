@@ -50,7 +50,7 @@ fn stall(game: &mut Game, project: &Project, path: &str) {
 
 #[test]
 fn a_corrected_save_shows_while_the_one_before_it_never_ends() {
-    // 3D materials get variants, and 2D ones are served in place.
+    // 3D materials get variants, and 2D ones share their shaders' ids.
     for (path, is_3d) in [("stalls_3d.frag", true), ("stalls_2d.frag", false)] {
         let project = project().with(path, shader("red"));
         let mut game = project.start();

@@ -94,6 +94,15 @@ impl Target {
             .suggesting(nearest(&name.to_lowercase(), Self::built_in_names()))
     }
 
+    /// Reads a RON profile, such as `shader-kiln profile` writes, from a file on disk.
+    pub fn from_file(path: impl AsRef<std::path::Path>) -> Result<Self, Diagnostic> {
+        let name = path.as_ref().display().to_string();
+        let bytes = std::fs::read(path).map_err(|error| {
+            Diagnostic::error(Code::Unreadable, &name, format!("cannot read the profile: {error}"))
+        })?;
+        Self::from_profile(&name, &bytes)
+    }
+
     /// Parses a RON profile. `path` is for messages, and names a profile that has no `name`.
     pub fn from_profile(path: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let file = SourceFile::decode(path, bytes)?;

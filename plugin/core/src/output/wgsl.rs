@@ -1,8 +1,7 @@
 //! A module as WGSL, for where SPIR-V is not taken.
 
-use super::{driver::keep_entry_point, passthrough_error};
 use crate::{
-    Diagnostic, Module, Stage,
+    Code, Diagnostic, Module,
     back::{self, validate},
     back_end::BackEnd,
     build::contained,
@@ -19,21 +18,14 @@ impl Module {
         }
     }
 
-    /// This module as WGSL, for where Bevy cannot be given SPIR-V. With `renamed`, it has only the
-    /// entry point of that stage, under that name.
-    pub fn to_wgsl(&self, renamed: Option<(Stage, &str)>) -> Result<String, Vec<Diagnostic>> {
-        if let (Some(text), None) = (self.wgsl(), renamed) {
-            return Ok(text.to_owned());
-        }
-        let write = || {
-            let mut read = self.read()?;
-            if let Some((stage, name)) = renamed {
-                keep_entry_point(&mut read, stage, None, name)?;
-            }
-            back::wgsl::write(&read, &validate(&read)?)
-        };
+    /// The WGSL to give a browser's WebGPU for this module, as [`browser_wgsl`] writes it.
+    pub fn browser_wgsl(&self) -> Result<String, Vec<Diagnostic>> {
+        let write = || browser_wgsl(BrowserInput::Composed(&self.read()?));
         contained(&self.path, || {
-            write().map_err(|why: String| passthrough_error(self, "WGSL", &why))
+            write().map_err(|complaint| {
+                let message = format!("naga cannot write this shader for WebGPU: {complaint}");
+                Diagnostic::error(Code::NagaLacks, &self.path, message).into()
+            })
         })
     }
 }

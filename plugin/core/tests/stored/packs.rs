@@ -97,7 +97,7 @@ fn a_packs_module_is_found_by_its_key_while_it_is_held() {
     let compiler = Compiler::default();
     let outcome = compiler.compile_with(&Request::new("sky.wgsl"), shipped.context());
     let (key, module) = (outcome.key.unwrap(), outcome.result.unwrap());
-    assert!(std::sync::Arc::ptr_eq(&compiler.cached_module(key).unwrap(), &module));
+    assert!(std::sync::Arc::ptr_eq(&compiler.cached_module(key).unwrap().0, &module));
     drop(module);
     assert!(compiler.cached_module(key).is_none());
 }

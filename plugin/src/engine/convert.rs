@@ -1,0 +1,187 @@
+//! Turns Bevy's shaders, defs and pipeline descriptors into ours, and back.
+
+use std::sync::Arc;
+
+use bevy::{
+    mesh::VertexBufferLayout,
+    prelude::*,
+    render::render_resource::{BindGroupLayoutDescriptor, PipelineDescriptor},
+    shader::{ShaderDefVal, ShaderImport, Source, ValidateShader},
+};
+use shader_kiln::{
+    DefValue, Defs, MATERIAL_BIND_GROUP, Stage,
+    recording::{DrawState, VertexBuffer},
+};
+
+use super::variants;
+use crate::{
+    assets::{AssetCode, Fingerprint, ForeignShader, ShaderAsset, ShaderId},
+    pipeline::{MaterialKind, Pipeline, PipelineStage, PipelineState},
+};
+
+/// Of two defs with one name the later wins, as in Bevy.
+pub(super) fn from_bevy_defs(defs: &[ShaderDefVal]) -> Defs {
+    let convert = |def: &ShaderDefVal| match def.clone() {
+        ShaderDefVal::Bool(name, value) => (name, value.into()),
+        ShaderDefVal::Int(name, value) => (name, value.into()),
+        ShaderDefVal::UInt(name, value) => (name, value.into()),
+    };
+    defs.iter().map(convert).collect()
+}
+
+/// Leaves out the defs whose value is text, which Bevy cannot hold.
+pub(super) fn to_bevy_defs(defs: &Defs) -> Vec<ShaderDefVal> {
+    let convert = |(name, value): (&String, &DefValue)| match *value {
+        DefValue::Bool(value) => Some(ShaderDefVal::Bool(name.clone(), value)),
+        DefValue::Int(value) => Some(ShaderDefVal::Int(name.clone(), value)),
+        DefValue::UInt(value) => Some(ShaderDefVal::UInt(name.clone(), value)),
+        _ => None,
+    };
+    defs.iter().filter_map(convert).collect()
+}
+
+/// The defs that Bevy's pipeline cache adds to every shader. It keeps them private.
+pub(super) fn global_defs(device: &wgpu::Device, adapter: &wgpu::Adapter) -> Defs {
+    let is_webgl = cfg!(target_arch = "wasm32") && adapter.get_info().backend == wgpu::Backend::Gl;
+    let flags = [
+        ("NO_ARRAY_TEXTURES_SUPPORT", is_webgl),
+        ("NO_CUBE_ARRAY_TEXTURES_SUPPORT", is_webgl || cfg!(target_abi = "sim")),
+        ("SIXTEEN_BYTE_ALIGNMENT", is_webgl),
+    ];
+    let buffers = (
+        "AVAILABLE_STORAGE_BUFFER_BINDINGS",
+        device.limits().max_storage_buffers_per_shader_stage.into(),
+    );
+    let set = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| (name, true.into()));
+    set.chain([buffers]).map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+/// Bevy's form of one of our assets. As Bevy's own loader does, it has `load` load each file that
+/// the shader imports, so that other crates can compose it from `Assets<Shader>`.
+pub(crate) fn to_bevy_shader(
+    asset: ShaderAsset,
+    mut load: impl FnMut(&str) -> Handle<Shader>,
+) -> Shader {
+    let ShaderAsset { path, defs, code } = asset;
+    let shader = match code {
+        AssetCode::Empty => Shader::from_wgsl("", path),
+        AssetCode::Spirv(module) => Shader::from_spirv(module.spirv().to_vec(), path),
+        AssetCode::Wgsl { text, imported_files } => {
+            let shader = Shader::from_wgsl(text.to_string(), path);
+            let is_direct =
+                |file: &&String| shader.imports.contains(&ShaderImport::AssetPath((*file).clone()));
+            let file_dependencies =
+                imported_files.iter().filter(is_direct).map(|file| load(file)).collect();
+            Shader { file_dependencies, ..shader }
+        }
+    };
+    Shader { shader_defs: to_bevy_defs(&defs), ..shader }
+}
+
+pub(super) fn fingerprint(shader: &Shader) -> Fingerprint {
+    let code = match &shader.source {
+        Source::SpirV(bytes) => bytes,
+        text => text.as_str().as_bytes(),
+    };
+    Fingerprint::of(&shader.path, code)
+}
+
+pub(super) fn foreign_shader(shader: &Shader) -> ForeignShader {
+    ForeignShader {
+        path: shader.path.clone(),
+        module_name: shader.import_path.module_name().into_owned(),
+        wgsl: match &shader.source {
+            Source::Wgsl(text) if shader.additional_imports.is_empty() => {
+                Some(text.as_ref().into())
+            }
+            _ => None,
+        },
+        imports: shader.imports.iter().map(|import| import.module_name().into_owned()).collect(),
+        defs: from_bevy_defs(&shader.shader_defs),
+        wants_runtime_checks: matches!(shader.validate_shader, ValidateShader::Enabled),
+    }
+}
+
+/// Our description of a pipeline, and the id under which Bevy looks for each stage's shader.
+pub(super) fn pipeline(descriptor: &PipelineDescriptor) -> (Pipeline, Vec<ShaderId>) {
+    let (mut stages, mut ids) = (Vec::new(), Vec::new());
+    let mut add_stage = |stage, shader: &Handle<Shader>, entry_point: Option<&str>, defs| {
+        let entry_point = entry_point.map(str::to_owned);
+        stages.push(PipelineStage { stage, entry_point, defs: from_bevy_defs(defs) });
+        ids.push(shader.id());
+    };
+    let state =
+        |layout: &[BindGroupLayoutDescriptor], immediate_size, zeroes_workgroup_memory, draw| {
+            let groups = layout.iter().map(|group| {
+                let mut entries = group.entries.clone();
+                entries.sort_by_key(|entry| entry.binding);
+                entries
+            });
+            Arc::new(PipelineState {
+                groups: groups.collect(),
+                immediate_size,
+                zeroes_workgroup_memory,
+                draw,
+            })
+        };
+    let (label, state) = match descriptor {
+        PipelineDescriptor::ComputePipelineDescriptor(compute) => {
+            add_stage(
+                Stage::Compute,
+                &compute.shader,
+                compute.entry_point.as_deref(),
+                &compute.shader_defs,
+            );
+            let zeroes = compute.zero_initialize_workgroup_memory;
+            (&compute.label, state(&compute.layout, compute.immediate_size, zeroes, None))
+        }
+        PipelineDescriptor::RenderPipelineDescriptor(render) => {
+            let vertex = &render.vertex;
+            add_stage(
+                Stage::Vertex,
+                &vertex.shader,
+                vertex.entry_point.as_deref(),
+                &vertex.shader_defs,
+            );
+            if let Some(fragment) = &render.fragment {
+                add_stage(
+                    Stage::Fragment,
+                    &fragment.shader,
+                    fragment.entry_point.as_deref(),
+                    &fragment.shader_defs,
+                );
+            }
+            let buffer = |VertexBufferLayout { array_stride, step_mode, attributes }| {
+                VertexBuffer { array_stride, step_mode, attributes }
+            };
+            let draw = DrawState {
+                buffers: vertex.buffers.iter().cloned().map(buffer).collect(),
+                targets: render
+                    .fragment
+                    .iter()
+                    .flat_map(|fragment| fragment.targets.clone())
+                    .collect(),
+                primitive: render.primitive,
+                depth_stencil: render.depth_stencil.clone(),
+                multisample: render.multisample,
+            };
+            let zeroes = render.zero_initialize_workgroup_memory;
+            (&render.label, state(&render.layout, render.immediate_size, zeroes, Some(draw)))
+        }
+    };
+
+    let label = label.as_deref().map(str::to_owned);
+    let material = match stages[0].defs.get(MATERIAL_BIND_GROUP) {
+        Some(DefValue::UInt(2)) => Some(MaterialKind::Mesh2d),
+        Some(_) => Some(MaterialKind::Mesh3d),
+        None => (label.as_deref() == Some("ui_material_pipeline")).then_some(MaterialKind::Ui),
+    };
+    // Bevy gives UI materials no such def.
+    if material == Some(MaterialKind::Ui) {
+        for stage in &mut stages {
+            stage.defs.insert(MATERIAL_BIND_GROUP.to_owned(), DefValue::UInt(1));
+        }
+    }
+    let has_variants = ids.iter().all(|id| variants::source_of(*id) != *id);
+    (Pipeline { label, stages, state, material, has_variants }, ids)
+}

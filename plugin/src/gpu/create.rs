@@ -1,0 +1,125 @@
+//! The calls to wgpu that make a pipeline, and the catching of their errors.
+
+use bevy::tasks::futures::now_or_never;
+use shader_kiln::recording::DrawState;
+use wgpu::{ErrorFilter, PipelineCompilationOptions};
+
+use super::Gpu;
+use crate::pipeline::PipelineState;
+
+/// A pipeline of either kind.
+#[derive(Clone)]
+pub(crate) enum GpuPipeline {
+    Render(wgpu::RenderPipeline),
+    Compute(wgpu::ComputePipeline),
+}
+
+/// All that wgpu makes a pipeline from.
+pub(crate) struct PipelineParts<'a> {
+    pub label: Option<&'a str>,
+    pub state: &'a PipelineState,
+    /// The module and entry point of the compute or vertex stage.
+    pub first: (&'a wgpu::ShaderModule, Option<&'a str>),
+    pub fragment: Option<(&'a wgpu::ShaderModule, Option<&'a str>)>,
+}
+
+impl Gpu {
+    /// Runs some calls to wgpu, and gives the causes of the first error that they raise.
+    ///
+    /// A browser reports errors later, and its one thread cannot wait, so there this never fails.
+    pub(super) fn catching_errors<T>(&self, calls: impl FnOnce() -> T) -> Result<T, String> {
+        // Error scopes belong to this thread, because wgpu's `std` feature is on.
+        let internal = self.device.push_error_scope(ErrorFilter::Internal);
+        let validation = self.device.push_error_scope(ErrorFilter::Validation);
+        let value = calls();
+        let errors = [now_or_never(validation.pop()), now_or_never(internal.pop())];
+        match errors.into_iter().flatten().flatten().next() {
+            None => Ok(value),
+            Some(error) => Err(causes(&error)),
+        }
+    }
+
+    /// Makes a pipeline, or gives wgpu's reasons for refusing it.
+    pub fn create_pipeline(
+        &self,
+        parts: &PipelineParts<'_>,
+        cache: Option<&wgpu::PipelineCache>,
+    ) -> Result<GpuPipeline, String> {
+        self.catching_errors(|| {
+            let layout = parts.state.has_layout().then(|| self.create_layout(parts.state));
+            let compilation_options = PipelineCompilationOptions {
+                constants: &[],
+                zero_initialize_workgroup_memory: parts.state.zeroes_workgroup_memory,
+            };
+            let (label, layout, (module, entry_point)) =
+                (parts.label, layout.as_ref(), parts.first);
+            let Some(draw) = &parts.state.draw else {
+                let descriptor = wgpu::ComputePipelineDescriptor {
+                    label,
+                    layout,
+                    module,
+                    entry_point,
+                    compilation_options,
+                    cache,
+                };
+                return GpuPipeline::Compute(self.device.create_compute_pipeline(&descriptor));
+            };
+            let descriptor = wgpu::RenderPipelineDescriptor {
+                label,
+                layout,
+                vertex: wgpu::VertexState {
+                    module,
+                    entry_point,
+                    compilation_options: compilation_options.clone(),
+                    buffers: &vertex_buffers(draw),
+                },
+                fragment: parts.fragment.map(|(module, entry_point)| wgpu::FragmentState {
+                    module,
+                    entry_point,
+                    compilation_options,
+                    targets: &draw.targets,
+                }),
+                primitive: draw.primitive,
+                depth_stencil: draw.depth_stencil.clone(),
+                multisample: draw.multisample,
+                multiview_mask: None,
+                cache,
+            };
+            GpuPipeline::Render(self.device.create_render_pipeline(&descriptor))
+        })
+    }
+
+    /// wgpu merges equal bind group layouts, so the bind groups that Bevy makes fit this layout.
+    fn create_layout(&self, state: &PipelineState) -> wgpu::PipelineLayout {
+        let create_group = |entries: &Vec<_>| {
+            let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries };
+            self.device.create_bind_group_layout(&descriptor)
+        };
+        let groups: Vec<_> = state.groups.iter().map(create_group).collect();
+        self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: None,
+            bind_group_layouts: &groups.iter().map(Some).collect::<Vec<_>>(),
+            immediate_size: state.immediate_size,
+        })
+    }
+}
+
+fn vertex_buffers(draw: &DrawState) -> Vec<wgpu::VertexBufferLayout<'_>> {
+    let buffers = draw.buffers.iter().map(|buffer| wgpu::VertexBufferLayout {
+        array_stride: buffer.array_stride,
+        step_mode: buffer.step_mode,
+        attributes: &buffer.attributes,
+    });
+    buffers.collect()
+}
+
+/// The chain of causes behind an error, on one line. Its first link only names the call.
+fn causes(error: &wgpu::Error) -> String {
+    use std::error::Error;
+
+    let call = error.source();
+    let chain = std::iter::successors(call.and_then(Error::source), |cause| (*cause).source());
+    let words: Vec<_> = chain.map(ToString::to_string).collect();
+    let text = if words.is_empty() { error.to_string() } else { words.join(": ") };
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
