@@ -6,14 +6,13 @@
 #[cfg(feature = "disk_cache")]
 mod disk;
 pub(crate) mod entry;
-mod key;
 mod memory;
 mod pending;
 
 #[cfg(feature = "disk_cache")]
 pub use disk::{DEFAULT_CACHE_LIMIT, DiskCache, Usage, default_cache_dir};
-pub use key::CacheKey;
-pub(crate) use key::KeyHasher;
 pub(crate) use memory::MemoryCache;
 pub(crate) use pending::PendingWrite;
 pub use pending::PendingWrites;
+
+pub use crate::key::CacheKey;

@@ -5,8 +5,6 @@
 
 mod branches;
 mod companions;
-mod crates;
-mod def_sets;
 mod guess;
 mod known;
 mod project;
@@ -29,6 +27,7 @@ pub use project::Project;
 use crate::{
     Code, Compiler, Diagnostic, Module, Origin, Request, Settings, Severity, Target,
     diagnostic::nearest,
+    engine::{self, pipeline_defs},
     limits,
     recording::{RecordedPipeline, Recording},
     settings::SETTINGS_FILE,
@@ -227,7 +226,7 @@ impl<'a> Checker<'a> {
     fn lacks_bevy(&self, sources: &Sources, request: &Request) -> Option<Diagnostic> {
         let Input::Wgsl(imports) = &*sources.input else { return None };
         let (name, _) = imports.unknown.first()?;
-        let are_bevys = imports.unknown.iter().all(|(name, _)| name.starts_with("bevy_"));
+        let are_bevys = imports.unknown.iter().all(|(name, _)| engine::is_bevy_name(name));
         (are_bevys && !self.project.has_bevy()).then(|| {
             let message =
                 format!("not compiled: it imports `{name}`, and Bevy's sources were not found");
@@ -335,20 +334,12 @@ impl Study<'_> {
     /// The request that Bevy would make in place of a bindless one: it leaves a material that has
     /// arrays of buffers plain, on a GPU that has only arrays of textures.
     fn denied_bindless(&self, request: &Request, target: &Target) -> Option<Request> {
-        if target.defs().contains_key("GPU_HAS_BUFFER_BINDING_ARRAY")
-            || !request.pipeline_defs.contains_key("BINDLESS")
-        {
-            return None;
-        }
+        let plain = pipeline_defs::without_bindless(&request.pipeline_defs, target)?;
         let module = self.compile(&request.clone().for_target(target)).ok()?;
-        let mut resources = module.interface.resources.iter();
-        resources.any(|it| it.count.is_some() && matches!(it.ty, BindingType::Buffer { .. })).then(
-            || {
-                let mut plain = request.clone();
-                plain.pipeline_defs.remove("BINDLESS");
-                plain
-            },
-        )
+        let has_buffer_array = module.interface.resources.iter().any(|resource| {
+            resource.count.is_some() && matches!(resource.ty, BindingType::Buffer { .. })
+        });
+        has_buffer_array.then(|| request.clone().with_pipeline_defs(plain))
     }
 
     fn is_the_games(&self, file: &str) -> bool {

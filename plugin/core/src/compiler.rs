@@ -10,9 +10,11 @@ pub use fallback::Fit;
 use crate::cache::{DEFAULT_CACHE_LIMIT, DiskCache};
 use crate::{
     Code, Context, Diagnostic, Files, Module, Request, Settings, Severity,
-    build::{build, contained},
-    cache::{CacheKey, KeyHasher, MemoryCache, PendingWrite, PendingWrites, entry},
+    build::build,
+    cache::{CacheKey, MemoryCache, PendingWrite, PendingWrites, entry},
+    containment::contained,
     front,
+    key::KeyHasher,
     outline::Outline,
     pack::{self, Pack},
     unit::{Input, Sources, Unit},

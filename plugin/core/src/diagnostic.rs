@@ -1,11 +1,13 @@
 //! Errors and warnings, as data.
 
 mod code;
+mod place;
 mod render;
 
 use serde::{Deserialize, Serialize};
 
 pub use code::Code;
+pub(crate) use place::Place;
 
 /// How much a [`Diagnostic`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -91,11 +93,6 @@ impl Diagnostic {
     pub fn allows_fallback(&self) -> bool {
         self.severity == Severity::Warning
             || matches!(self.code, Code::TargetLacks | Code::WgpuLacks | Code::NagaLacks)
-    }
-
-    /// Whether it is in one of Bevy's modules or our headers, which get other defs on another GPU.
-    pub fn is_in_the_engine(&self) -> bool {
-        crate::source::path::is_bevys(&self.file)
     }
 
     pub(crate) fn at(mut self, span: Option<Span>) -> Self {

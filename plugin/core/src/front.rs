@@ -5,7 +5,6 @@ pub(crate) mod external;
 #[cfg(feature = "glslang")]
 mod glslang;
 mod hints;
-mod hlsl;
 mod merge;
 mod precompiled;
 mod unread_inputs;
@@ -14,10 +13,11 @@ pub(crate) mod wgsl;
 use rspirv::dr;
 
 use crate::{
-    Code, DefValue, Diagnostic, Language, Stage,
-    back::varyings::Widths,
-    source::declarations,
-    unit::{Input, Unit, stated_stage},
+    Code, DefValue, Diagnostic, Stage,
+    engine::wgsl::{Composed, compose},
+    hlsl,
+    reflection::Widths,
+    unit::{Input, Unit, unknown_stage},
 };
 pub(crate) use hints::with_last_advice;
 
@@ -28,7 +28,7 @@ pub(crate) struct Translation {
     /// An error among them keeps the shader from running, but not from being inspected.
     pub warnings: Vec<Diagnostic>,
     /// For WGSL, the shader as Bevy would hand it to wgpu.
-    pub wgsl: Option<wgsl::Composed>,
+    pub wgsl: Option<Composed>,
     /// The outputs of Bevy's vertex shader that fragment inputs were placed at by their names.
     pub bevy_varyings: Widths,
     /// The uniform buffers that had to be written as storage buffers.
@@ -77,25 +77,10 @@ fn run_compiler(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {
     }
 }
 
-/// Whether nothing in a file or its name says that it can run.
-pub(crate) fn lacks_entry_point(input: &Input, language: Language) -> bool {
-    match input {
-        Input::Wgsl(imports) => !wgsl::has_entry_point(&imports.root.text),
-        Input::Text(includes) => {
-            let root = includes.root();
-            let has_entry_point = stated_stage(None, &root.path, &root.text).is_some()
-                || declarations::defines(&root.text, "main")
-                || language != Language::Glsl && hlsl::has_entry_point(includes);
-            !has_entry_point
-        }
-        Input::Binary(_) | Input::Sealed => false,
-    }
-}
-
 /// Checks a file that has no entry point. Only WGSL has a meaning outside the file that uses it.
 pub(crate) fn check_library(unit: &Unit) -> Result<(), Vec<Diagnostic>> {
     if let Input::Wgsl(imports) = &*unit.input {
-        wgsl::compose(unit, imports).map_err(|error| hints::add(error, unit))?;
+        compose(imports, &unit.options.defs).map_err(|error| hints::add(error, unit))?;
     }
     Ok(())
 }
@@ -106,13 +91,6 @@ fn macros(unit: &Unit) -> impl Iterator<Item = (&str, String)> {
         DefValue::Bool(on) => (name.as_str(), u8::from(*on).to_string()),
         _ => (name.as_str(), value.to_string()),
     })
-}
-
-fn unknown_stage(unit: &Unit) -> Diagnostic {
-    Diagnostic::error(Code::Stage, &unit.path, "nothing says which stage this shader is for").with_help(format!(
-        "name it like `a.frag.{}`, add `#pragma shader_stage(fragment)`, or set `stage` for it in kiln.ron",
-        unit.options.language
-    ))
 }
 
 /// Keeps the entry points that were asked for, out of a module that can hold several.

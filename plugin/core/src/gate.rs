@@ -1,29 +1,23 @@
-//! Compares what a module needs with what a GPU has, and with what a pipeline gives it.
+//! Compares what a module needs with what a GPU has.
 
 mod back_ends;
 mod capabilities;
-pub(crate) mod formats;
-mod limit;
 mod probe;
-mod profile;
 mod requirement;
 mod rules;
-mod target;
 #[cfg(test)]
 mod tests;
 mod webgl2;
 
-pub(crate) use back_ends::{BackEndFault, find as back_end_faults};
+pub(crate) use back_ends::find as back_end_faults;
 pub(crate) use capabilities::never_enabled;
-pub(crate) use requirement::Requirement;
-pub use requirement::UnmetRequirement;
-pub use target::Target;
 
 use crate::{
-    Code, Diagnostic, Module, Stage,
-    reflect::{Interface, Locator},
+    Code, Diagnostic, Module, Stage, Target,
+    reflect::Locator,
+    reflection::Interface,
+    requirement::{BackEndFault, Need, Requirement},
 };
-use requirement::Need;
 
 /// What wgpu will ask of a device and of a pipeline, read from the form that wgpu sees.
 #[derive(Default)]

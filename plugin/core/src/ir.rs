@@ -6,6 +6,8 @@ use naga::{
     valid::{FunctionInfo, ModuleInfo},
 };
 
+use crate::diagnostic::with_causes;
+
 /// Every function of a module, those of its entry points last.
 pub(crate) fn functions(module: &Module) -> impl Iterator<Item = &Function> {
     let helpers = module.functions.iter().map(|(_, function)| function);
@@ -144,4 +146,16 @@ pub(crate) fn outputs<'a>(
     entry: &'a EntryPoint,
 ) -> impl Iterator<Item = (&'a Binding, Handle<Type>)> {
     entry.function.result.iter().flat_map(|output| flatten(module, &output.binding, output.ty))
+}
+
+/// The options in wgpu's `create_shader_module`.
+pub(crate) const WGPU_OPTIONS: naga::front::spv::Options = naga::front::spv::Options {
+    adjust_coordinate_space: false,
+    strict_capabilities: true,
+    block_ctx_dump_prefix: None,
+};
+
+/// Reads SPIR-V as wgpu does, or gives naga's complaint.
+pub(crate) fn read_spirv(bytes: &[u8]) -> Result<naga::Module, String> {
+    naga::front::spv::parse_u8_slice(bytes, &WGPU_OPTIONS).map_err(|error| with_causes(&error))
 }

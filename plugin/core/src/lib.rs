@@ -33,15 +33,21 @@ mod cancellation;
 #[cfg(feature = "bake")]
 pub mod check;
 mod compiler;
+mod containment;
 mod context;
 mod defs;
 mod diagnostic;
+mod engine;
+mod folder;
 mod front;
 mod gate;
+mod hlsl;
 mod ir;
+mod key;
 mod language;
 mod legalize;
 mod limits;
+mod load;
 mod module;
 mod outline;
 pub mod output;
@@ -51,11 +57,14 @@ pub mod recording;
 mod reflect;
 pub mod reflection;
 mod request;
+mod requirement;
 mod settings;
 mod source;
 mod spirv;
+mod target;
 #[cfg(test)]
 mod testing;
+mod tool;
 mod unit;
 #[cfg(feature = "unstable")]
 pub mod unstable;
@@ -72,14 +81,15 @@ pub use compiler::{Compiler, Fit, Origin, Outcome};
 pub use context::{Context, SourceCache};
 pub use defs::{DefValue, Defs, check_def};
 pub use diagnostic::{Code, Diagnostic, Severity, Span};
-pub use gate::Target;
+pub use engine::MATERIAL_BIND_GROUP;
+pub use folder::Folder;
 pub use language::{Language, Stage, UnknownName};
 pub use module::Module;
 pub use outline::{Outline, WgslOutline};
-pub use reflect::{
+pub use reflection::{
     Binding, BindingKind, EntryPoint, Reflection, SampleType, Texture, TextureDimension,
 };
 pub use request::Request;
 pub use settings::{SETTINGS_FILE, Settings};
-pub use source::{Files, Folder, FolderWalk, Library, MemoryFiles};
-pub use unit::MATERIAL_BIND_GROUP;
+pub use source::{Files, FolderWalk, Library, MemoryFiles};
+pub use target::Target;

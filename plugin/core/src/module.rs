@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Diagnostic, Reflection,
-    back::varyings::Widths,
-    gate::{BackEndFault, Requirement},
-    reflect::Interface,
+    diagnostic::with_causes,
+    ir::read_spirv,
+    reflection::{BufferLayout, Interface, Resource, Widths},
+    requirement::{BackEndFault, Requirement},
 };
 
 /// A compiled shader: SPIR-V, and what is known about it.
@@ -84,6 +85,11 @@ impl Module {
         &self.reflection
     }
 
+    /// The buffers that the module declares.
+    pub fn buffers(&self) -> impl Iterator<Item = BufferLayout<'_>> {
+        self.interface.resources.iter().filter_map(Resource::as_buffer)
+    }
+
     /// The compiler's warnings. A cached module keeps them.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
@@ -98,5 +104,13 @@ impl Module {
     /// with imports and defs resolved.
     pub fn wgsl(&self) -> Option<&str> {
         self.wgsl.as_deref()
+    }
+
+    /// The module as wgpu reads it.
+    pub(crate) fn read(&self) -> Result<naga::Module, String> {
+        match self.wgsl() {
+            Some(text) => naga::front::wgsl::parse_str(text).map_err(|error| with_causes(&error)),
+            None => read_spirv(self.spirv()),
+        }
     }
 }

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use crate::{
-    Request,
+    Files, Request,
     defs::Defs,
-    front::wgsl,
+    engine::wgsl,
+    front::wgsl::zeroed_text,
+    source::Reader,
     unit::{Input, Sources},
 };
 
@@ -53,7 +55,7 @@ impl Outline {
         let own_defs = sources.own_defs(request);
         let wgsl = match &*sources.input {
             Input::Wgsl(imports) => Some(WgslOutline {
-                text: wgsl::zeroed_text(&imports.root),
+                text: zeroed_text(&imports.root),
                 needs_pipeline: wgsl::needs_pipeline(imports, &own_defs),
                 stalls_bevy: imports.is_layered(),
                 module_name: wgsl::module_name(&imports.root.text),
@@ -61,7 +63,7 @@ impl Outline {
                     imports
                         .modules
                         .iter()
-                        .map(|found| (found.name.clone(), wgsl::zeroed_text(&found.file))),
+                        .map(|found| (found.name.clone(), zeroed_text(&found.file))),
                 ),
                 unknown_modules: imports.unknown.iter().map(|(name, _)| name.clone()).collect(),
             }),
@@ -81,7 +83,7 @@ impl Outline {
 
 impl WgslOutline {
     /// The name in a file's `#define_import_path`, whatever else is wrong with it.
-    pub fn module_name_in(path: &str, files: &dyn crate::Files) -> Option<String> {
-        wgsl::module_name(&crate::source::Reader::new(files).text(path).ok()??.text)
+    pub fn module_name_in(path: &str, files: &dyn Files) -> Option<String> {
+        wgsl::module_name(&Reader::new(files).text(path).ok()??.text)
     }
 }

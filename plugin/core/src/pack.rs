@@ -177,10 +177,6 @@ impl Pack {
         self.index.shaders.get(path)
     }
 
-    pub(crate) fn module_path(&self, name: &str) -> Option<&str> {
-        self.index.modules.get(name).map(String::as_str)
-    }
-
     fn entry(&self, number: u32) -> Result<Vec<u8>, Diagnostic> {
         let fault = |what: &str| damaged(&self.name, format!("entry {number} {what}"));
         let entry = self.index.entries.get(number as usize).ok_or_else(|| fault("is missing"))?;

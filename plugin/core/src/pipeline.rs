@@ -8,10 +8,10 @@ use wgpu_types::{BindGroupLayoutEntry, BindingType, ColorTargetState, VertexAttr
 pub use crate::recording::{DrawState, VertexBuffer};
 use crate::{
     Code, Diagnostic, Module, Stage, back,
-    build::contained,
+    containment::contained,
     diagnostic::nearest,
-    reflect::{Entry, Varying},
-    source::path,
+    engine,
+    reflection::{EntryPointInterface, Varying},
 };
 
 /// What a pipeline gives its shaders. A compute pipeline leaves the last three empty.
@@ -105,7 +105,7 @@ impl PipelineInterface<'_> {
             let used = shader.entry().into_iter().flat_map(|entry| &entry.resources);
             let resources = used.map(|index| &shader.module.interface.resources[*index]);
             // Bevy binds buffers that fit the declarations in its own modules.
-            resources.filter(|resource| !path::is_bevys(&resource.site.place.file)).any(
+            resources.filter(|resource| !engine::is_engine_file(&resource.site.place.file)).any(
                 |resource| {
                     let group =
                         self.groups.get(resource.group as usize).copied().unwrap_or_default();
@@ -152,7 +152,7 @@ impl StageModule<'_> {
         Ok(Some(Module { wgsl: Some(text), ..self.module.clone() }))
     }
 
-    fn entry(&self) -> Result<&Entry, Vec<Diagnostic>> {
+    fn entry(&self) -> Result<&EntryPointInterface, Vec<Diagnostic>> {
         let Self { stage, module, entry_point } = *self;
         if !module.obstacles.is_empty() {
             return Err(module.obstacles.clone());

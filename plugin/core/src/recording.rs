@@ -9,7 +9,7 @@ use wgpu_types::{
     VertexAttribute, VertexStepMode,
 };
 
-use crate::{Code, Diagnostic, Stage, defs::Defs, settings::parse_ron, source::SourceFile};
+use crate::{Code, Diagnostic, Stage, defs::Defs, engine, settings::parse_ron, source::SourceFile};
 
 const VERSION: u32 = 1;
 
@@ -107,7 +107,7 @@ fn options() -> ron::Options {
 impl RecordedStage {
     /// Whether the shader at a path is Bevy's or another crate's, as all embedded WGSL is.
     pub fn is_foreign(path: &str) -> bool {
-        path.starts_with("embedded://") && path.ends_with(".wgsl")
+        engine::is_embedded_wgsl(path)
     }
 }
 

@@ -7,12 +7,11 @@ use std::collections::BTreeMap;
 use ron::extensions::Extensions;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use crate::legalize::Remap;
 use crate::{
     Code, DefValue, Diagnostic, Files, Language, Stage,
     defs::Defs,
     diagnostic::nearest,
-    front::external::ToolSettings,
-    legalize::Remap,
     source::{Reader, SourceFile},
 };
 use parsed::SettingsFile;
@@ -50,6 +49,18 @@ pub(crate) struct ShaderSettings {
     pub fallbacks: Vec<Fallback>,
     /// Axes of defs. `check` and `bake` try every combination; `false` leaves a def undefined.
     pub variants: BTreeMap<String, Vec<DefValue>>,
+}
+
+/// One entry of `compilers` in the settings. Under a preset's name, it changes that preset.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ToolSettings {
+    pub program: Option<String>,
+    pub languages: Vec<Language>,
+    pub args: Option<Vec<String>>,
+    pub extra_args: Vec<String>,
+    pub version_args: Option<Vec<String>>,
+    pub timeout_seconds: Option<u32>,
 }
 
 /// What to try when a GPU cannot run a shader: another file, other defs, or both.

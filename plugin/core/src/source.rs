@@ -6,8 +6,6 @@ pub(crate) mod depth;
 pub(crate) mod edits;
 pub(crate) mod estimate;
 mod file;
-mod folder;
-pub(crate) mod headers;
 mod includes;
 mod memory;
 pub(crate) mod path;
@@ -19,9 +17,6 @@ mod walk;
 use std::{io, sync::Arc};
 
 pub(crate) use file::SourceFile;
-pub use folder::Folder;
-#[cfg(feature = "bake")]
-pub(crate) use folder::read_file;
 #[cfg(feature = "external_compilers")]
 pub(crate) use includes::INCLUDE;
 pub(crate) use includes::Includes;

@@ -18,14 +18,15 @@ use rspirv::{
 };
 
 pub(crate) use index::Index;
-pub(crate) use lines::{Line, Place, with_lines};
+pub(crate) use lines::{Line, with_lines};
 pub(crate) use operands::Operands;
 pub(crate) use parse::parse;
-pub(crate) use read_back::{ReadBack, WGPU_OPTIONS, read_back, used_compare_exchanges};
+pub(crate) use read_back::{ReadBack, read_back, used_compare_exchanges};
 pub(crate) use salvage::newer_capabilities;
 pub(crate) use workload::Workload;
 
 use crate::Stage;
+pub(crate) use crate::diagnostic::Place;
 
 /// The name of each member that the legalizer adds to fill a gap in a buffer.
 pub(crate) const PADDING: &str = "kiln_padding";

@@ -1,7 +1,6 @@
 //! A request with its settings applied and its files read: all that decides the output.
 
-mod constants;
-mod glsl;
+mod key;
 mod sources;
 
 use std::sync::Arc;
@@ -12,13 +11,11 @@ use crate::{
     Code, DefValue, Diagnostic, Language, Request, Stage,
     cancellation::Cancellation,
     defs::{self, Defs},
-    front::{external::Tool, wgsl::Imports},
-    legalize::Remap,
+    engine::{MATERIAL_BIND_GROUP, wgsl::Imports},
+    settings::Remap,
     source::{Includes, SourceFile, tokens::tokens},
+    tool::Tool,
 };
-
-/// The def that holds a material's bind group.
-pub const MATERIAL_BIND_GROUP: &str = "MATERIAL_BIND_GROUP";
 
 /// One compile's whole input. The key is a hash of it, and front ends see nothing else.
 #[derive(Debug)]
@@ -127,6 +124,14 @@ impl Unit {
         let root = self.input.files().into_iter().next();
         stated_stage(self.options.stage, &self.path, root.map_or("", |root| &root.text))
     }
+}
+
+/// The error for a shader whose stage nothing states.
+pub(crate) fn unknown_stage(unit: &Unit) -> Diagnostic {
+    Diagnostic::error(Code::Stage, &unit.path, "nothing says which stage this shader is for").with_help(format!(
+        "name it like `a.frag.{}`, add `#pragma shader_stage(fragment)`, or set `stage` for it in kiln.ron",
+        unit.options.language
+    ))
 }
 
 pub(crate) fn stated_stage(set: Option<Stage>, path: &str, text: &str) -> Option<Stage> {

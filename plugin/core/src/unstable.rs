@@ -2,10 +2,12 @@
 
 use rspirv::binary::Assemble;
 
-use crate::{Compiler, Context, Diagnostic, Files, Request, build::contained, front, unit::Unit};
+use crate::{
+    Compiler, Context, Diagnostic, Files, Request, containment::contained, front, unit::Unit,
+};
 pub use crate::{
     cache::entry::{decode as decode_entry, encode as encode_entry},
-    front::wgsl::forget_composers,
+    engine::wgsl::forget_composers,
 };
 
 impl Compiler {

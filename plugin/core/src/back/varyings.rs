@@ -3,17 +3,13 @@
 //! Vulkan and wgpu let a fragment shader read fewer components than were written. No other back
 //! end links such a pair.
 
-use std::collections::BTreeMap;
-
 use naga::{
     Binding, Expression, Function, FunctionArgument, FunctionResult, Handle, Module, ShaderStage,
     Span, Statement, SwizzleComponent, Type, TypeInner, VectorSize,
 };
 
 use crate::ir::inputs;
-
-/// How many components there are at each location.
-pub(crate) type Widths = BTreeMap<u32, u8>;
+pub(crate) use crate::reflection::Widths;
 
 /// Widens the inputs of each fragment entry point that `is_chosen` picks by its name.
 pub(crate) fn widen(module: &mut Module, widths: &Widths, is_chosen: impl Fn(&str) -> bool) {

@@ -5,13 +5,8 @@ use std::collections::BTreeSet;
 use naga::valid::{Capabilities, ModuleInfo};
 
 use crate::{
-    Code, Diagnostic, back,
-    back_end::BackEnd,
-    front::wgsl::Composed,
-    gate::{self, BackEndFault},
-    reflect::Locator,
-    spirv::ReadBack,
-    unit::Unit,
+    Code, Diagnostic, back, back_end::BackEnd, engine::wgsl::Composed, gate, reflect::Locator,
+    requirement::BackEndFault, spirv::ReadBack, unit::Unit,
 };
 
 /// The form that was chosen.

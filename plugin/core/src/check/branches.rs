@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::Range, sync::LazyLock};
 use regex::Regex;
 
 use crate::{
-    DefValue, Diagnostic, Span, front::wgsl::scan::without_comments, limits, source::SourceFile,
+    DefValue, Diagnostic, Span, engine::wgsl::scan::without_comments, limits, source::SourceFile,
 };
 
 /// `#else ifdef A` and `#elif A > 1`, as the word for "else", the word for "if", and the rest.

@@ -8,15 +8,14 @@ use super::{
     Checker, Status, Study,
     branches::{self, Branch, Choice},
     companions::Companions,
-    def_sets,
 };
 use crate::{
     Code, Diagnostic, Request, Severity, Target,
     defs::{self, Defs},
-    front::wgsl::scan,
+    engine::{MATERIAL_BIND_GROUP, headers, pipeline_defs, wgsl::scan},
     limits,
-    source::{SourceFile, headers, tokens::tokens},
-    unit::{Input, MATERIAL_BIND_GROUP},
+    source::{SourceFile, tokens::tokens},
+    unit::Input,
 };
 
 /// How naga's messages start when the fault is in a name or in punctuation.
@@ -85,7 +84,7 @@ impl Study<'_> {
 
     /// Bevy's usual sets. One that imports nothing of Bevy's is first tried as it stands.
     fn bases(&self, target: &Target) -> Vec<Defs> {
-        let mut sets = def_sets::usual(target, |name| self.may_matter(name));
+        let mut sets = pipeline_defs::usual(target, |name| self.may_matter(name));
         if !matches!(&*self.sources.input, Input::Wgsl(it) if it.modules.iter().any(|it| !it.is_the_games()))
         {
             sets.rotate_right(1);
@@ -129,17 +128,16 @@ impl Study<'_> {
         let mut all =
             Vec::from_iter(self.own_files().into_iter().filter(tests).flat_map(branches::of));
         let fixed = if all.is_empty() { BTreeSet::new() } else { self.fixed_names() };
-        // Meshlets need a cargo feature of Bevy's, which swaps a module for another.
         all.retain(|branch| {
             !branch
                 .choice
                 .iter()
-                .any(|(name, value)| name.starts_with("MESHLET_") && value.is_some())
+                .any(|(name, value)| pipeline_defs::needs_cargo_feature(name) && value.is_some())
         });
         for branch in &mut all {
             branch.choice.retain(|name, _| {
                 !(fixed.contains(name)
-                    || def_sets::follows_gpu(name)
+                    || pipeline_defs::follows_gpu(name)
                     || name.starts_with("GL_")
                     || name.starts_with("__"))
             });
@@ -158,7 +156,7 @@ impl Study<'_> {
         );
         let needed = texts.iter().flat_map(|text| scan::mentions(text)).filter(|it| it.needs_value);
         let mut open = Defs::from_iter(needed.map(|it| (it.name.to_owned(), 1u32.into())));
-        open.retain(|name, _| !base.contains_key(name) && !def_sets::follows_gpu(name));
+        open.retain(|name, _| !base.contains_key(name) && !pipeline_defs::follows_gpu(name));
         if !open.is_empty() {
             let (fixed, tested) = (self.fixed_names(), self.branches());
             open.retain(|name, _| !fixed.contains(name));
@@ -223,7 +221,7 @@ impl Study<'_> {
         let mut assumed = working.clone();
         assumed.retain(|name, _| {
             open.contains_key(name)
-                || !def_sets::is_bevys(name) && bases.iter().all(|it| !it.contains_key(name))
+                || !pipeline_defs::is_bevys(name) && bases.iter().all(|it| !it.contains_key(name))
         });
         if !assumed.is_empty() {
             let names = Vec::from_iter(assumed.keys().map(|name| format!("`{name}`"))).join(", ");
@@ -247,7 +245,7 @@ impl Study<'_> {
             let mut seen =
                 HashSet::<_>::from_iter(found.iter().map(|it| (it.file.clone(), it.span.clone())));
             let enter = |branch: &Branch| {
-                let defs = def_sets::adapted(&with(&working, &branch.choice), target.defs());
+                let defs = pipeline_defs::adapted(&with(&working, &branch.choice), target.defs());
                 (self.try_defs(&defs, target), defs)
             };
             let entered: Vec<_> = branches.par_iter().map(enter).collect();
@@ -287,7 +285,7 @@ impl Study<'_> {
     ) -> Vec<Diagnostic> {
         // Nothing says that the game ever sets a def of its own, and a C preprocessor's branches are
         // often for other compilers.
-        let is_bevys = branch.choice.keys().all(|name| def_sets::is_bevys(name));
+        let is_bevys = branch.choice.keys().all(|name| pipeline_defs::is_bevys(name));
         let chosen = with(&Defs::new(), &branch.choice);
         if compiles(&errors) {
             let refusals =

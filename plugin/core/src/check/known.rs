@@ -7,15 +7,16 @@ use std::{
 
 use rayon::prelude::*;
 
-use super::{Study, def_sets};
+use super::Study;
 use crate::{
     Code, DefValue, Diagnostic, Module, Request, Severity, Target,
     defs::{self, Defs},
+    engine::{MATERIAL_BIND_GROUP, pipeline_defs, wgsl},
     limits,
     pipeline::{PipelineInterface, StageModule},
     recording::{RecordedPipeline, RecordedStage},
     settings::SETTINGS_FILE,
-    unit::{Input, MATERIAL_BIND_GROUP},
+    unit::Input,
 };
 
 /// A pipeline's defs, and those that the game's code sets.
@@ -35,7 +36,7 @@ impl Study<'_> {
     /// Each recorded variant, or else the usual one, in each combination of the declared axes.
     pub(super) fn known_variants(&self, target: &Target) -> Result<Vec<Variant>, Diagnostic> {
         let of_target = target.defs();
-        let adapt = |(defs, own): Variant| (def_sets::adapted(&defs, of_target), own);
+        let adapt = |(defs, own): Variant| (pipeline_defs::adapted(&defs, of_target), own);
         let mut variants =
             Vec::from_iter(BTreeSet::from_iter(self.recorded().into_iter().map(adapt)));
         let axes = self.sources.own.variants.iter().filter(|(_, values)| !values.is_empty());
@@ -171,7 +172,7 @@ impl Study<'_> {
             BTreeSet::from_iter(variants.iter().map(|(_, own)| own.clone()).chain([Defs::new()]));
         let needs_pipeline = match &*self.sources.input {
             Input::Wgsl(imports) => {
-                crate::front::wgsl::needs_pipeline(imports, &self.sources.own_defs(self.request))
+                wgsl::needs_pipeline(imports, &self.sources.own_defs(self.request))
             }
             _ => false,
         };

@@ -7,8 +7,14 @@ use std::{
     sync::{Mutex, OnceLock, PoisonError},
 };
 
-use super::crates::Crates;
-use crate::{Context, Files, Folder, SourceCache, source::Library};
+use crate::{
+    Context, Files, Folder, Library, SourceCache,
+    engine::{
+        EMBEDDED,
+        crates::{Crates, VIEW_MODULE},
+    },
+    folder::read_file,
+};
 
 /// A project's files as they were when first read.
 #[derive(Debug)]
@@ -56,7 +62,7 @@ impl Project {
     /// Where an asset path is on disk.
     pub fn locate(&self, path: &str) -> Option<PathBuf> {
         match self.folder.locate(path) {
-            None if path.starts_with("embedded://") => self.crates().files.get(path).cloned(),
+            None if path.starts_with(EMBEDDED) => self.crates().files.get(path).cloned(),
             found => found,
         }
     }
@@ -68,7 +74,7 @@ impl Project {
     }
 
     pub(super) fn has_bevy(&self) -> bool {
-        self.library("bevy_render::view").is_some()
+        self.library(VIEW_MODULE).is_some()
     }
 
     fn crates(&self) -> &Crates {
@@ -80,7 +86,7 @@ impl Files for Project {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let file = self.locate(path).ok_or(io::ErrorKind::NotFound)?;
         self.asked.lock().unwrap_or_else(PoisonError::into_inner).insert(file.clone());
-        crate::source::read_file(&file)
+        read_file(&file)
     }
 
     fn library(&self, name: &str) -> Option<Library> {

@@ -3,25 +3,17 @@
 #[cfg(feature = "external_compilers")]
 mod log;
 #[cfg(feature = "external_compilers")]
-mod process;
-#[cfg(feature = "external_compilers")]
-mod program;
-#[cfg(feature = "external_compilers")]
 mod run;
 #[cfg(feature = "external_compilers")]
 mod snapshot;
-mod tool;
-#[cfg(feature = "external_compilers")]
-mod watchdog;
 
 #[cfg(feature = "external_compilers")]
 pub(super) use run::translate;
-pub(crate) use tool::{Tool, ToolSettings};
 
 #[cfg(not(feature = "external_compilers"))]
 pub(super) fn translate(
     unit: &crate::unit::Unit,
-    tool: &Tool,
+    tool: &crate::tool::Tool,
 ) -> Result<super::Translation, Vec<crate::Diagnostic>> {
     let message = format!("this build cannot run `{}`", tool.name);
     let error = crate::Diagnostic::error(crate::Code::Language, &unit.path, message);

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use crate::{
     Code, Diagnostic, Language, Severity,
     diagnostic::nearest,
+    engine::headers,
     source::{
-        declarations, headers,
+        declarations,
         tokens::{is_word, tokens},
     },
     unit::Unit,

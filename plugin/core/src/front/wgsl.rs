@@ -1,16 +1,9 @@
-//! WGSL, through naga_oil and naga. naga_oil appears nowhere outside this module.
+//! WGSL: the engine composes it, and naga writes it as SPIR-V.
 
-mod composer;
-mod constant_sizes;
-mod errors;
-mod imports;
-mod layered;
 mod loop_variables;
 mod overrides;
 mod round_trip;
-pub(crate) mod scan;
 mod two_row_matrices;
-mod type_sizes;
 
 use std::borrow::Cow;
 
@@ -19,27 +12,16 @@ use naga::{
     valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
 };
 
-pub(super) use composer::compose;
-#[cfg(feature = "unstable")]
-pub use composer::forget_composers;
-pub(crate) use errors::unmangle;
-pub(crate) use imports::Imports;
 pub(crate) use loop_variables::zeroed_text;
-pub(crate) use scan::{def_uses, has_entry_point, module_name, needs_pipeline};
 
 use super::{Translation, select_entry_points};
 use crate::{
     Code, Diagnostic, Stage,
     diagnostic::with_causes,
+    engine::wgsl::{Composed, Imports},
     spirv::{self, Place},
     unit::Unit,
 };
-
-/// A valid WGSL shader with its imports and defs resolved.
-pub(crate) struct Composed {
-    pub module: naga::Module,
-    pub info: ModuleInfo,
-}
 
 pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, Diagnostic> {
     let Composed { mut module, mut info } = loop_variables::compose_zeroed(unit, imports)?;

@@ -14,24 +14,11 @@ use naga::{
     Module,
     valid::{Capabilities, ModuleInfo},
 };
-use serde::{Deserialize, Serialize};
 
-use super::Target;
-use crate::{Code, Diagnostic, back_end::BackEnd, reflect::Locator, spirv::Place};
-
-/// Something in a shader that some back ends cannot run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct BackEndFault {
-    pub back_ends: Vec<BackEnd>,
-    /// The first half of a refusal: "the shader sets the size of points".
-    pub(super) what: String,
-    /// The rest of a sentence that starts with a back end's name: "has no point size".
-    shortfall: String,
-    advice: String,
-    pub(super) place: Place,
-    /// The entry point that has it, by its position. `None` if it stops the whole module.
-    pub(super) user: Option<usize>,
-}
+use crate::{
+    Code, Diagnostic, Target, back_end::BackEnd, diagnostic::Place, reflect::Locator,
+    requirement::BackEndFault,
+};
 
 impl BackEndFault {
     pub(super) fn refusal(&self, target: &Target) -> Option<Diagnostic> {

@@ -11,14 +11,13 @@ use naga::{
 use rspirv::spirv::Capability as Spv;
 use wgpu_types::{DownlevelFlags as D, Features as F};
 
-use super::{
-    Analysis,
-    requirement::{Need, Requirement},
-};
+use super::Analysis;
 use crate::{
     Code, Diagnostic,
     diagnostic::with_causes,
-    reflect::{Locator, Site},
+    reflect::Locator,
+    reflection::Site,
+    requirement::{Need, Requirement},
 };
 
 /// One of naga's capabilities.

@@ -1,52 +1,17 @@
-//! One thing that a module needs of a GPU, and what to say when it is not there.
+//! Whether a target meets a requirement, and what to say when it does not.
 
 use naga::valid::Capabilities;
-use serde::{Deserialize, Serialize};
 use wgpu_naga_bridge::features_to_naga_capabilities;
-use wgpu_types::{DownlevelFlags, Features, StorageTextureAccess, TextureFormat};
+use wgpu_types::{DownlevelFlags, Features};
 
-use super::{Target, formats, limit::Limit, probe};
-use crate::{Code, Diagnostic, Module, back_end::BackEnd, reflect::Interface, spirv::Place};
-
-/// Something that some GPUs lack.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Requirement {
-    pub(super) need: Need,
-    /// The first half of a refusal: "`fade` is 4 bytes".
-    pub(super) what: String,
-    pub(super) place: Place,
-    /// The entry points that use it, by their places in the module's [`Interface`].
-    pub(super) users: Vec<usize>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Need {
-    /// A bit of naga's [`Capabilities`], which wgpu derives from features and downlevel flags.
-    Naga(u64),
-    Features(Features),
-    Downlevel(DownlevelFlags),
-    /// The limit must be at least this.
-    Limit(Limit, u64),
-    Storage(TextureFormat, StorageTextureAccess),
-    /// A shading language later than GLSL ES 3.00.
-    NotWebGl2,
-}
-
-/// A requirement, as `inspect` shows it.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct UnmetRequirement<'a> {
-    /// A wgpu feature, a downlevel flag, a limit with its least value, or a storage format.
-    pub need: String,
-    /// What in the shader needs it.
-    pub reason: &'a str,
-    /// The asset path of the file where that stands.
-    pub file: &'a str,
-    /// Its line, if the shader has source.
-    pub line: Option<u32>,
-    /// The names of the entry points that use it.
-    pub entry_points: Vec<&'a str>,
-}
+use super::probe;
+use crate::{
+    Code, Diagnostic, Module, Target,
+    back_end::BackEnd,
+    reflection::Interface,
+    requirement::{Need, Requirement, UnmetRequirement},
+    target::{Limit, formats},
+};
 
 impl Module {
     /// What this module needs that `floor` does not have.

@@ -3,15 +3,14 @@
 use naga::{AddressSpace, valid::ModuleInfo};
 use wgpu_types::{BindingType, BufferBindingType, DownlevelFlags, Features, StorageTextureAccess};
 
-use super::{
-    Analysis, formats,
-    limit::Limit,
-    requirement::{Need, Requirement},
-};
+use super::Analysis;
 use crate::{
     Code, Stage,
-    reflect::{Entry, Locator, Resource},
-    spirv::Place,
+    diagnostic::Place,
+    reflect::Locator,
+    reflection::{EntryPointInterface, Resource},
+    requirement::{Need, Requirement},
+    target::{Limit, formats},
 };
 
 /// The limits on how many resources of a kind a stage has, and what each counts.
@@ -30,7 +29,7 @@ const COUNTED: &[(Limit, &str)] = &[
 struct Rules<'a> {
     analysis: &'a mut Analysis,
     user: usize,
-    entry: &'a Entry,
+    entry: &'a EntryPointInterface,
 }
 
 pub(super) fn apply(
@@ -82,7 +81,7 @@ impl Rules<'_> {
     }
 
     fn workgroup(&mut self, module: &naga::Module, info: &ModuleInfo, locator: &Locator<'_>) {
-        let Entry { name, place, .. } = self.entry;
+        let EntryPointInterface { name, place, .. } = self.entry;
         let what = format!("`{name}` is a compute shader");
         self.need(Need::Downlevel(DownlevelFlags::COMPUTE_SHADERS), place, what);
 
@@ -209,7 +208,8 @@ impl Rules<'_> {
     }
 
     fn stage_io(&mut self) {
-        let Entry { stage, inputs, outputs, immediates, built_in_slots, .. } = self.entry;
+        let EntryPointInterface { stage, inputs, outputs, immediates, built_in_slots, .. } =
+            self.entry;
         if let Some((site, size)) = immediates {
             let what = format!("the immediates in {} are {size} bytes", site.label());
             self.limit(Limit::ImmediateSize, *size, &site.place, what);

@@ -7,7 +7,7 @@ use wgpu_types::{
 use crate::pipeline::{PipelineInterface, StageModule};
 use crate::{
     Code, Compiler, Context, Diagnostic, MemoryFiles, Request, Severity, Stage, Target,
-    cache::entry, reflect::RustField, testing::compile,
+    cache::entry, reflection::RustField, testing::compile,
 };
 
 fn target(name: &str) -> Target {

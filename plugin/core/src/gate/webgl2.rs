@@ -7,11 +7,13 @@ use naga::{
 };
 use wgpu_types::BindingType;
 
-use super::{
-    Analysis,
+use super::Analysis;
+use crate::{
+    Stage,
+    ir::written_functions,
+    reflect::Locator,
     requirement::{Need, Requirement},
 };
-use crate::{Stage, ir::written_functions, reflect::Locator};
 
 pub(super) fn apply(
     module: &naga::Module,

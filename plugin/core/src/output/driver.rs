@@ -7,8 +7,8 @@ use wgpu_types::BindGroupLayoutEntry;
 
 use super::passthrough_error;
 use crate::{
-    Compiler, Diagnostic, Module, Stage, back::validate, build::contained, cache::KeyHasher,
-    diagnostic::with_causes,
+    Compiler, Diagnostic, Module, Stage, back::validate, containment::contained,
+    diagnostic::with_causes, key::KeyHasher,
 };
 
 /// All that wgpu-hal lets naga use, less the two that depend on what wgpu does not tell: integer

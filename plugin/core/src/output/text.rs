@@ -1,10 +1,8 @@
 //! A module as the text that a back end is given.
 
 use crate::{
-    Code, Diagnostic, Module, Stage, Target,
-    back::{self, varyings::Widths},
-    back_end::BackEnd,
-    build::contained,
+    Code, Diagnostic, Module, Stage, Target, back, back_end::BackEnd, containment::contained,
+    reflection::Widths,
 };
 
 /// A shading language that wgpu writes for one of its back ends.

@@ -5,20 +5,11 @@ use crate::{
     Diagnostic, Module, Stage,
     back::{self, validate},
     back_end::BackEnd,
-    build::contained,
-    diagnostic::with_causes,
-    spirv::WGPU_OPTIONS,
+    containment::contained,
+    ir::read_spirv,
 };
 
 impl Module {
-    /// The module as wgpu reads it.
-    pub(crate) fn read(&self) -> Result<naga::Module, String> {
-        match self.wgsl() {
-            Some(text) => naga::front::wgsl::parse_str(text).map_err(|error| with_causes(&error)),
-            None => read_spirv(self.spirv()),
-        }
-    }
-
     /// This module as WGSL, for where Bevy cannot be given SPIR-V. With `renamed`, it has only the
     /// entry point of that stage, under that name.
     pub fn to_wgsl(&self, renamed: Option<(Stage, &str)>) -> Result<String, Vec<Diagnostic>> {
@@ -36,10 +27,6 @@ impl Module {
             write().map_err(|why: String| passthrough_error(self, "WGSL", &why))
         })
     }
-}
-
-fn read_spirv(bytes: &[u8]) -> Result<naga::Module, String> {
-    naga::front::spv::parse_u8_slice(bytes, &WGPU_OPTIONS).map_err(|error| with_causes(&error))
 }
 
 /// A shader as Bevy hands it to wgpu, other than as text.

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Code, DefValue, Diagnostic, Request, Settings, Target,
-    cache::KeyHasher,
     defs::Defs,
+    key::KeyHasher,
     settings::ShaderSettings,
     unit::{Facts, Input, Sources},
 };

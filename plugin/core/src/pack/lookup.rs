@@ -4,7 +4,7 @@ use super::{
     Pack,
     index::{Variant, VariantName},
 };
-use crate::{Code, Diagnostic, Module, Request, unit::Sources};
+use crate::{Code, Diagnostic, Module, Request, engine::wgsl::PackedModules, unit::Sources};
 
 pub(crate) struct Found<'a> {
     pack: &'a Pack,
@@ -71,4 +71,15 @@ pub(crate) fn find<'a>(
         format!("{reason}; it is needed with {wanted}"),
     )
     .with_help(help))
+}
+
+/// A later pack wins.
+impl PackedModules for &[Pack] {
+    fn text(&self, path: &str) -> Option<&str> {
+        self.iter().rev().find_map(|pack| pack.shader(path)?.wgsl.as_deref())
+    }
+
+    fn path_of(&self, name: &str) -> Option<&str> {
+        self.iter().rev().find_map(|pack| pack.index.modules.get(name)).map(String::as_str)
+    }
 }

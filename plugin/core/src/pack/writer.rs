@@ -13,7 +13,9 @@ use super::{
     index_checksum,
 };
 use crate::{
-    Code, Diagnostic, Module, Request, limits,
+    Code, Diagnostic, Module, Request,
+    engine::wgsl::module_name,
+    limits,
     module::NotesOf,
     recording::Recording,
     settings::ShaderSettings,
@@ -65,8 +67,7 @@ impl Writer {
         self.index.shaders.insert(request.path.clone(), packed);
 
         let Input::Wgsl(imports) = &*sources.input else { return };
-        let own_name =
-            crate::front::wgsl::module_name(&imports.root.text).filter(|_| !request.is_foreign);
+        let own_name = module_name(&imports.root.text).filter(|_| !request.is_foreign);
         let modules = imports.modules.iter().filter(|module| module.is_the_games());
         for module in modules.clone() {
             let packed =

@@ -8,14 +8,14 @@ use wgpu_types::{
 use super::PipelineInterface;
 use crate::{
     Code, Diagnostic, Stage,
-    gate::formats,
-    reflect::{Entry, Interface, Resource, TextureDimension},
+    reflection::{EntryPointInterface, Interface, Resource, TextureDimension},
+    target::formats,
 };
 
 pub(super) fn check(
     pipeline: &PipelineInterface<'_>,
     interface: &Interface,
-    entry: &Entry,
+    entry: &EntryPointInterface,
 ) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     if let Some((site, size)) = &entry.immediates

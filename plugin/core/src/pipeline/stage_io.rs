@@ -5,7 +5,8 @@ use wgpu_types::{TextureFormat, TextureSampleType, VertexFormat};
 use super::{Misfit, PipelineInterface};
 use crate::{
     Code, Diagnostic, Stage,
-    reflect::{Entry, Numeric, SampleType, Varying},
+    diagnostic::Place,
+    reflection::{EntryPointInterface, Numeric, SampleType, Varying},
 };
 
 fn subject(varying: &Varying) -> String {
@@ -22,7 +23,10 @@ fn only(locations: impl Iterator<Item = u32>) -> String {
     }
 }
 
-pub(super) fn attributes(pipeline: &PipelineInterface<'_>, vertex: &Entry) -> Vec<Diagnostic> {
+pub(super) fn attributes(
+    pipeline: &PipelineInterface<'_>,
+    vertex: &EntryPointInterface,
+) -> Vec<Diagnostic> {
     let given = || pipeline.vertex_attributes.iter();
     let errors = vertex.inputs.iter().filter_map(|input| {
         let (has, help) = match given().find(|found| found.shader_location == input.location) {
@@ -42,7 +46,10 @@ pub(super) fn attributes(pipeline: &PipelineInterface<'_>, vertex: &Entry) -> Ve
     errors.collect()
 }
 
-pub(super) fn varyings(vertex: &Entry, fragment: &Entry) -> Vec<Misfit> {
+pub(super) fn varyings(
+    vertex: &EntryPointInterface,
+    fragment: &EntryPointInterface,
+) -> Vec<Misfit> {
     let misfits = fragment.inputs.iter().filter_map(|input| {
         let output = vertex.outputs.iter().find(|output| output.location == input.location);
         let (wants, has) = match output {
@@ -60,7 +67,7 @@ pub(super) fn varyings(vertex: &Entry, fragment: &Entry) -> Vec<Misfit> {
             "the fragment input {}{wants}, but the vertex stage writes {has}",
             subject(input)
         );
-        let error = |place: &crate::spirv::Place| {
+        let error = |place: &Place| {
             let help = "declare the location in the same way in both stages";
             place.error(Code::Pipeline, &message).with_help(help)
         };
@@ -73,7 +80,10 @@ pub(super) fn varyings(vertex: &Entry, fragment: &Entry) -> Vec<Misfit> {
     misfits.collect()
 }
 
-pub(super) fn targets(pipeline: &PipelineInterface<'_>, fragment: &Entry) -> Vec<Diagnostic> {
+pub(super) fn targets(
+    pipeline: &PipelineInterface<'_>,
+    fragment: &EntryPointInterface,
+) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     for output in &fragment.outputs {
         if let Some(Some(target)) = pipeline.color_targets.get(output.location as usize)

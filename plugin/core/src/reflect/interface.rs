@@ -1,117 +1,23 @@
-//! What a module asks of a pipeline, as wgpu sees it. It is stored, so checks need no compiler.
-
-use std::fmt;
+//! Reads a module's resources, inputs and outputs from naga's form of it, which is what wgpu sees.
 
 use naga::{
     AddressSpace, ArraySize, BuiltIn, ImageClass, ImageDimension, ScalarKind, StorageAccess,
     TypeInner, common::wgsl::ToWgsl, valid::ModuleInfo,
 };
-use serde::{Deserialize, Serialize};
 use wgpu_types::{
     BindingType, BufferBindingType, BufferSize, SamplerBindingType, StorageTextureAccess,
     TextureSampleType, TextureViewDimension,
 };
 
-use super::{Locator, SampleType, Site, layout::StructLayout};
-use crate::{Code, Diagnostic, Stage, back::varyings::Widths, spirv::Place};
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Interface {
-    /// Every bound resource, used or not.
-    pub resources: Vec<Resource>,
-    pub entry_points: Vec<Entry>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Resource {
-    pub site: Site,
-    pub group: u32,
-    pub binding: u32,
-    /// A buffer's `min_binding_size` is its size, with one element of an open-ended array.
-    pub ty: BindingType,
-    /// The length of a binding array. 0 if the layout decides.
-    pub count: Option<u32>,
-    /// A buffer's struct, and then any that it merely wraps.
-    pub structs: Vec<StructLayout>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Entry {
-    pub name: String,
-    pub stage: Stage,
-    pub place: Place,
-    /// The resources that it uses, by their places in the [`Interface`].
-    pub resources: Vec<usize>,
-    /// Each texture with a sampler that samples it.
-    pub samplings: Vec<(usize, usize)>,
-    /// The variable, and its size in bytes.
-    pub immediates: Option<(Site, u32)>,
-    pub inputs: Vec<Varying>,
-    pub outputs: Vec<Varying>,
-    /// How many of the varyings' slots a fragment shader's built-in inputs take.
-    pub built_in_slots: u32,
-    pub writes_depth: bool,
-    pub has_second_source: bool,
-}
-
-/// An input or output at a location.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Varying {
-    pub site: Site,
-    pub location: u32,
-    pub ty: Numeric,
-    /// As WGSL spells it: `flat` or `perspective, center`.
-    pub interpolation: String,
-}
-
-/// A scalar or vector type.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Numeric {
-    pub kind: SampleType,
-    pub bytes: u8,
-    pub components: u8,
-}
-
-impl Numeric {
-    /// Whether a value of the other type can be cut down to this one.
-    pub fn is_within(self, other: Self) -> bool {
-        self.kind == other.kind && self.bytes <= other.bytes && self.components <= other.components
-    }
-}
-
-impl fmt::Display for Numeric {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let letter = match self.kind {
-            SampleType::Int => 'i',
-            SampleType::Uint => 'u',
-            _ => 'f',
-        };
-        match (self.components, u32::from(self.bytes) * 8) {
-            (1, bits) => write!(f, "{letter}{bits}"),
-            (components, bits) => write!(f, "vec{components}<{letter}{bits}>"),
-        }
-    }
-}
-
-impl Resource {
-    /// How a message refers to it.
-    pub fn label(&self) -> String {
-        match self.site.name.is_empty() {
-            true => format!("binding {} of group {}", self.binding, self.group),
-            false => self.site.label(),
-        }
-    }
-}
+use super::Locator;
+use crate::{
+    Code, Diagnostic, Stage,
+    reflection::{
+        EntryPointInterface, Interface, Numeric, Resource, SampleType, StructLayout, Varying,
+    },
+};
 
 impl Interface {
-    /// Whether every entry point's resources exist. One from a pack may have been tampered with.
-    pub fn is_consistent(&self) -> bool {
-        self.entry_points.iter().all(|entry| {
-            let sampled = entry.samplings.iter().flat_map(|(texture, sampler)| [texture, sampler]);
-            entry.resources.iter().chain(sampled).all(|place| *place < self.resources.len())
-        })
-    }
-
     /// Adds to `obstacles` each resource in use that no bind group layout can describe.
     pub fn of(
         module: &naga::Module,
@@ -160,18 +66,18 @@ impl Interface {
                 let size = module.types[variable.ty].inner.size(module.to_ctx());
                 (locator.variable(module, variable), size)
             });
-            Entry { resources, samplings, immediates, ..Entry::stage_io(module, entry, locator) }
+            EntryPointInterface {
+                resources,
+                samplings,
+                immediates,
+                ..EntryPointInterface::stage_io(module, entry, locator)
+            }
         });
         Self { entry_points: entry_points.collect(), resources }
     }
 }
 
-impl Entry {
-    /// How many components it writes at each location.
-    pub fn output_widths(&self) -> Widths {
-        self.outputs.iter().map(|output| (output.location, output.ty.components)).collect()
-    }
-
+impl EntryPointInterface {
     fn stage_io(module: &naga::Module, source: &naga::EntryPoint, locator: &Locator<'_>) -> Self {
         let mut entry = Self {
             name: source.name.clone(),

@@ -7,7 +7,6 @@ use rspirv::{
     dr::{self, Instruction, Operand},
     spirv::{Capability, Decoration, Op, StorageClass},
 };
-use serde::{Deserialize, Serialize};
 
 use super::{
     capabilities::{self, Use},
@@ -15,36 +14,12 @@ use super::{
 };
 use crate::{
     Language,
-    front::wgsl::unmangle,
+    engine::wgsl::unmangle,
+    reflection::Site,
     source::SourceFile,
     spirv::{self, Place},
     unit::Unit,
 };
-
-/// A variable in the author's source.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Site {
-    /// Empty if the module has no names.
-    pub name: String,
-    pub place: Place,
-}
-
-impl Site {
-    /// How a message refers to it.
-    pub fn label(&self) -> String {
-        if self.name.is_empty() {
-            "an unnamed variable".to_owned()
-        } else {
-            format!("`{}`", self.name)
-        }
-    }
-}
-
-impl From<Place> for Site {
-    fn from(place: Place) -> Self {
-        Self { name: String::new(), place }
-    }
-}
 
 pub(crate) struct Locator<'a> {
     unit: &'a Unit,

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{Reader, SourceFile, headers, path, size::TokenBudget};
+use super::{Reader, SourceFile, path, size::TokenBudget};
 use crate::{Diagnostic, limits};
 
 /// An `#include` line. The capture is the name with its quotes or brackets.
@@ -106,7 +106,7 @@ impl Includes {
         if self.resolved.contains_key(&(from, written.to_owned())) {
             return Ok(());
         }
-        let mut found = headers::find(&written[1..written.len() - 1]);
+        let mut found = reader.header(&written[1..written.len() - 1]);
         let mut candidates =
             candidates(&self.files[from].path, written, &self.include_paths).into_iter();
         while found.is_none()

@@ -5,11 +5,6 @@ pub(crate) fn split_source(path: &str) -> (&str, &str) {
     path.split_at(path.find("://").map_or(0, |at| at + 3))
 }
 
-/// Whether a file is one of Bevy's own WGSL modules, or a built-in header.
-pub(crate) fn is_bevys(path: &str) -> bool {
-    path.starts_with("embedded://bevy_") || path.starts_with("kiln://")
-}
-
 /// The folder that a file is in.
 pub(crate) fn parent(path: &str) -> &str {
     let (source, rest) = split_source(path);

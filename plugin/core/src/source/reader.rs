@@ -9,12 +9,23 @@ use crate::{Code, Diagnostic, limits};
 /// saved in between.
 pub(crate) struct Reader<'a> {
     pub files: &'a dyn Files,
+    find_header: fn(&str) -> Option<SourceFile>,
     seen: BTreeMap<String, Option<Arc<[u8]>>>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(files: &'a dyn Files) -> Self {
-        Self { files, seen: BTreeMap::new() }
+        Self { files, find_header: |_| None, seen: BTreeMap::new() }
+    }
+
+    /// Adds built-in headers, which `#include` finds before any file.
+    pub fn with_headers(self, find_header: fn(&str) -> Option<SourceFile>) -> Self {
+        Self { find_header, ..self }
+    }
+
+    /// The built-in header of this name.
+    pub fn header(&self, name: &str) -> Option<SourceFile> {
+        (self.find_header)(name)
     }
 
     /// A file's bytes, or `None` if there is no such file.

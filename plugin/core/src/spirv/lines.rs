@@ -5,9 +5,8 @@ use rspirv::{
     dr::{Instruction, Module, Operand},
     spirv::Op,
 };
-use serde::{Deserialize, Serialize};
 
-use crate::{Code, Diagnostic, Span, unit::Unit};
+use crate::{diagnostic::Place, unit::Unit};
 
 /// What an `OpLine` says.
 #[derive(Clone, Copy, Debug)]
@@ -44,13 +43,6 @@ pub(crate) fn with_lines(
     })
 }
 
-/// A place in the shader's own files, as exact as is known.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Place {
-    pub file: String,
-    pub span: Option<Span>,
-}
-
 impl Place {
     /// The shader as a whole.
     pub fn of_unit(unit: &Unit) -> Self {
@@ -82,9 +74,5 @@ impl Place {
     pub fn of_entry_point(unit: &Unit, module: &Module) -> Self {
         let name = module.entry_points.first().map(|entry| super::describe_entry_point(entry).0);
         name.and_then(|name| Self::of_word(unit, name)).unwrap_or_else(|| Self::of_unit(unit))
-    }
-
-    pub fn error(&self, code: Code, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(code, &self.file, message).at(self.span.clone())
     }
 }

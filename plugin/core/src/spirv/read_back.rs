@@ -15,14 +15,8 @@ use rspirv::{
 
 use super::{Operands, Place, layer_counts, with_lines};
 use crate::{
-    Code, Diagnostic, Language, back::fall_through, diagnostic::with_causes, limits, unit::Unit,
-};
-
-/// The options in wgpu's `create_shader_module`.
-pub(crate) const WGPU_OPTIONS: spv::Options = spv::Options {
-    adjust_coordinate_space: false,
-    strict_capabilities: true,
-    block_ctx_dump_prefix: None,
+    Code, Diagnostic, Language, back::fall_through, diagnostic::with_causes, ir::WGPU_OPTIONS,
+    limits, unit::Unit,
 };
 
 /// A module as naga has read and validated it.

@@ -10,7 +10,7 @@ use rspirv::{
 };
 
 use super::{Index, Operands, Place, with_lines};
-use crate::{Code, Diagnostic, front::wgsl::unmangle, limits, source::size::HELP, unit::Unit};
+use crate::{Code, Diagnostic, engine::wgsl::unmangle, limits, source::size::HELP, unit::Unit};
 
 const SOFTWARE: &str = ", which is the limit on lavapipe, the GPU that Mesa emulates in software";
 

@@ -4,7 +4,7 @@ use std::fs;
 
 use rspirv::{dr, spirv::Op};
 
-use super::{Tool, log, process, snapshot::Snapshot};
+use super::{log, snapshot::Snapshot};
 use crate::front::{
     Translation,
     bindings::{Bindings, Resource, Wish, default_group},
@@ -17,6 +17,7 @@ use crate::{
     Code, Diagnostic, Language, Severity, Stage, limits,
     source::declarations,
     spirv::{self, Operands},
+    tool::{Tool, process},
     unit::{Input, Unit},
 };
 

@@ -3,10 +3,10 @@
 
 use std::collections::HashSet;
 
+use crate::engine::headers;
 use crate::source::{
     Includes,
     edits::Edits,
-    headers,
     tokens::{Token, tokens},
 };
 

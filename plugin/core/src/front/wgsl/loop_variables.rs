@@ -6,9 +6,12 @@
 
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
-use super::{Composed, Imports, compose, scan::without_comments};
 use crate::{
     Diagnostic,
+    engine::{
+        self,
+        wgsl::{Composed, Imports, compose, scan::without_comments},
+    },
     source::{
         SourceFile,
         tokens::{Token, tokens},
@@ -23,8 +26,9 @@ pub(crate) fn zeroed_text(file: &SourceFile) -> Arc<str> {
 
 /// Composes a shader with each of its files amended.
 pub(super) fn compose_zeroed(unit: &Unit, imports: &Imports) -> Result<Composed, Diagnostic> {
+    let defs = &unit.options.defs;
     if imports.files().all(|file| amended(file).is_none()) {
-        return compose(unit, imports);
+        return compose(imports, defs);
     }
     let mut zeroed = imports.clone();
     let modules = zeroed.modules.iter_mut().map(|module| &mut module.file);
@@ -32,12 +36,12 @@ pub(super) fn compose_zeroed(unit: &Unit, imports: &Imports) -> Result<Composed,
         file.text = zeroed_text(file);
     }
     // An error is found again in the text as it was written, so that its place is the author's.
-    compose(unit, &zeroed).map_err(|error| compose(unit, imports).err().unwrap_or(error))
+    compose(&zeroed, defs).map_err(|error| compose(imports, defs).err().unwrap_or(error))
 }
 
 fn amended(file: &SourceFile) -> Option<Arc<str>> {
     let has_loop = ["for", "loop", "while"].iter().any(|keyword| file.text.contains(keyword));
-    if !has_loop || file.path.starts_with("embedded://bevy_") {
+    if !has_loop || engine::is_engine_file(&file.path) {
         return None;
     }
     // WGSL's block comments nest, which the lexer does not know.

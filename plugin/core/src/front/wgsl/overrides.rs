@@ -2,9 +2,9 @@
 
 use naga::{Module, Override, back::pipeline_constants::PipelineConstantError};
 
-use super::unmangle;
 use crate::{
-    Code, Diagnostic, diagnostic::with_causes, source::tokens::tokens, spirv::Place, unit::Unit,
+    Code, Diagnostic, diagnostic::with_causes, engine::wgsl::unmangle, source::tokens::tokens,
+    spirv::Place, unit::Unit,
 };
 
 pub(super) fn explain(error: &PipelineConstantError, module: &Module, unit: &Unit) -> Diagnostic {

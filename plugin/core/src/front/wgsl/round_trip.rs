@@ -9,9 +9,9 @@ use std::collections::BTreeSet;
 
 use naga::{AddressSpace, Binding, GlobalVariable, Handle, Module, Type, TypeInner};
 
-use super::Composed;
 use crate::{
     back::uniformity::{Strictness, divergent_barriers},
+    engine::wgsl::Composed,
     spirv::ReadBack,
 };
 use bytes::Bytes;

@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, fmt::Write};
 use serde::Deserialize;
 use wgpu_types::{DownlevelFlags, Features, Limits, TextureFormatFeatureFlags};
 
-use super::{Target, formats, limit::Limit};
+use super::{Limit, Target, formats};
 use crate::{
     Code, Diagnostic, Files,
     back_end::BackEnd,

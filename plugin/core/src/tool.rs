@@ -1,5 +1,12 @@
 //! Which program compiles a shader, and how it is called.
 
+#[cfg(feature = "external_compilers")]
+pub(crate) mod process;
+#[cfg(feature = "external_compilers")]
+mod program;
+#[cfg(feature = "external_compilers")]
+mod watchdog;
+
 use std::{
     collections::BTreeMap,
     fmt,
@@ -7,11 +14,9 @@ use std::{
     time::Duration,
 };
 
-use serde::Deserialize;
-
 #[cfg(feature = "external_compilers")]
-use super::program::find;
-use crate::{Code, Diagnostic, Language, diagnostic::nearest, limits};
+use self::program::find;
+use crate::{Code, Diagnostic, Language, diagnostic::nearest, limits, settings::ToolSettings};
 
 /// The name that asks for the built-in compiler.
 const BUILT_IN: &str = "glslang";
@@ -56,24 +61,12 @@ const PRESETS: &[Preset] = &[
     },
 ];
 
-/// One entry of `compilers` in the settings. Under a preset's name, it changes that preset.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct ToolSettings {
-    program: Option<String>,
-    languages: Vec<Language>,
-    args: Option<Vec<String>>,
-    extra_args: Vec<String>,
-    version_args: Option<Vec<String>>,
-    timeout_seconds: Option<u32>,
-}
-
 /// An external compiler, ready to run.
 #[derive(Clone)]
 pub(crate) struct Tool {
-    pub(super) name: String,
-    pub(super) args: Vec<String>,
-    pub(super) finds_entry_points: bool,
+    pub(crate) name: String,
+    pub(crate) args: Vec<String>,
+    pub(crate) finds_entry_points: bool,
     timeout_seconds: u32,
     /// As the settings give it.
     program: String,
@@ -148,12 +141,12 @@ impl Tool {
         Ok(Some(tool))
     }
 
-    pub(super) fn timeout(&self) -> Duration {
+    pub(crate) fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout_seconds.into())
     }
 
     /// The program's file, or an error for `shader` that says how to get it.
-    pub(super) fn program(&self, shader: &str) -> Result<&Path, Diagnostic> {
+    pub(crate) fn program(&self, shader: &str) -> Result<&Path, Diagnostic> {
         self.found.as_ref().map(|(file, _)| file.as_path()).ok_or_else(|| {
             let source = preset(&self.name).map_or("install it", |preset| preset.source);
             Diagnostic::error(Code::Tool, shader, format!("this shader needs `{}`, which was not found", self.program)).with_help(format!(

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::unknown_stage;
 use crate::{
     Code, Diagnostic, Stage,
     diagnostic::nearest,
@@ -12,7 +11,7 @@ use crate::{
         declarations::{self, Declaration, Node},
         tokens::is_word,
     },
-    unit::Unit,
+    unit::{Unit, unknown_stage},
 };
 
 /// Attributes that only an entry point of one stage has. The first that is present decides.
@@ -33,13 +32,13 @@ const STAGE_OUTPUTS: &[(&str, Stage)] = &[
 ];
 
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub name: String,
     pub stage: Stage,
 }
 
 /// An input or an output that is no struct.
-pub(super) struct Signal<'a> {
+pub(crate) struct Signal<'a> {
     /// As glslang names its variable, such as `input.uv`.
     pub path: String,
     pub ty: &'a str,
@@ -49,19 +48,19 @@ pub(super) struct Signal<'a> {
 }
 
 /// The functions and structs of a file.
-pub(super) struct Program<'a> {
+pub(crate) struct Program<'a> {
     functions: Vec<(&'a str, Declaration<'a>)>,
     structs: HashMap<&'a str, Vec<Declaration<'a>>>,
     called: HashSet<&'a str>,
 }
 
 /// All of a shader's files as one text, for when no preprocessor has run.
-pub(super) fn joined(includes: &Includes) -> String {
+pub(crate) fn joined(includes: &Includes) -> String {
     Vec::from_iter(includes.files.iter().rev().map(|file| &*file.text)).join("\n")
 }
 
 /// Whether the shader's own file has an entry point.
-pub(super) fn has_entry_point(includes: &Includes) -> bool {
+pub(crate) fn has_entry_point(includes: &Includes) -> bool {
     let text = joined(includes);
     let entries = Program::new(&declarations::parse(&text)).entries();
     entries

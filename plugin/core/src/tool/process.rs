@@ -15,14 +15,14 @@ use crate::cancellation::Cancellation;
 /// Bytes of a program's messages that are read.
 const LOG_SIZE: u64 = 256 << 10;
 
-pub(super) struct Ran {
+pub(crate) struct Ran {
     /// `None` if it had to be stopped.
     pub status: Option<ExitStatus>,
     /// Its standard output and error.
     pub log: String,
 }
 
-pub(super) fn run(
+pub(crate) fn run(
     program: &Path,
     args: &[String],
     folder: &Path,

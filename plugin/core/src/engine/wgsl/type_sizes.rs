@@ -8,11 +8,10 @@ use hashbrown::HashMap;
 
 use super::{Imports, constant_sizes::dependency_order};
 use crate::{
-    Code, Diagnostic, limits,
+    Code, Diagnostic, engine, limits,
     source::{
         SourceFile,
         estimate::Estimates,
-        path,
         tokens::{Token, tokens},
     },
 };
@@ -27,7 +26,7 @@ struct Size {
 /// The game's files, each after those that it imports.
 fn own_files(imports: &Imports) -> impl Iterator<Item = &SourceFile> {
     let files = imports.modules.iter().map(|module| &module.file).chain([&imports.root]);
-    files.filter(|file| !path::is_bevys(&file.path))
+    files.filter(|file| !engine::is_engine_file(&file.path))
 }
 
 /// Refuses a struct that has too many members, or that nests too deep.

@@ -8,8 +8,12 @@ use std::{
     sync::OnceLock,
 };
 
-use super::{Files, FolderWalk, Library, Reader, path};
-use crate::{Language, Settings, front::wgsl, limits};
+use crate::{
+    Files, FolderWalk, Language, Library, Settings,
+    engine::wgsl,
+    limits,
+    source::{Reader, path},
+};
 
 /// An asset folder on disk. WGSL modules with a `#define_import_path` are found anywhere in it.
 #[derive(Debug)]

@@ -1,10 +1,11 @@
 //! The files that GLSL needs without naming them.
 
-use super::stated_stage;
 use crate::{
     Code, Diagnostic, Stage,
+    engine::headers,
     settings::at_value,
-    source::{Includes, Reader, SourceFile, declarations, headers, path, tokens::tokens},
+    source::{Includes, Reader, SourceFile, declarations, path, tokens::tokens},
+    unit::stated_stage,
 };
 
 /// What a vertex shader's name has in the place of each word for a fragment shader.

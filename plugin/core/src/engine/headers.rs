@@ -1,9 +1,9 @@
 //! The built-in headers: `#include <bevy/NAME>`.
 
-use super::SourceFile;
+use crate::source::SourceFile;
 
 /// The source that a built-in header's path starts with.
-const SOURCE: &str = "kiln://";
+pub(super) const SOURCE: &str = "kiln://";
 
 /// The header that stands in front of a Shadertoy shader.
 pub(crate) const SHADERTOY: &str = "<bevy/shadertoy.glsl>";

@@ -7,8 +7,7 @@ use crate::{
     Code, Diagnostic, Span,
     defs::Defs,
     diagnostic::nearest,
-    limits,
-    pack::Pack,
+    engine, limits,
     source::{
         Library, Reader, SourceFile, path,
         size::{self, TokenBudget},
@@ -42,13 +41,22 @@ impl Imported {
     /// Whether it is a file of the game's, and not one that Bevy or another crate brings along.
     pub fn is_the_games(&self) -> bool {
         let (source, _) = path::split_source(&self.file.path);
-        source.is_empty() || source != "embedded://" && !self.name.starts_with("bevy_")
+        source.is_empty() || source != engine::EMBEDDED && !engine::is_bevy_name(&self.name)
     }
+}
+
+/// The WGSL that packs hold, which stands in for the files that a project lacks.
+pub(crate) trait PackedModules {
+    /// The text of the file at an asset path.
+    fn text(&self, path: &str) -> Option<&str>;
+
+    /// The asset path of the module that `#import` knows by this name.
+    fn path_of(&self, name: &str) -> Option<&str>;
 }
 
 struct Walk<'a, 'f> {
     reader: &'a mut Reader<'f>,
-    packs: &'a [Pack],
+    packs: &'a dyn PackedModules,
     imports: Imports,
     /// For each module that has been read, the routes of imports that start in it.
     finished: HashMap<String, usize>,
@@ -62,7 +70,7 @@ impl Imports {
     pub fn gather(
         root: SourceFile,
         reader: &mut Reader<'_>,
-        packs: &[Pack],
+        packs: &dyn PackedModules,
     ) -> Result<Self, Diagnostic> {
         let mut walk = Walk {
             reader,
@@ -102,21 +110,21 @@ impl Walk<'_, '_> {
         if let Some(file) = self.reader.text(path)? {
             return Ok(Some(file));
         }
-        let packed = self.packs.iter().rev().find_map(|pack| pack.shader(path)?.wgsl.as_ref());
+        let packed = self.packs.text(path);
         packed.map(|text| SourceFile::decode(path, text.as_bytes())).transpose()
     }
 
     /// The WGSL module of this name, among the project's or else in a pack.
     fn library(&self, name: &str) -> Option<Library> {
         self.reader.files.library(name).or_else(|| {
-            let path = self.packs.iter().rev().find_map(|pack| pack.module_path(name))?;
+            let path = self.packs.path_of(name)?;
             Some(Library { path: path.to_owned(), ..Library::default() })
         })
     }
 
     /// What a file imports, unless it is too long to be shown to naga_oil.
     fn imported_names(&mut self, file: &SourceFile) -> Result<Vec<String>, Diagnostic> {
-        if !path::is_bevys(&file.path) {
+        if !engine::is_engine_file(&file.path) {
             size::check(&file.text).map_err(|found| size::refusal(file, found))?;
             self.budget.spend(file)?;
             for keyword in tokens(&file.text).filter(|token| token.text == "fn") {

@@ -11,7 +11,9 @@ use naga_oil::compose::{
 };
 
 use super::{Composed, Imports, errors, layered, type_sizes};
-use crate::{Code, DefValue, Diagnostic, defs::Defs, diagnostic::with_causes, limits, unit::Unit};
+use crate::{
+    Code, DefValue, Diagnostic, defs::Defs, diagnostic::with_causes, engine::EMBEDDED, limits,
+};
 
 /// A composer keeps every variant of every module that it has built, which is what makes the next
 /// shader quick. It is thrown away after this many, to bound that memory.
@@ -30,11 +32,11 @@ struct Bench {
 }
 
 /// The shader as one module, valid on a GPU that has everything.
-pub(crate) fn compose(unit: &Unit, imports: &Imports) -> Result<Composed, Diagnostic> {
-    resolve(unit, imports).map_err(|error| type_sizes::explain(error, imports))
+pub(crate) fn compose(imports: &Imports, defs: &Defs) -> Result<Composed, Diagnostic> {
+    resolve(imports, defs).map_err(|error| type_sizes::explain(error, imports))
 }
 
-fn resolve(unit: &Unit, imports: &Imports) -> Result<Composed, Diagnostic> {
+fn resolve(imports: &Imports, defs: &Defs) -> Result<Composed, Diagnostic> {
     if let Some((_, error)) = imports.unknown.first() {
         return Err(error.clone());
     }
@@ -52,10 +54,10 @@ fn resolve(unit: &Unit, imports: &Imports) -> Result<Composed, Diagnostic> {
     if !imports.is_layered() && !imports.files().any(|file| file.text.contains("(auto)")) {
         let mut bench = idle().pop().unwrap_or_else(Bench::new);
         // Bevy's debug builds also refuse a fault in a function that nothing calls.
-        let is_embedded = |path: &str| path.starts_with("embedded://");
+        let is_embedded = |path: &str| path.starts_with(EMBEDDED);
         bench.composer.validate = imports.modules.is_empty()
             || !imports.modules.iter().all(|module| is_embedded(&module.file.path));
-        let composed = bench.compose(unit, imports);
+        let composed = bench.compose(imports, defs);
         let is_placed = imports.modules.is_empty() || bench.has_parse_error;
         // naga_oil panics once it holds twice as many modules as one shader may import.
         if bench.uses < LIFETIME && bench.modules.len() < limits::IMPORTED_MODULES {
@@ -66,7 +68,7 @@ fn resolve(unit: &Unit, imports: &Imports) -> Result<Composed, Diagnostic> {
         }
     }
     // Only a new one that validates can tell in which file a validation error is.
-    Bench::new().compose(unit, imports)
+    Bench::new().compose(imports, defs)
 }
 
 impl Bench {
@@ -77,7 +79,7 @@ impl Bench {
         Self { composer, modules: HashMap::new(), uses: 0, has_parse_error: false }
     }
 
-    fn compose(&mut self, unit: &Unit, imports: &Imports) -> Result<Composed, Diagnostic> {
+    fn compose(&mut self, imports: &Imports, defs: &Defs) -> Result<Composed, Diagnostic> {
         self.uses += 1;
         self.has_parse_error = false;
         for module in &imports.modules {
@@ -92,13 +94,13 @@ impl Bench {
                 source: &module.file.text,
                 file_path: &module.file.path,
                 as_name: Some(module.name.clone()),
-                shader_defs: shader_defs(&unit.path, &module.defs)?,
+                shader_defs: shader_defs(&imports.root.path, &module.defs)?,
                 ..Default::default()
             });
             added.map(drop).map_err(|error| errors::explain(&error, &self.composer, imports))?;
             self.modules.insert(module.name.clone(), given);
         }
-        let shader_defs = shader_defs(&unit.path, &unit.options.defs)?;
+        let shader_defs = shader_defs(&imports.root.path, defs)?;
         let module = if imports.is_layered() {
             layered::compose(&mut self.composer, imports, shader_defs)?
         } else {
@@ -115,7 +117,7 @@ impl Bench {
         };
         let info = Validator::new(ValidationFlags::all(), Capabilities::all())
             .validate(&module)
-            .map_err(|error| Diagnostic::internal(&unit.path, with_causes(&error)))?;
+            .map_err(|error| Diagnostic::internal(&imports.root.path, with_causes(&error)))?;
         Ok(Composed { module, info })
     }
 }

@@ -1,5 +1,9 @@
 //! A GPU as wgpu presents it.
 
+pub(crate) mod formats;
+mod limit;
+mod profile;
+
 use std::{
     collections::{BTreeSet, HashMap},
     sync::{Arc, OnceLock},
@@ -9,27 +13,28 @@ use wgpu_types::{
     AdapterInfo, DownlevelFlags, Features, Limits, TextureFormat, TextureFormatFeatureFlags,
 };
 
-use super::{formats, limit::Limit};
+pub(crate) use limit::Limit;
+
 use crate::{DefValue, back_end::BackEnd, defs::Defs};
 
 /// A GPU as wgpu presents it: a real one, or a profile of a class of them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
-    pub(super) name: String,
-    pub(super) features: Features,
-    pub(super) downlevel: DownlevelFlags,
+    pub(crate) name: String,
+    pub(crate) features: Features,
+    pub(crate) downlevel: DownlevelFlags,
     /// In the order of [`Limit::ALL`].
-    pub(super) limits: [u64; Limit::ALL.len()],
+    pub(crate) limits: [u64; Limit::ALL.len()],
     /// The access to each storage format that is not simply what WebGPU guarantees.
-    pub(super) formats: HashMap<TextureFormat, TextureFormatFeatureFlags>,
+    pub(crate) formats: HashMap<TextureFormat, TextureFormatFeatureFlags>,
     /// A shader must run on each of these. They lack things that no flag of wgpu's names.
-    pub(super) back_ends: BTreeSet<BackEnd>,
-    pub(super) defs: MadeDefs,
+    pub(crate) back_ends: BTreeSet<BackEnd>,
+    pub(crate) defs: MadeDefs,
 }
 
 /// The defs, made when they are first asked for. The target must not change after that.
 #[derive(Clone, Debug, Default)]
-pub(super) struct MadeDefs(OnceLock<Arc<Defs>>);
+pub(crate) struct MadeDefs(OnceLock<Arc<Defs>>);
 
 impl PartialEq for MadeDefs {
     fn eq(&self, _: &Self) -> bool {
@@ -91,11 +96,11 @@ impl Target {
         self.back_end_besides_vulkan().is_some()
     }
 
-    pub(super) fn back_end_besides_vulkan(&self) -> Option<BackEnd> {
+    pub(crate) fn back_end_besides_vulkan(&self) -> Option<BackEnd> {
         self.back_ends.iter().copied().find(|back_end| *back_end != BackEnd::Vulkan)
     }
 
-    pub(super) fn with_formats(
+    pub(crate) fn with_formats(
         mut self,
         flags: impl Fn(TextureFormat) -> TextureFormatFeatureFlags,
     ) -> Self {
@@ -151,11 +156,11 @@ impl Target {
             || name.strip_prefix("GPU_").is_some_and(is_limit)
     }
 
-    pub(super) fn limit(&self, limit: Limit) -> u64 {
+    pub(crate) fn limit(&self, limit: Limit) -> u64 {
         self.limits[limit as usize]
     }
 
-    pub(super) fn storage_access(&self, format: TextureFormat) -> TextureFormatFeatureFlags {
+    pub(crate) fn storage_access(&self, format: TextureFormat) -> TextureFormatFeatureFlags {
         self.formats.get(&format).copied().unwrap_or_else(|| self.guaranteed(format))
     }
 

@@ -9,13 +9,18 @@ use std::{
 use cargo_metadata::{MetadataCommand, Package};
 use walkdir::WalkDir;
 
+use super::EMBEDDED;
 use crate::{Language, source::path};
 
 /// The release of Bevy that this crate's pinned naga and naga_oil belong to.
 const BEVY_VERSION: &str = "0.19.";
 
+/// A WGSL module that every game with Bevy's renderer has.
+pub(crate) const VIEW_MODULE: &str = "bevy_render::view";
+
+/// The shaders of a project's dependencies.
 #[derive(Debug, Default)]
-pub(super) struct Crates {
+pub(crate) struct Crates {
     /// By the asset path that Bevy's `embedded_asset!` gives.
     pub files: BTreeMap<String, PathBuf>,
     /// Those paths, by the name in `#define_import_path`.
@@ -44,7 +49,7 @@ impl Crates {
         for file in WalkDir::new(source).sort_by_file_name().into_iter().flatten() {
             let within = file.path().strip_prefix(source).unwrap_or(file.path()).to_string_lossy();
             if Language::of_path(&within).is_some()
-                && let Some(asset) = path::join(&format!("embedded://{name}"), &within)
+                && let Some(asset) = path::join(&format!("{EMBEDDED}{name}"), &within)
             {
                 let text = fs::read_to_string(file.path()).unwrap_or_default();
                 let named =
@@ -88,7 +93,7 @@ fn downloaded() -> Option<Found> {
     {
         let label = folder.file_name().to_string_lossy().into_owned();
         if let Some((name, patch)) = label.split_once(&format!("-{BEVY_VERSION}"))
-            && let (true, Ok(patch)) = (name.starts_with("bevy_"), patch.parse::<u32>())
+            && let (true, Ok(patch)) = (super::is_bevy_name(name), patch.parse::<u32>())
         {
             let found = (patch, folder.into_path());
             let known = newest.entry(name.to_owned()).or_insert_with(|| found.clone());

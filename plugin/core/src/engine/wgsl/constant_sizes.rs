@@ -9,9 +9,9 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Imports;
 use crate::{
-    Code, Diagnostic, limits,
+    Code, Diagnostic, engine, limits,
     source::{
-        SourceFile, path,
+        SourceFile,
         tokens::{Token, is_word, tokens},
     },
 };
@@ -65,7 +65,7 @@ struct Counter<'a> {
 pub(super) fn check(imports: &Imports) -> Result<(), Diagnostic> {
     let mut counter = Counter::default();
     let files = imports.modules.iter().map(|module| &module.file).chain([&imports.root]);
-    for file in files.filter(|file| !path::is_bevys(&file.path)) {
+    for file in files.filter(|file| !engine::is_engine_file(&file.path)) {
         counter.file(file).map_err(|offset| {
             let message = format!(
                 "the constants up to here hold over {} values, counting each use as a copy",

@@ -50,7 +50,7 @@ fn parse(words: &str) -> impl Iterator<Item = (String, DefValue)> {
 }
 
 /// The usual pipelines' defs on a target, or those of them that matter.
-pub(super) fn usual(target: &Target, matters: impl Fn(&str) -> bool) -> Vec<Defs> {
+pub(crate) fn usual(target: &Target, matters: impl Fn(&str) -> bool) -> Vec<Defs> {
     static PARSED: LazyLock<Vec<Defs>> = LazyLock::new(|| {
         SETS.iter()
             .map(|parts| [NUMBERS].iter().chain(*parts).flat_map(|it| parse(it)).collect())
@@ -64,7 +64,7 @@ pub(super) fn usual(target: &Target, matters: impl Fn(&str) -> bool) -> Vec<Defs
 }
 
 /// Whether Bevy sets this def by itself, for some pipelines and not for others.
-pub(super) fn is_bevys(name: &str) -> bool {
+pub(crate) fn is_bevys(name: &str) -> bool {
     let mut words = SETS.iter().copied().flatten().chain(&[BINDLESS, OTHERS]);
     ["STANDARD_MATERIAL_", "TONEMAP_METHOD_", "SHADOW_FILTER_METHOD_"]
         .iter()
@@ -73,14 +73,31 @@ pub(super) fn is_bevys(name: &str) -> bool {
 }
 
 /// Whether this def follows from the GPU alone.
-pub(super) fn follows_gpu(name: &str) -> bool {
+pub(crate) fn follows_gpu(name: &str) -> bool {
     name == STORAGE_BUFFERS
         || Target::is_def(name)
         || parse(NO_STORAGE).any(|(known, _)| known == name)
 }
 
+/// Whether this def needs a cargo feature of Bevy's that swaps one module for another, as meshlets do.
+pub(crate) fn needs_cargo_feature(name: &str) -> bool {
+    name.starts_with("MESHLET_")
+}
+
+/// A pipeline's defs without the one that makes its material bindless, if Bevy may deny it that on
+/// this target. It denies it to a material with arrays of buffers, on a GPU that lacks those.
+pub(crate) fn without_bindless(defs: &Defs, target: &Target) -> Option<Defs> {
+    if target.defs().contains_key("GPU_HAS_BUFFER_BINDING_ARRAY") || !defs.contains_key("BINDLESS")
+    {
+        return None;
+    }
+    let mut plain = defs.clone();
+    plain.remove("BINDLESS");
+    Some(plain)
+}
+
 /// A pipeline's defs as Bevy would make them on a GPU, which is given by [`Target::defs`].
-pub(super) fn adapted(defs: &Defs, of_target: &Defs) -> Defs {
+pub(crate) fn adapted(defs: &Defs, of_target: &Defs) -> Defs {
     let mut defs = defs.clone();
     if !of_target.contains_key("GPU_HAS_TEXTURE_BINDING_ARRAY") {
         parse(BINDLESS).for_each(|(name, _)| _ = defs.remove(&name));

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use rspirv::spirv::{Decoration, MAGIC_NUMBER};
 
-use super::Input;
 use crate::{
     source::declarations::{self, Declaration},
     spirv,
+    unit::Input,
 };
 
 pub(super) fn names(input: &Input) -> BTreeSet<String> {

@@ -6,7 +6,7 @@ use wgpu_types::Limits;
 macro_rules! limits {
     ($($variant:ident = $field:ident, $advice:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-        pub(super) enum Limit {
+        pub(crate) enum Limit {
             $($variant,)*
         }
 

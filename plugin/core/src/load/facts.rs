@@ -1,0 +1,65 @@
+//! Scans a shader's text for what tells its variants apart.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::glsl;
+use crate::{
+    Language,
+    engine::{MATERIAL_BIND_GROUP, MESH_3D_GROUP, headers, wgsl},
+    hlsl,
+    source::{declarations, tokens},
+    unit::{Facts, Input, stated_stage},
+};
+
+impl Facts {
+    pub(super) fn of(
+        input: &Input,
+        language: Language,
+        constants: &BTreeSet<String>,
+        is_shadertoy: bool,
+    ) -> Self {
+        let files = input.files();
+        let texts = || files.iter().map(|file| &*file.text);
+        let may_lack_bindings = match language {
+            Language::Wgsl | Language::Spirv | Language::Slang => false,
+            Language::Glsl => files.iter().copied().any(glsl::has_unplaced),
+            Language::Hlsl | Language::Dxbc => true,
+        };
+        let (mut mentioned, steps): (BTreeSet<&str>, _) = match input {
+            Input::Wgsl(_) => wgsl::def_uses(texts()),
+            _ => {
+                let words = texts().flat_map(tokens::tokens).map(|token| token.text);
+                let words =
+                    hashbrown::HashSet::<_>::from_iter(words.filter(|word| tokens::is_word(word)));
+                (words.into_iter().collect(), BTreeMap::new())
+            }
+        };
+        mentioned.extend(constants.iter().map(String::as_str));
+        mentioned.extend(may_lack_bindings.then_some(MATERIAL_BIND_GROUP));
+        let usual_group = files.iter().copied().find_map(headers::material_group);
+        Self {
+            mentioned: mentioned.into_iter().map(str::to_owned).collect(),
+            steps,
+            pastes: matches!(input, Input::Text(_)) && texts().any(|text| text.contains("##")),
+            usual_group: usual_group.unwrap_or(MESH_3D_GROUP),
+            may_lack_bindings,
+            is_shadertoy,
+            is_library: !is_shadertoy && lacks_entry_point(input, language),
+        }
+    }
+}
+
+/// Whether nothing in a file or its name says that it can run.
+fn lacks_entry_point(input: &Input, language: Language) -> bool {
+    match input {
+        Input::Wgsl(imports) => !wgsl::has_entry_point(&imports.root.text),
+        Input::Text(includes) => {
+            let root = includes.root();
+            let has_entry_point = stated_stage(None, &root.path, &root.text).is_some()
+                || declarations::defines(&root.text, "main")
+                || language != Language::Glsl && hlsl::has_entry_point(includes);
+            !has_entry_point
+        }
+        Input::Binary(_) | Input::Sealed => false,
+    }
+}
