@@ -5,7 +5,10 @@ mod patch;
 
 use std::sync::LazyLock;
 
-use shader_kiln::{Compiler, Folder, Request, unstable::{decode_entry, encode_entry}};
+use shader_kiln::{
+    Compiler, Folder, Request,
+    unstable::{decode_entry, encode_entry},
+};
 
 static SAMPLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let files = Folder::new(concat!(

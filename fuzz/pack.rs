@@ -3,11 +3,9 @@
 
 mod patch;
 
-use shader_kiln::{Compiler, Request, pack::Pack, Context, MemoryFiles};
+use shader_kiln::{Compiler, Context, MemoryFiles, Request, pack::Pack};
 
 const SAMPLE: &[u8] = include_bytes!("../plugin/core/tests/stored/version_1/shaders.pack");
-
-
 
 /// Takes one of postcard's numbers off the front.
 fn take_number(bytes: &mut &[u8]) -> usize {
@@ -37,7 +35,8 @@ fn forged(which: usize, changes: &[u8]) -> Vec<u8> {
         let bytes = lz4_flex::decompress(stored, take_number(&mut rest)).unwrap();
         let bytes = patch::patched(&bytes, if number == which { changes } else { &[] });
         let stored = lz4_flex::compress(&bytes);
-        [stored.len(), bytes.len()].into_iter().for_each(|size| put_number(&mut index, size));
+        put_number(&mut index, stored.len());
+        put_number(&mut index, bytes.len());
         index.extend(blake3::hash(&stored).as_bytes());
         data.extend(stored);
         rest = &rest[32..];
@@ -58,17 +57,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let Ok(pack) = Pack::from_bytes("a", bytes) else { continue };
         drop((pack.verify(), pack.list()));
         let (no_files, packs) = (MemoryFiles::default(), [pack]);
-let shipped = Context::new(&no_files).with_packs(&packs);
+        let shipped = Context::new(&no_files).with_packs(&packs);
         for request in [
             Request::new("fill.comp").with_def("SCALE", 3u32),
             Request::new("wide.frag"),
             Request::new("sky.wgsl"),
         ] {
-            Compiler::default()
-                .compile_with(&request, shipped)
-                .result
-                .iter()
-                .for_each(|it| patch::use_module(it));
+            if let Ok(module) = Compiler::default().compile_with(&request, shipped).result {
+                patch::use_module(&module);
+            }
         }
     }
 });

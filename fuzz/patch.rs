@@ -1,6 +1,9 @@
 //! Reads a fuzzer's bytes as changes to a sample, which gets much further than bytes from nothing.
 
-use shader_kiln::{Module, Stage, Target, pipeline::{PipelineInterface, StageModule}};
+use shader_kiln::{
+    Module, Stage, Target,
+    pipeline::{PipelineInterface, StageModule},
+};
 
 /// Each four bytes are a place, what to do there, and a value.
 pub fn patched(sample: &[u8], changes: &[u8]) -> Vec<u8> {
@@ -29,7 +32,8 @@ pub fn use_module(module: &Module) {
     });
     let misfits =
         PipelineInterface { stages: &stages, groups: &[&[]], ..Default::default() }.check();
-    for diagnostic in TARGET.check(module).into_iter().chain(misfits.into_iter().map(|it| it.error))
+    for diagnostic in
+        TARGET.check(module).into_iter().chain(misfits.into_iter().map(|misfit| misfit.error))
     {
         drop(diagnostic.to_string());
     }

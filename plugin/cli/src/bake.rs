@@ -6,14 +6,14 @@ use indicatif::HumanBytes;
 use shader_kiln::{Bake, BakeError, Baked, recording::Recording};
 
 use crate::{
-    Trouble, Verdict,
+    CliError, Verdict,
     args::BakeArgs,
-    progress,
+    log, progress,
     root::{Root, print},
-    say, targets,
+    targets,
 };
 
-pub fn run(args: &BakeArgs) -> Result<Verdict, Trouble> {
+pub fn run(args: &BakeArgs) -> Result<Verdict, CliError> {
     let root = Root::open(&args.assets, &args.common)?;
     // A mistake in the settings is told with the file's real path.
     root.checker(&Recording::default(), &[])?;
@@ -37,14 +37,14 @@ pub fn run(args: &BakeArgs) -> Result<Verdict, Trouble> {
                 args.output.display(),
                 HumanBytes(bytes)
             )?;
-            Ok(Verdict::AllWell)
+            Ok(Verdict::Passed)
         }
         Err(BakeError::Shaders(diagnostics)) => {
             print(bake.project(), &diagnostics);
-            say(format_args!("error: {} was not written", args.output.display()));
-            Ok(Verdict::ShaderAtFault)
+            log(format_args!("error: {} was not written", args.output.display()));
+            Ok(Verdict::ShaderFailed)
         }
-        Err(BakeError::Setup(error)) => Err(Trouble::Settings(error)),
-        Err(other) => Err(Trouble::Usage(other.to_string())),
+        Err(BakeError::Setup(error)) => Err(CliError::Settings(error)),
+        Err(other) => Err(CliError::Usage(other.to_string())),
     }
 }

@@ -10,19 +10,19 @@ use rayon::prelude::*;
 use shader_kiln::{Folder, Target, check::Status, recording::Recording};
 
 use crate::{
-    Trouble, Verdict,
+    CliError, Verdict,
     args::CheckArgs,
-    progress,
-    report::{Checked, Report},
+    log, progress,
+    report::{Report, ShaderReport},
     root::{Root, display_path, localize, print, split_at_root},
-    say, targets,
+    targets,
     watch::Watch,
 };
 
 /// The roots of the last run. They know where Bevy's sources are, which is slow to find out.
 type Roots = BTreeMap<PathBuf, Root>;
 
-pub fn run(args: &CheckArgs) -> Result<Verdict, Trouble> {
+pub fn run(args: &CheckArgs) -> Result<Verdict, CliError> {
     let (targets, mut roots) = (targets::all(&args.scope)?, Roots::new());
     if !args.watch {
         return check(args, &targets, &mut roots);
@@ -31,16 +31,16 @@ pub fn run(args: &CheckArgs) -> Result<Verdict, Trouble> {
     let watch = Watch::new(folders, &args.scope.variants)?;
     loop {
         match check(args, &targets, &mut roots) {
-            Err(Trouble::Output(error)) => return Err(error.into()),
-            Err(trouble) => say(trouble),
+            Err(CliError::Output(error)) => return Err(error.into()),
+            Err(error) => log(error),
             Ok(_) => {}
         }
-        say("Waiting for a change.");
+        log("Waiting for a change.");
         watch.wait(|file| roots.values().any(|root| root.project.has_read(file)))?;
     }
 }
 
-fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verdict, Trouble> {
+fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verdict, CliError> {
     let mut recording = Recording::default();
     for file in &args.scope.variants {
         recording.merge(Recording::read(file)?);
@@ -56,18 +56,23 @@ fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verd
     let checkers = shaders.iter().map(|(path, shaders)| {
         Ok((&roots[path].project, roots[path].checker(&recording, targets)?, shaders))
     });
-    let checkers: Vec<_> = checkers.collect::<Result<_, Trouble>>()?;
+    let checkers: Vec<_> = checkers.collect::<Result<_, CliError>>()?;
 
     let bar = progress::bar(shaders.values().map(BTreeSet::len).sum());
-    let all =
-        checkers.par_iter().flat_map(|it| it.2.par_iter().map(move |shader| (it.0, &it.1, shader)));
+    let all = checkers.par_iter().flat_map(|(project, checker, shaders)| {
+        shaders.par_iter().map(move |shader| (*project, checker, shader))
+    });
     let checked = all.map(|(project, checker, shader)| {
         let findings = checker.check(&args.common.request(shader));
         bar.inc(1);
-        Checked {
+        ShaderReport {
             path: display_path(project, shader),
             statuses: findings.statuses,
-            diagnostics: findings.diagnostics.into_iter().map(|it| localize(project, it)).collect(),
+            diagnostics: findings
+                .diagnostics
+                .into_iter()
+                .map(|found| localize(project, found))
+                .collect(),
         }
     });
     let mut report = Report { targets, shaders: checked.collect(), compiled: 0, cache_hits: 0 };
@@ -80,28 +85,30 @@ fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verd
         report.compiled += checker.compiled();
         report.cache_hits += checker.cache_hits();
     }
-    if let Some((project, checker, _)) = checkers.iter().find(|it| it.1.cache_trouble().is_some()) {
+    if let Some((project, checker, _)) =
+        checkers.iter().find(|(_, checker, _)| checker.cache_trouble().is_some())
+    {
         print(project, checker.cache_trouble());
     }
 
     report.write(&mut io::BufWriter::new(io::stdout().lock()), args.format)?;
-    let passes = |it: &Checked| {
-        it.status() == Status::Ok && (!args.deny_warnings || it.diagnostics.is_empty())
+    let passes = |shader: &ShaderReport| {
+        shader.status() == Status::Ok && (!args.deny_warnings || shader.diagnostics.is_empty())
     };
     Ok(if report.shaders.iter().all(passes) && !(args.deny_warnings && has_other_warnings) {
-        Verdict::AllWell
+        Verdict::Passed
     } else {
-        Verdict::ShaderAtFault
+        Verdict::ShaderFailed
     })
 }
 
-fn shaders_by_root(paths: &[PathBuf]) -> Result<BTreeMap<PathBuf, BTreeSet<String>>, Trouble> {
+fn shaders_by_root(paths: &[PathBuf]) -> Result<BTreeMap<PathBuf, BTreeSet<String>>, CliError> {
     let mut roots = BTreeMap::<_, BTreeSet<_>>::new();
     for path in paths {
         if path.is_dir() {
             let shaders = Folder::new(path).shaders();
             if shaders.is_empty() {
-                say(format_args!("warning: there are no shaders in {}", path.display()));
+                log(format_args!("warning: there are no shaders in {}", path.display()));
             }
             roots.entry(path.clone()).or_default().extend(shaders);
         } else {

@@ -6,10 +6,11 @@ use clap::ValueEnum;
 use shader_kiln::{Diagnostic, Module, Target, output::TextFormat};
 
 use crate::{
-    Trouble, Verdict,
+    CliError, Verdict,
     args::{CompileArgs, Emit},
+    log,
     root::{Root, print},
-    say, targets,
+    targets,
 };
 
 /// The extensions that promise each format.
@@ -21,7 +22,7 @@ const EXTENSIONS: &[(Emit, &[&str])] = &[
     (Emit::Glsl, &["glsl", "essl", "vert", "frag", "comp"]),
 ];
 
-pub fn run(args: &CompileArgs) -> Result<Verdict, Trouble> {
+pub fn run(args: &CompileArgs) -> Result<Verdict, CliError> {
     let for_defs = targets::named(args.target.as_deref().unwrap_or("desktop"))?;
     let gate = if args.target.is_some() { for_defs.clone() } else { targets::named("max")? };
     let (Root { project, compiler }, request) =
@@ -38,20 +39,20 @@ pub fn run(args: &CompileArgs) -> Result<Verdict, Trouble> {
         Ok(fit) => fit,
         Err(errors) => {
             print(project, &errors);
-            return Ok(Verdict::ShaderAtFault);
+            return Ok(Verdict::ShaderFailed);
         }
     };
     print(project, &fit.warning);
     warn_of_misleading_name(&args.output, args.emit);
-    fs::write(&args.output, fit.value).map_err(Trouble::file(&args.output))?;
+    fs::write(&args.output, fit.value).map_err(CliError::file(&args.output))?;
     if let Some(depfile) = &args.depfile {
         let files =
             read.iter().filter_map(|path| project.locate(path)).filter(|file| file.is_file());
         let rule: String = files.map(|file| format!(" \\\n  {}", for_make(&file))).collect();
         fs::write(depfile, format!("{}:{rule}\n", for_make(&args.output)))
-            .map_err(Trouble::file(depfile))?;
+            .map_err(CliError::file(depfile))?;
     }
-    Ok(Verdict::AllWell)
+    Ok(Verdict::Passed)
 }
 
 /// The output's bytes, or why the target cannot run the module in that form.
@@ -76,10 +77,10 @@ fn warn_of_misleading_name(output: &Path, written: Emit) {
     if let Some(&(promised, _)) = promised
         && promised != written
         && let [Some(promised), Some(written)] =
-            [promised, written].map(|it| it.to_possible_value())
+            [promised, written].map(|format| format.to_possible_value())
     {
         let (promised, written) = (promised.get_name(), written.get_name());
-        say(format_args!(
+        log(format_args!(
             "warning: {} is named as {promised}, but it holds {written}. Pass `--emit {promised}` for that",
             output.display()
         ));

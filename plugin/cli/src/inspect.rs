@@ -10,13 +10,13 @@ use shader_kiln::{
 };
 
 use crate::{
-    Trouble, Verdict,
+    CliError, Verdict,
     args::{InspectArgs, InspectFormat},
     root::{Root, display_path, print},
     targets,
 };
 
-pub fn run(args: &InspectArgs) -> Result<Verdict, Trouble> {
+pub fn run(args: &InspectArgs) -> Result<Verdict, CliError> {
     let target = targets::named(&args.target)?;
     let (Root { project, compiler }, request) = Root::of_file(&args.file, &args.common, &target)?;
     let module = match compiler.compile_with(&request.for_target(&target), project.context()).result
@@ -24,7 +24,7 @@ pub fn run(args: &InspectArgs) -> Result<Verdict, Trouble> {
         Ok(module) => module,
         Err(errors) => {
             print(&project, &errors);
-            return Ok(Verdict::ShaderAtFault);
+            return Ok(Verdict::ShaderFailed);
         }
     };
     print(&project, module.warnings());
@@ -38,7 +38,7 @@ pub fn run(args: &InspectArgs) -> Result<Verdict, Trouble> {
         &project,
         &targets::named("max")?.check(&module).into_iter().map(as_warning).collect::<Vec<_>>(),
     );
-    Ok(Verdict::AllWell)
+    Ok(Verdict::Passed)
 }
 
 /// `inspect` succeeds on any shader that compiles, but says so if wgpu cannot run it.
@@ -124,9 +124,9 @@ fn to_json(
         }
         if let Some(buffer) = buffer(module, found) {
             binding["min_size"] = buffer.min_size.into();
-            binding["fields"] = serde_json::Value::from_iter(fields(module, found).iter().map(
-                |it| json!({"name": it.name, "offset": it.offset, "size": it.size, "type": it.ty}),
-            ));
+            binding["fields"] = fields(module, found).iter().map(
+                |field| json!({"name": field.name, "offset": field.offset, "size": field.size, "type": field.ty}),
+            ).collect::<serde_json::Value>();
         }
         binding
     });
@@ -144,8 +144,8 @@ fn to_json(
         "spirv_version": format!("{major}.{minor}"),
         "capabilities": reflection.capabilities,
         "extensions": reflection.extensions,
-        "entry_points": Vec::from_iter(entry_points),
-        "bindings": Vec::from_iter(bindings),
-        "needs": Vec::from_iter(needs),
+        "entry_points": entry_points.collect::<Vec<_>>(),
+        "bindings": bindings.collect::<Vec<_>>(),
+        "needs": needs.collect::<Vec<_>>(),
     })
 }

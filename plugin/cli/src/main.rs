@@ -28,13 +28,13 @@ use args::{Cli, Command};
 /// How a command that could run ended.
 #[derive(Clone, Copy, PartialEq)]
 enum Verdict {
-    AllWell,
-    ShaderAtFault,
+    Passed,
+    ShaderFailed,
 }
 
 /// Why a command could not run.
 #[derive(Debug, thiserror::Error)]
-enum Trouble {
+enum CliError {
     #[error("error: {}: {source}", path.display())]
     File { path: PathBuf, source: io::Error },
     #[error("error: cannot write the output: {0}")]
@@ -45,13 +45,13 @@ enum Trouble {
     Usage(String),
 }
 
-impl From<Diagnostic> for Trouble {
+impl From<Diagnostic> for CliError {
     fn from(error: Diagnostic) -> Self {
         Self::Settings(Box::new(error))
     }
 }
 
-impl Trouble {
+impl CliError {
     fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         let path = path.into();
         |source| Self::File { path, source }
@@ -59,16 +59,16 @@ impl Trouble {
 }
 
 /// Writes a line to standard error. `eprintln!` would panic once a pipe's reader has gone.
-fn say(line: impl Display) {
+fn log(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-fn write_completions(shell: clap_complete::Shell) -> Result<Verdict, Trouble> {
+fn write_completions(shell: clap_complete::Shell) -> Result<Verdict, CliError> {
     // The generator panics if it cannot write.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "shader-kiln", &mut script);
     io::stdout().write_all(&script)?;
-    Ok(Verdict::AllWell)
+    Ok(Verdict::Passed)
 }
 
 fn main() -> ExitCode {
@@ -83,10 +83,10 @@ fn main() -> ExitCode {
         Command::Completions { shell } => write_completions(shell),
     };
     match result {
-        Ok(Verdict::AllWell) => ExitCode::SUCCESS,
-        Ok(Verdict::ShaderAtFault) => ExitCode::from(1),
-        Err(trouble) => {
-            say(trouble);
+        Ok(Verdict::Passed) => ExitCode::SUCCESS,
+        Ok(Verdict::ShaderFailed) => ExitCode::from(1),
+        Err(error) => {
+            log(error);
             ExitCode::from(2)
         }
     }

@@ -7,9 +7,9 @@ use shader_kiln::{
     pack::{ListedVariant, Pack},
 };
 
-use crate::{Trouble, Verdict, args::PackCommand, say};
+use crate::{CliError, Verdict, args::PackCommand, log};
 
-pub fn run(command: &PackCommand) -> Result<Verdict, Trouble> {
+pub fn run(command: &PackCommand) -> Result<Verdict, CliError> {
     let (PackCommand::List { pack: path } | PackCommand::Verify { pack: path }) = command;
     let is_list = matches!(command, PackCommand::List { .. });
     let pack = Pack::open(path)
@@ -18,21 +18,22 @@ pub fn run(command: &PackCommand) -> Result<Verdict, Trouble> {
         Ok(pack) => pack,
         Err(error) if error.code == Code::Unreadable => return Err(error.into()),
         Err(error) => {
-            say(error);
-            return Ok(Verdict::ShaderAtFault);
+            log(error);
+            return Ok(Verdict::ShaderFailed);
         }
     };
     let (lines, out) = (pack.list(), &mut io::BufWriter::new(io::stdout().lock()));
-    for ListedVariant { path, variant, bytes, .. } in lines.iter().filter(|_| is_list) {
-        match variant {
-            Some(variant) => writeln!(out, "{path}  {bytes} bytes  {variant}")?,
-            None => writeln!(out, "{path}  no variants")?,
+    if is_list {
+        for ListedVariant { path, variant, bytes, .. } in &lines {
+            match variant {
+                Some(variant) => writeln!(out, "{path}  {bytes} bytes  {variant}")?,
+                None => writeln!(out, "{path}  no variants")?,
+            }
         }
-    }
-    if !is_list {
+    } else {
         let variants = lines.iter().filter(|line| line.variant.is_some()).count();
         writeln!(out, "{}: ok, {variants} variants", path.display())?;
     }
     out.flush()?;
-    Ok(Verdict::AllWell)
+    Ok(Verdict::Passed)
 }

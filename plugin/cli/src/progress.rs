@@ -2,7 +2,7 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// It disappears when it is dropped.
+/// Makes a bar that disappears when it is dropped.
 pub fn bar(shaders: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:40} {pos}/{len} shaders, {elapsed}");
     ProgressBar::new(shaders as u64)

@@ -13,20 +13,20 @@ use crate::args::CheckFormat;
 /// One run's results.
 pub struct Report<'a> {
     pub targets: &'a [Target],
-    pub shaders: Vec<Checked>,
+    pub shaders: Vec<ShaderReport>,
     pub compiled: usize,
     pub cache_hits: usize,
 }
 
-/// One shader's.
-pub struct Checked {
+/// One shader's results.
+pub struct ShaderReport {
     pub path: String,
-    /// One for each target.
+    /// The shader's status on each target.
     pub statuses: Vec<Status>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl Checked {
+impl ShaderReport {
     pub fn status(&self) -> Status {
         self.statuses.iter().copied().max().unwrap_or_default()
     }
@@ -43,8 +43,11 @@ impl Report<'_> {
         };
         // A fault in an include is told once, not once for every shader that includes it.
         let mut seen = HashSet::new();
-        for diagnostic in
-            self.shaders.iter().flat_map(|it| &it.diagnostics).filter(|it| seen.insert(*it))
+        for diagnostic in self
+            .shaders
+            .iter()
+            .flat_map(|shader| &shader.diagnostics)
+            .filter(|found| seen.insert(*found))
         {
             writeln!(out, "{}", render(diagnostic))?;
         }
@@ -64,9 +67,13 @@ impl Report<'_> {
     }
 
     fn write_table(&self, out: &mut impl Write) -> io::Result<()> {
-        let mut rows = vec![Vec::from_iter(
-            ["shader"].into_iter().chain(self.targets.iter().map(Target::name)).map(str::to_owned),
-        )];
+        let mut rows = vec![
+            ["shader"]
+                .into_iter()
+                .chain(self.targets.iter().map(Target::name))
+                .map(str::to_owned)
+                .collect::<Vec<_>>(),
+        ];
         rows.extend(self.shaders.iter().map(|shader| {
             [shader.path.clone()]
                 .into_iter()
@@ -75,10 +82,10 @@ impl Report<'_> {
         }));
         let width =
             |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        let widths = Vec::from_iter((0..=self.targets.len()).map(width));
+        let widths: Vec<_> = (0..=self.targets.len()).map(width).collect();
         for row in &rows {
             let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:<width$}"));
-            writeln!(out, "{}", Vec::from_iter(cells).join("  ").trim_end())?;
+            writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
         }
         writeln!(out)
     }
@@ -100,11 +107,11 @@ impl Report<'_> {
             json!({
                 "path": shader.path,
                 "status": shader.status().to_string(),
-                "targets": serde_json::Value::from_iter(by_target.map(|(target, status)| (target.name(), status.to_string()))),
-                "diagnostics": Vec::from_iter(shader.diagnostics.iter().map(diagnostic)),
+                "targets": by_target.map(|(target, status)| (target.name(), status.to_string())).collect::<serde_json::Value>(),
+                "diagnostics": shader.diagnostics.iter().map(diagnostic).collect::<Vec<_>>(),
             })
         });
-        json!({"shaders": Vec::from_iter(shaders), "compiled": self.compiled, "cache_hits": self.cache_hits})
+        json!({"shaders": shaders.collect::<Vec<_>>(), "compiled": self.compiled, "cache_hits": self.cache_hits})
     }
 }
 

@@ -11,7 +11,7 @@ use shader_kiln::{
     recording::Recording,
 };
 
-use crate::{Trouble, args::CommonArgs, say};
+use crate::{CliError, args::CommonArgs, log};
 
 /// An asset root, with the compiler for its shaders.
 pub struct Root {
@@ -20,23 +20,24 @@ pub struct Root {
 }
 
 impl Root {
-    pub fn open(root: &Path, args: &CommonArgs) -> Result<Self, Trouble> {
+    pub fn open(root: &Path, args: &CommonArgs) -> Result<Self, CliError> {
         let mut folder = Folder::new(root);
         let mut settings = Settings::default();
         // Each `-I` folder is a numbered source, which keeps its real path out of cache keys.
         for (number, dir) in args.include_dirs.iter().enumerate() {
-            fs::read_dir(dir).map_err(Trouble::file(dir))?;
+            fs::read_dir(dir).map_err(CliError::file(dir))?;
             folder = folder.with_source(&format!("include{number}"), dir);
             settings = settings.with_include_path(format!("include{number}://"));
         }
-        let compiler = Compiler::default()
+        let mut compiler = Compiler::default()
             .with_settings(settings)
             .with_cache_limit(u64::from(args.cache_limit) << 20);
-        let cache = args.cache.path().filter(|_| !args.no_cache);
-        Ok(Self {
-            project: Project::new(folder),
-            compiler: cache.into_iter().fold(compiler, Compiler::with_cache_dir),
-        })
+        if !args.no_cache
+            && let Some(cache) = args.cache.path()
+        {
+            compiler = compiler.with_cache_dir(cache);
+        }
+        Ok(Self { project: Project::new(folder), compiler })
     }
 
     /// The root that a file is under, and the request for it with the defs that Bevy would give it.
@@ -44,7 +45,7 @@ impl Root {
         file: &Path,
         args: &CommonArgs,
         target: &Target,
-    ) -> Result<(Self, Request), Trouble> {
+    ) -> Result<(Self, Request), CliError> {
         let (root, asset_path) = split_at_root(file)?;
         let root = Self::open(&root, args)?;
         let request = root
@@ -57,7 +58,7 @@ impl Root {
         &'a self,
         recording: &'a Recording,
         targets: &'a [Target],
-    ) -> Result<Checker<'a>, Trouble> {
+    ) -> Result<Checker<'a>, CliError> {
         let checker = Checker::new(&self.compiler, &self.project, recording, targets);
         Ok(checker.map_err(|error| localize(&self.project, error))?)
     }
@@ -80,20 +81,21 @@ pub fn localize(project: &Project, mut diagnostic: Diagnostic) -> Diagnostic {
 /// Prints diagnostics to standard error.
 pub fn print<'a>(project: &Project, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
     for diagnostic in diagnostics {
-        say(format_args!("{}\n", localize(project, diagnostic.clone())));
+        log(format_args!("{}\n", localize(project, diagnostic.clone())));
     }
 }
 
 /// A file's asset root and its path under it. The root is the nearest folder above the file that
 /// has a `kiln.ron` or is named `assets`, otherwise the file's own folder.
-pub fn split_at_root(file: &Path) -> Result<(PathBuf, String), Trouble> {
+pub fn split_at_root(file: &Path) -> Result<(PathBuf, String), CliError> {
     let split = || {
         if fs::metadata(file)?.is_dir() {
             return Err(io::ErrorKind::IsADirectory.into());
         }
-        let absolute = match file.components().any(|part| part == Component::ParentDir) {
-            true => fs::canonicalize(file)?,
-            false => path::absolute(file)?,
+        let absolute = if file.components().any(|part| part == Component::ParentDir) {
+            fs::canonicalize(file)?
+        } else {
+            path::absolute(file)?
         };
         let mut above = absolute.ancestors().skip(1);
         let own_folder = above.clone().next().ok_or(io::ErrorKind::NotFound)?;
@@ -101,7 +103,7 @@ pub fn split_at_root(file: &Path) -> Result<(PathBuf, String), Trouble> {
             .find(|folder| folder.ends_with("assets") || folder.join(SETTINGS_FILE).is_file())
             .unwrap_or(own_folder);
         let parts = absolute.iter().skip(root.iter().count());
-        let asset_path = Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/");
+        let asset_path = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
         let here = env::current_dir()?;
         let root = match root.strip_prefix(here) {
             Ok(relative) if file.is_relative() => Path::new(".").join(relative),
@@ -109,5 +111,5 @@ pub fn split_at_root(file: &Path) -> Result<(PathBuf, String), Trouble> {
         };
         Ok((root, asset_path))
     };
-    split().map_err(Trouble::file(file))
+    split().map_err(CliError::file(file))
 }

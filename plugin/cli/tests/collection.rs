@@ -36,9 +36,10 @@ impl Collection {
             command.args(["--lang", &language]);
         }
         let output = command.output().unwrap();
-        match output.status.success() || arguments[0] == "check" {
-            true => Ok(output.stdout),
-            false => Err(String::from_utf8_lossy(&output.stderr).into_owned()),
+        if output.status.success() || arguments[0] == "check" {
+            Ok(output.stdout)
+        } else {
+            Err(String::from_utf8_lossy(&output.stderr).into_owned())
         }
     }
 

@@ -31,10 +31,13 @@ type Names = BTreeSet<String>;
 fn corpus() -> (PathBuf, Vec<(String, Names)>) {
     let folder = env::var_os("KILN_GLSLANG_CORPUS").expect("set KILN_GLSLANG_CORPUS to the corpus");
     let table = fs::read_to_string(Path::new(&folder).join("capabilities.tsv")).unwrap();
-    let rows = Vec::from_iter(table.lines().map(|line| {
-        let (file, names) = line.split_once('\t').unwrap();
-        (file.to_owned(), names.split_whitespace().map(str::to_owned).collect())
-    }));
+    let rows: Vec<_> = table
+        .lines()
+        .map(|line| {
+            let (file, names) = line.split_once('\t').unwrap();
+            (file.to_owned(), names.split_whitespace().map(str::to_owned).collect())
+        })
+        .collect();
     assert!(!rows.is_empty());
     (folder.into(), rows)
 }
@@ -66,9 +69,12 @@ fn inspect_lists_each_shaders_capabilities() {
     let ((folder, rows), cache) = (corpus(), tempfile::tempdir().unwrap());
     // One process fills the cache, so that glslang starts once and not for every file.
     run("check", &folder, cache.path());
-    let wrong = Vec::from_iter(rows.iter().filter_map(|(file, expected)| {
-        difference(file, expected, inspect(&folder.join(file), cache.path()))
-    }));
+    let wrong: Vec<_> = rows
+        .iter()
+        .filter_map(|(file, expected)| {
+            difference(file, expected, inspect(&folder.join(file), cache.path()))
+        })
+        .collect();
     assert!(wrong.is_empty(), "{} of {} differ:\n{}", wrong.len(), rows.len(), wrong.join("\n"));
 }
 
@@ -77,16 +83,19 @@ fn image_and_number_capabilities_are_found_when_none_is_declared() {
     let ((folder, rows), scratch) = (corpus(), tempfile::tempdir().unwrap());
     let (files, stripped) = (Folder::new(&folder), scratch.path().join("stripped.spv"));
     let inferable = Names::from(INFERRED.map(str::to_owned));
-    let wrong = Vec::from_iter(rows.iter().filter_map(|(file, expected)| {
-        let written = Compiler::default().spirv_as_written(&Request::new(file), &files);
-        let found = written.map_err(|errors| errors[0].message.clone()).and_then(|words| {
-            fs::write(&stripped, without_capabilities(&words)).unwrap();
-            inspect(&stripped, scratch.path())
-        });
-        let mut used = expected & &inferable;
-        used.retain(|name| (&**file, &**name) != NEEDLESS);
-        difference(file, &used, found.map(|found| &found & &inferable))
-    }));
+    let wrong: Vec<_> = rows
+        .iter()
+        .filter_map(|(file, expected)| {
+            let written = Compiler::default().spirv_as_written(&Request::new(file), &files);
+            let found = written.map_err(|errors| errors[0].message.clone()).and_then(|words| {
+                fs::write(&stripped, without_capabilities(&words)).unwrap();
+                inspect(&stripped, scratch.path())
+            });
+            let mut used = expected & &inferable;
+            used.retain(|name| (&**file, &**name) != NEEDLESS);
+            difference(file, &used, found.map(|found| &found & &inferable))
+        })
+        .collect();
     assert!(wrong.is_empty(), "{} of {} differ:\n{}", wrong.len(), rows.len(), wrong.join("\n"));
 }
 

@@ -79,7 +79,7 @@ pub(crate) fn validate(module: &Module) -> Written<ModuleInfo> {
 }
 
 /// A bound resource, as a pipeline's layout would list it.
-struct Resource<'a> {
+struct BoundResource<'a> {
     binding: ResourceBinding,
     variable: &'a GlobalVariable,
     /// Its type, or that of each element if it is a binding array.
@@ -89,7 +89,7 @@ struct Resource<'a> {
 }
 
 /// The resources that a module's entry points use, in the order of their groups and bindings.
-fn resources<'a>(module: &'a Module, info: &ModuleInfo) -> Vec<Resource<'a>> {
+fn resources<'a>(module: &'a Module, info: &ModuleInfo) -> Vec<BoundResource<'a>> {
     let entries = || (0..module.entry_points.len()).map(|entry| info.get_entry_point(entry));
     let used = (module.global_variables.iter())
         .filter(|(handle, _)| entries().any(|uses| !uses[*handle].is_empty()));
@@ -101,7 +101,12 @@ fn resources<'a>(module: &'a Module, info: &ModuleInfo) -> Vec<Resource<'a>> {
             TypeInner::BindingArray { base, .. } => (base, Some(ASSUMED_ARRAY_LENGTH)),
             _ => (variable.ty, None),
         };
-        Some(Resource { binding: variable.binding?, variable, ty: &module.types[ty].inner, count })
+        Some(BoundResource {
+            binding: variable.binding?,
+            variable,
+            ty: &module.types[ty].inner,
+            count,
+        })
     });
     let mut resources: Vec<_> = bound.collect();
     resources.sort_by_key(|resource| resource.binding);

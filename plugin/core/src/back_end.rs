@@ -47,7 +47,7 @@ impl BackEnd {
         })
     }
 
-    /// Its name in profiles.
+    /// The back end's name in profiles.
     pub fn name(self) -> &'static str {
         match self {
             Self::Vulkan => "vulkan",
@@ -61,7 +61,7 @@ impl BackEnd {
     }
 }
 
-/// Its name in messages.
+/// Prints the back end's name for messages.
 impl fmt::Display for BackEnd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::{
     Code, Compiler, Diagnostic, Folder, Request, Severity, Target,
     check::{Checker, Project, request_of_recorded},
-    pack::Writer,
+    pack::PackWriter,
     recording::Recording,
 };
 
@@ -61,7 +61,7 @@ pub struct Baked {
 #[non_exhaustive]
 pub enum BakeError {
     /// Shaders do not compile, or have no form for a target. Their warnings are here too.
-    #[error("{}", Vec::from_iter(.0.iter().map(ToString::to_string)).join("\n\n"))]
+    #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n\n"))]
     Shaders(Vec<Diagnostic>),
     /// The settings or a recording are wrong, or a file cannot be read or written.
     #[error(transparent)]
@@ -131,7 +131,7 @@ impl Bake {
         progress: &(dyn Fn(usize) + Sync),
     ) -> Result<Baked, BakeError> {
         let Self { project, compiler, .. } = self;
-        let trouble = |path: &Path, what: &str, error: io::Error| {
+        let io_error = |path: &Path, what: &str, error: io::Error| {
             Diagnostic::error(
                 Code::Unreadable,
                 &path.display().to_string(),
@@ -139,23 +139,27 @@ impl Bake {
             )
         };
         let root = project.locate("").unwrap_or_default();
-        fs::read_dir(&root).map_err(|error| trouble(&root, "read the asset folder", error))?;
+        fs::read_dir(&root).map_err(|error| io_error(&root, "read the asset folder", error))?;
         let mut recording = Recording::default();
         for file in &self.recordings {
             recording.merge(Recording::read(file)?);
         }
         let by_default = Target::built_in("desktop").filter(|_| self.targets.is_empty());
-        let targets = Vec::from_iter(self.targets.iter().cloned().chain(by_default));
+        let targets: Vec<_> = self.targets.iter().cloned().chain(by_default).collect();
         let mut checker = Checker::new(compiler, project, &recording, &targets)?;
         checker.is_baking = true;
 
         let own = project.shaders();
         let mut others = checker.recorded();
-        own.iter().for_each(|path| _ = others.remove(path.as_str()));
+        for path in &own {
+            others.remove(path.as_str());
+        }
         others.retain(|path| project.locate(path).is_some_and(|file| file.is_file()));
-        let requests = Vec::from_iter(
-            own.iter().map(|path| request(path)).chain(others.into_iter().map(request_of_recorded)),
-        );
+        let requests: Vec<_> = own
+            .iter()
+            .map(|path| request(path))
+            .chain(others.into_iter().map(request_of_recorded))
+            .collect();
         let check = |request| {
             let findings = checker.check(request);
             progress(requests.len());
@@ -164,16 +168,17 @@ impl Bake {
         let findings: Vec<_> = requests.par_iter().map(check).collect();
 
         let mut diagnostics = checker.missing_shaders();
-        let mut writer = Writer::default();
+        let mut writer = PackWriter::default();
         for (asked, findings) in requests.iter().zip(findings) {
             // A game falls back on Bevy's own composition of what is not its own.
-            let severity =
-                |it: &Diagnostic| if asked.is_foreign { Severity::Warning } else { it.severity };
+            let severity = |found: &Diagnostic| {
+                if asked.is_foreign { Severity::Warning } else { found.severity }
+            };
             diagnostics.extend(
                 findings
                     .diagnostics
                     .into_iter()
-                    .map(|it| Diagnostic { severity: severity(&it), ..it }),
+                    .map(|found| Diagnostic { severity: severity(&found), ..found }),
             );
             if let Ok(sources) = compiler.sources(asked, project.context()) {
                 writer.add_shader(&sources, asked);
@@ -195,7 +200,7 @@ impl Bake {
 
         let (shaders, variants) = writer.counts();
         let bytes = writer.finish(&recording, &pack.display().to_string())?;
-        replace(pack, &bytes).map_err(|error| trouble(pack, "write the pack", error))?;
+        replace(pack, &bytes).map_err(|error| io_error(pack, "write the pack", error))?;
         Ok(Baked {
             shaders,
             variants,

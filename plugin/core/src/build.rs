@@ -1,4 +1,4 @@
-//! From a unit to a module: translate, legalize, reflect.
+//! Turns a unit into a module: it translates, legalizes and reflects.
 
 mod served;
 
@@ -12,7 +12,7 @@ use crate::{
     spirv,
     unit::Unit,
 };
-use served::{Chooser, Served};
+use served::{FormatSelector, Served};
 
 pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     let advised = |errors: Vec<Diagnostic>| {
@@ -28,7 +28,8 @@ fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
         front::translate(unit)?;
     unit.cancellation.check(&unit.path)?;
     spirv::Workload::of(&module, unit).check_as_written()?;
-    let unlinked = Vec::from_iter(warnings.extract_if(.., |it| it.severity == Severity::Error));
+    let unlinked: Vec<_> =
+        warnings.extract_if(.., |found| found.severity == Severity::Error).collect();
     warnings.extend(legalize::dropped_precision(&module, unit));
     let mut reflection = Reflection::as_written(&module);
 
@@ -41,9 +42,10 @@ fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
         legalize::run(&mut module, unit, &uniforms_as_storage)
     };
     unit.cancellation.check(&unit.path)?;
-    let software_obstacle = match refusal.is_none() || wgsl.is_some() {
-        true => spirv::Workload::of(&module, unit).check_for_driver()?,
-        false => None,
+    let software_obstacle = if refusal.is_none() || wgsl.is_some() {
+        spirv::Workload::of(&module, unit).check_for_driver()?
+    } else {
+        None
     };
     let locator = Locator::new(unit, &module);
     let mut analysis = Analysis::default();
@@ -52,13 +54,13 @@ fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
             analysis = Analysis::of(&source.module, &locator)?;
             let needed = analysis.capabilities();
             let read = refusal.is_none().then(|| spirv::read_back(&module, unit, needed).ok());
-            Chooser { unit, locator: &locator, needed }.for_wgsl(&source, read.flatten())
+            FormatSelector { unit, locator: &locator, needed }.for_wgsl(&source, read.flatten())
         }
         (None, Some(refusal)) => Err(refusal),
         (None, None) => match spirv::read_back(&module, unit, Capabilities::all()) {
             Ok(read) => {
                 analysis = Analysis::of(&read.module, &locator)?;
-                Chooser { unit, locator: &locator, needed: analysis.capabilities() }
+                FormatSelector { unit, locator: &locator, needed: analysis.capabilities() }
                     .for_spirv(&read)
             }
             Err(unreadable) => Err(unreadable),

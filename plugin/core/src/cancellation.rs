@@ -32,9 +32,10 @@ impl Cancellation {
 
     /// Fails if the flag is set, with an error of a kind that no cache stores.
     pub(crate) fn check(&self, path: &str) -> Result<(), Diagnostic> {
-        match self.is_cancelled() {
-            true => Err(Diagnostic::error(Code::Internal, path, "the compile was cancelled")),
-            false => Ok(()),
+        if self.is_cancelled() {
+            Err(Diagnostic::error(Code::Internal, path, "the compile was cancelled"))
+        } else {
+            Ok(())
         }
     }
 }

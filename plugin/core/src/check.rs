@@ -88,21 +88,23 @@ pub struct Checker<'a> {
     /// The recorded pipelines that use each shader.
     users: HashMap<&'a str, Vec<&'a RecordedPipeline>>,
     targets: &'a [Target],
-    /// Those of the settings, which give only warnings.
+    /// The targets that the settings name, which give only warnings.
     ship_to: Vec<Target>,
-    /// Also compile what a game might ask for, though nothing says that it will.
+    /// Whether to also compile the variants that a game might ask for, though nothing says that it
+    /// will.
     pub(crate) is_baking: bool,
     compiled: AtomicUsize,
     cache_hits: AtomicUsize,
     cache_trouble: OnceLock<Diagnostic>,
 }
 
-/// The work on one shader.
-struct Study<'a> {
+/// Checks one shader in all its variants.
+struct ShaderCheck<'a> {
     checker: &'a Checker<'a>,
     request: &'a Request,
     sources: Arc<Sources>,
-    /// Holding them lets variants whose defs make no difference share one compile.
+    /// The modules so far. Holding them lets variants whose defs make no difference share one
+    /// compile.
     modules: Mutex<Vec<(Request, Arc<Module>)>>,
 }
 
@@ -117,7 +119,9 @@ impl<'a> Checker<'a> {
     ) -> Result<Self, Diagnostic> {
         let mut users = HashMap::<_, Vec<_>>::new();
         for pipeline in recording.pipelines() {
-            for shader in HashSet::<&str>::from_iter(pipeline.stages().map(|(_, it)| &*it.shader)) {
+            let shaders: HashSet<&str> =
+                pipeline.stages().map(|(_, stage)| &*stage.shader).collect();
+            for shader in shaders {
                 users.entry(shader).or_default().push(pipeline);
             }
         }
@@ -196,26 +200,29 @@ impl<'a> Checker<'a> {
         if let Some(warning) = self.lacks_bevy(&sources, request) {
             return same_for_all(warning.into());
         }
-        let study = Study { checker: self, request, sources, modules: Mutex::default() };
+        let shader_check =
+            ShaderCheck { checker: self, request, sources, modules: Mutex::default() };
         let mut findings = Findings::default();
         for target in self.targets {
-            let found = study.on(target);
+            let found = shader_check.check_on(target);
             findings.statuses.push(Status::of(&found));
             findings.diagnostics.extend(found);
         }
         if findings.statuses.iter().all(|status| *status == Status::Ok) {
             for target in &self.ship_to {
-                let errors =
-                    study.on(target).into_iter().filter(|it| it.severity == Severity::Error);
+                let errors = shader_check
+                    .check_on(target)
+                    .into_iter()
+                    .filter(|found| found.severity == Severity::Error);
                 findings.diagnostics.extend(errors.map(|error| target.ship_warning(error)));
             }
-            findings.diagnostics.extend(study.recorded_misfits());
+            findings.diagnostics.extend(shader_check.recorded_misfits());
             if Status::of(&findings.diagnostics) == Status::Error {
                 findings.statuses.fill(Status::Error);
             } else if self.is_baking {
-                study.add_spares();
+                shader_check.compile_unchecked_variants();
                 findings.modules =
-                    study.modules.into_inner().unwrap_or_else(PoisonError::into_inner);
+                    shader_check.modules.into_inner().unwrap_or_else(PoisonError::into_inner);
             }
         }
         let mut seen = HashSet::new();
@@ -254,20 +261,20 @@ impl<'a> Checker<'a> {
     }
 }
 
-impl Study<'_> {
-    fn on(&self, target: &Target) -> Vec<Diagnostic> {
+impl ShaderCheck<'_> {
+    fn check_on(&self, target: &Target) -> Vec<Diagnostic> {
         let mut found = self.all_variants(target);
         // Bevy leaves functions out of its modules where the GPU could not run them.
-        let is_missing = |it: &Diagnostic| {
-            it.severity == Severity::Error
-                && it.message.starts_with("no definition in scope")
+        let is_missing = |error: &Diagnostic| {
+            error.severity == Severity::Error
+                && error.message.starts_with("no definition in scope")
                 && self.sources.input.files().iter().any(|file| !self.is_the_games(&file.path))
         };
         if found.iter().any(is_missing)
             && Target::built_in("max")
                 .is_some_and(|max| Status::of(&self.all_variants(&max)) != Status::Error)
         {
-            for error in found.iter_mut().filter(|it| is_missing(it)) {
+            for error in found.iter_mut().filter(|error| is_missing(error)) {
                 error.code = Code::TargetLacks;
                 error.message = format!("on `{}` there is {}", target.name(), error.message);
                 error.help = Some("it exists only with the defs of a stronger GPU: test one, or give the shader a fallback in kiln.ron".to_owned());
@@ -279,7 +286,7 @@ impl Study<'_> {
     fn all_variants(&self, target: &Target) -> Vec<Diagnostic> {
         match self.known_variants(target) {
             Ok(variants) if variants.is_empty() => self.guess(target),
-            Ok(variants) => self.try_all(&variants, target),
+            Ok(variants) => self.check_variants(&variants, target),
             Err(error) => error.into(),
         }
     }
@@ -294,7 +301,7 @@ impl Study<'_> {
     }
 
     /// The errors and warnings of one variant on a target, after its fallbacks.
-    fn attempt(&self, request: &Request, target: &Target) -> Vec<Diagnostic> {
+    fn check_variant(&self, request: &Request, target: &Target) -> Vec<Diagnostic> {
         let Checker { compiler, project, .. } = self.checker;
         if request.is_foreign {
             return self.compile(request).err().unwrap_or_default();
@@ -305,7 +312,7 @@ impl Study<'_> {
             return checked.err().unwrap_or_default();
         }
         if let Some(plain) = self.denied_bindless(request, target) {
-            return self.attempt(&plain, target);
+            return self.check_variant(&plain, target);
         }
         let fit = compiler.first_fit(request, target, project.context(), |request| {
             let module = self.compile(request)?;
@@ -323,8 +330,9 @@ impl Study<'_> {
         for fallback in &self.sources.own.fallbacks {
             let request = fallback.apply(&request.clone().for_target(target)).map_err(Vec::from);
             match request.and_then(|request| self.compile(&request)) {
-                Ok(module) => found
-                    .extend(module.obstacles.iter().filter(|it| !it.allows_fallback()).cloned()),
+                Ok(module) => found.extend(
+                    module.obstacles.iter().filter(|obstacle| !obstacle.allows_fallback()).cloned(),
+                ),
                 Err(errors) => found.extend(errors),
             }
         }

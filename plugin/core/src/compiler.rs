@@ -1,4 +1,5 @@
-//! The one way through: read, key, look in memory, the packs and the cache, build, store.
+//! The path that every request takes: read its files, look for the module in the packs, in memory
+//! and on disk, and otherwise build it and store it.
 
 mod fallback;
 

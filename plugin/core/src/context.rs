@@ -6,7 +6,8 @@ use std::{
 };
 
 use crate::{
-    Cancellation, Files, Language, Request, Stage, cache::PendingWrites, pack::Pack, unit::Loaded,
+    Cancellation, Files, Language, Request, Stage, cache::PendingWrites, pack::Pack,
+    unit::LoadedSources,
 };
 
 /// A project's files, and whatever else one call to a [`Compiler`](crate::Compiler) may use.
@@ -75,7 +76,7 @@ impl<'a, F: Files> From<&'a F> for Context<'a> {
 /// It never notices a change. Use it with one compiler and one set of packs, and make a new one
 /// when a file is saved.
 #[derive(Debug, Default)]
-pub struct SourceCache(Mutex<HashMap<SourceKey, Loaded>>);
+pub struct SourceCache(Mutex<HashMap<SourceKey, LoadedSources>>);
 
 /// The parts of a request that decide which files are read.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -87,7 +88,11 @@ struct SourceKey {
 }
 
 impl SourceCache {
-    pub(crate) fn get_or_read(&self, request: &Request, read: impl FnOnce() -> Loaded) -> Loaded {
+    pub(crate) fn get_or_read(
+        &self,
+        request: &Request,
+        read: impl FnOnce() -> LoadedSources,
+    ) -> LoadedSources {
         let Request { ref path, language, stage, is_foreign, .. } = *request;
         let key = SourceKey { path: path.clone(), language, stage, is_foreign };
         let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);

@@ -76,17 +76,17 @@ impl<'de> Deserialize<'de> for DefValue {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
         #[serde(untagged, expecting = "expected true, false, a number or a string")]
-        enum Written {
+        enum RonValue {
             Bool(bool),
             Integer(i64),
             Float(f64),
             Text(String),
         }
-        Ok(match Written::deserialize(deserializer)? {
-            Written::Bool(value) => Self::Bool(value),
-            Written::Integer(value) => Self::from(value.to_string().as_str()),
-            Written::Float(value) => Self::Text(format!("{value:?}")),
-            Written::Text(value) => Self::Text(value),
+        Ok(match RonValue::deserialize(deserializer)? {
+            RonValue::Bool(value) => Self::Bool(value),
+            RonValue::Integer(value) => Self::from(value.to_string().as_str()),
+            RonValue::Float(value) => Self::Text(format!("{value:?}")),
+            RonValue::Text(value) => Self::Text(value),
         })
     }
 }
@@ -115,6 +115,6 @@ pub(crate) fn list(defs: &Defs) -> String {
     if defs.is_empty() {
         "no defs".to_owned()
     } else {
-        Vec::from_iter(defs.iter().map(one)).join(", ")
+        defs.iter().map(one).collect::<Vec<_>>().join(", ")
     }
 }

@@ -18,7 +18,7 @@ use crate::{
 /// An asset folder on disk. WGSL modules with a `#define_import_path` are found anywhere in it.
 #[derive(Debug)]
 pub struct Folder {
-    /// By source prefix: empty for the root, otherwise `name://`.
+    /// Each source's folder, by its prefix: empty for the asset root, and otherwise `name://`.
     roots: BTreeMap<String, PathBuf>,
     modules: OnceLock<BTreeMap<String, String>>,
 }
@@ -47,14 +47,14 @@ impl Folder {
     /// The asset paths of the shaders under the root, sorted. Hidden files and folders are left out.
     pub fn shaders(&self) -> Vec<String> {
         let mut shaders = shaders_under(&self.roots[""]);
-        // Some have a language only in the settings.
+        // Some shaders have a language only in the settings.
         let named = Settings::of_project(self).unwrap_or_default().shaders.into_iter();
         let named =
             named.filter(|(path, own)| own.language.is_some() && Language::of_path(path).is_none());
         shaders.extend(
             named
                 .map(|(path, _)| path)
-                .filter(|path| self.locate(path).is_some_and(|it| it.is_file())),
+                .filter(|path| self.locate(path).is_some_and(|file| file.is_file())),
         );
         shaders.sort();
         shaders

@@ -101,7 +101,7 @@ fn select_entry_points<T>(
 ) -> Result<(), Diagnostic> {
     let (name, stage) = (unit.options.entry_point.as_deref(), unit.options.stage);
     let listed = entry_points.iter().map(&describe);
-    let present = Vec::from_iter(listed.map(|(name, stage)| format!("`{name}` ({stage})")));
+    let present: Vec<_> = listed.map(|(name, stage)| format!("`{name}` ({stage})")).collect();
     entry_points.retain(|entry_point| {
         let (its_name, its_stage) = describe(entry_point);
         name.is_none_or(|name| name == its_name) && stage.is_none_or(|stage| stage == its_stage)
@@ -116,8 +116,9 @@ fn select_entry_points<T>(
         &unit.path,
         format!("the shader has no {stage}entry point{name}"),
     );
-    Err(match present.is_empty() {
-        true => error,
-        false => error.with_help(format!("it has {}", present.join(", "))),
+    Err(if present.is_empty() {
+        error
+    } else {
+        error.with_help(format!("it has {}", present.join(", ")))
     })
 }

@@ -43,7 +43,7 @@ impl Analysis {
         let bits = self
             .requirements
             .iter()
-            .map(|it| if let Need::Naga(bits) = it.need { bits } else { 0 });
+            .map(|requirement| if let Need::Naga(bits) = requirement.need { bits } else { 0 });
         naga::valid::Capabilities::from_bits_retain(bits.fold(0, |all, bits| all | bits))
     }
 

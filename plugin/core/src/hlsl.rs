@@ -39,10 +39,10 @@ pub(crate) struct Entry {
 
 /// An input or an output that is no struct.
 pub(crate) struct Signal<'a> {
-    /// As glslang names its variable, such as `input.uv`.
+    /// The name that glslang gives its variable, such as `input.uv`.
     pub path: String,
     pub ty: &'a str,
-    /// In upper case.
+    /// The semantic, in upper case.
     pub semantic: String,
     pub declaration: Declaration<'a>,
 }
@@ -56,7 +56,7 @@ pub(crate) struct Program<'a> {
 
 /// All of a shader's files as one text, for when no preprocessor has run.
 pub(crate) fn joined(includes: &Includes) -> String {
-    Vec::from_iter(includes.files.iter().rev().map(|file| &*file.text)).join("\n")
+    includes.files.iter().rev().map(|file| &*file.text).collect::<Vec<_>>().join("\n")
 }
 
 /// Whether the shader's own file has an entry point.
@@ -90,7 +90,9 @@ impl<'a> Program<'a> {
     fn note_calls(&mut self, body: &'a [Node<'a>]) {
         self.called
             .extend(body.windows(2).filter(|pair| pair[1].text == "(").map(|pair| pair[0].text));
-        body.iter().for_each(|node| self.note_calls(&node.inner));
+        for node in body {
+            self.note_calls(&node.inner);
+        }
     }
 
     fn function(&self, name: &str) -> Option<Declaration<'a>> {
@@ -145,13 +147,13 @@ impl<'a> Program<'a> {
     pub fn choose(&self, unit: &Unit) -> Result<Vec<Entry>, Diagnostic> {
         let stage = unit.stated_stage();
         let mut entries = self.entries();
-        let present = Vec::from_iter(
-            entries.iter().map(|entry| format!("`{}` ({})", entry.name, entry.stage)),
-        );
+        let present: Vec<_> =
+            entries.iter().map(|entry| format!("`{}` ({})", entry.name, entry.stage)).collect();
         let missing = |what: String| {
-            let help = match present.is_empty() {
-                true => "mark one with `[shader(\"pixel\")]`, give its result a semantic such as `SV_Target`, or set `entry_point` in kiln.ron".to_owned(),
-                false => format!("it has {}", present.join(", ")),
+            let help = if present.is_empty() {
+                "mark one with `[shader(\"pixel\")]`, give its result a semantic such as `SV_Target`, or set `entry_point` in kiln.ron".to_owned()
+            } else {
+                format!("it has {}", present.join(", "))
             };
             Diagnostic::error(Code::EntryPoint, &unit.path, format!("the shader has no {what}"))
                 .with_help(help)
@@ -177,11 +179,12 @@ impl<'a> Program<'a> {
             return Err(Diagnostic::error(Code::Limit, &unit.path, message)
                 .with_help("set `entry_point` for it in kiln.ron"));
         }
-        match entries.is_empty() {
-            true => Err(missing(
+        if entries.is_empty() {
+            Err(missing(
                 stage.map_or("entry point".to_owned(), |stage| format!("{stage} entry point")),
-            )),
-            false => Ok(entries),
+            ))
+        } else {
+            Ok(entries)
         }
     }
 

@@ -1,4 +1,4 @@
-//! Ways through naga's intermediate representation, for which naga has none in public.
+//! Reads and traverses naga's intermediate representation. naga has no public visitors for it.
 
 use naga::{
     Binding, Block, EntryPoint, Expression, Function, Handle, ImageQuery, Module, SampleLevel,
@@ -14,7 +14,7 @@ pub(crate) fn functions(module: &Module) -> impl Iterator<Item = &Function> {
     helpers.chain(module.entry_points.iter().map(|entry| &entry.function))
 }
 
-/// The same functions in the same order, to change.
+/// The functions of [`functions`], in the same order, as mutable references.
 pub(crate) fn functions_mut(module: &mut Module) -> impl Iterator<Item = &mut Function> {
     let helpers = module.functions.iter_mut().map(|(_, function)| function);
     helpers.chain(module.entry_points.iter_mut().map(|entry| &mut entry.function))
@@ -48,7 +48,7 @@ pub(crate) fn inner_blocks(statement: &Statement) -> Vec<&Block> {
     }
 }
 
-/// The same blocks, to change.
+/// The blocks of [`inner_blocks`], as mutable references.
 pub(crate) fn inner_blocks_mut(statement: &mut Statement) -> Vec<&mut Block> {
     match statement {
         Statement::Block(block) => vec![block],

@@ -142,7 +142,7 @@ fn named<T: Copy>(table: &[(T, &[&str])], word: &str) -> Result<T, UnknownName> 
         .map(|(value, _)| *value)
         .ok_or_else(|| UnknownName {
             found: word.to_owned(),
-            expected: Vec::from_iter(table.iter().map(|(_, names)| names[0])).join(", "),
+            expected: table.iter().map(|(_, names)| names[0]).collect::<Vec<_>>().join(", "),
         })
 }
 

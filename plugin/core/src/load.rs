@@ -1,8 +1,8 @@
 //! Reads a shader with its settings and all that it includes or imports, from files or from packs.
 
 mod constants;
-mod facts;
 mod glsl;
+mod scan;
 
 use std::sync::{Arc, OnceLock};
 
@@ -14,7 +14,7 @@ use crate::{
     settings::at_value,
     source::{Includes, Reader, SourceFile},
     tool::Tool,
-    unit::{Facts, Input, Loaded, Sources},
+    unit::{Input, LoadedSources, SourceScan, Sources},
 };
 
 impl Sources {
@@ -23,7 +23,7 @@ impl Sources {
         request: &Request,
         in_code: &Settings,
         context: impl Into<Context<'a>>,
-    ) -> Loaded {
+    ) -> LoadedSources {
         let context = context.into();
         let read = || {
             let mut reader = Reader::new(context.files).with_headers(headers::find);
@@ -85,9 +85,9 @@ impl Sources {
             _ => false,
         };
         let constants = constants::names(&input);
-        let (facts, digest) = match (&input, packed) {
-            (Input::Sealed, Some(packed)) => (packed.facts.clone(), packed.digest.into()),
-            _ => (Facts::of(&input, language, &constants, is_shadertoy), OnceLock::new()),
+        let (scan, digest) = match (&input, packed) {
+            (Input::Sealed, Some(packed)) => (packed.scan.clone(), packed.digest.into()),
+            _ => (SourceScan::of(&input, language, &constants, is_shadertoy), OnceLock::new()),
         };
         Ok(Self {
             key: CacheKey::of_files(path, &input),
@@ -97,7 +97,7 @@ impl Sources {
             settings,
             own,
             tool,
-            facts,
+            scan,
             constants,
             digest,
         })
@@ -132,7 +132,7 @@ fn read_input(
 }
 
 fn unknown_language(path: &str) -> Diagnostic {
-    let known = Vec::from_iter(Language::extensions()).join(", .");
+    let known = Language::extensions().collect::<Vec<_>>().join(", .");
     Diagnostic::error(Code::Language, path, "the file's extension names no shader language")
         .with_help(format!("use one of .{known}, or set `language` for this file in kiln.ron"))
 }

@@ -19,7 +19,7 @@ pub struct Module {
     pub(crate) spirv: Vec<u8>,
     pub(crate) wgsl: Option<String>,
     pub(crate) reflection: Reflection,
-    /// Empty if wgpu cannot read the module.
+    /// The interface is empty if wgpu cannot read the module.
     pub(crate) interface: Interface,
     /// What it needs that some GPUs lack.
     pub(crate) requirements: Vec<Requirement>,
@@ -39,7 +39,7 @@ pub struct Module {
 /// A module without its SPIR-V, as the cache and packs store it beside that.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Module")]
-pub(crate) struct Notes {
+pub(crate) struct Metadata {
     path: String,
     #[serde(skip)]
     spirv: Vec<u8>,
@@ -49,7 +49,7 @@ pub(crate) struct Notes {
     requirements: Vec<Requirement>,
     warnings: Vec<Diagnostic>,
     obstacles: Vec<Diagnostic>,
-    // Older packs lack the rest.
+    // Older packs lack the fields that follow.
     #[serde(default)]
     back_end_faults: Vec<BackEndFault>,
     #[serde(default)]
@@ -62,11 +62,11 @@ pub(crate) struct Notes {
 
 #[derive(Serialize)]
 #[serde(transparent)]
-pub(crate) struct NotesOf<'a>(#[serde(with = "Notes")] pub &'a Module);
+pub(crate) struct MetadataOf<'a>(#[serde(with = "Metadata")] pub &'a Module);
 
 #[derive(Deserialize)]
 #[serde(transparent)]
-pub(crate) struct WithoutSpirv(#[serde(with = "Notes")] Module);
+pub(crate) struct WithoutSpirv(#[serde(with = "Metadata")] Module);
 
 impl WithoutSpirv {
     pub fn with(self, spirv: Vec<u8>) -> Module {

@@ -27,7 +27,7 @@ pub struct Outline {
     pub module_defs: Defs,
     /// Its file is missing, and a pack stands in for it.
     pub is_packed: bool,
-    /// Present for WGSL.
+    /// More about the shader, if it is WGSL.
     pub wgsl: Option<WgslOutline>,
 }
 
@@ -59,19 +59,18 @@ impl Outline {
                 needs_pipeline: wgsl::needs_pipeline(imports, &own_defs),
                 stalls_bevy: imports.is_layered(),
                 module_name: wgsl::module_name(&imports.root.text),
-                modules: Vec::from_iter(
-                    imports
-                        .modules
-                        .iter()
-                        .map(|found| (found.name.clone(), zeroed_text(&found.file))),
-                ),
+                modules: imports
+                    .modules
+                    .iter()
+                    .map(|found| (found.name.clone(), zeroed_text(&found.file)))
+                    .collect(),
                 unknown_modules: imports.unknown.iter().map(|(name, _)| name.clone()).collect(),
             }),
             _ => None,
         };
         Self {
             is_library: sources.is_library(request),
-            is_shadertoy: sources.facts.is_shadertoy,
+            is_shadertoy: sources.scan.is_shadertoy,
             own_defs,
             mentioned_defs: sources.defs(request),
             module_defs: sources.module_defs(),

@@ -13,13 +13,13 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-pub(crate) use index::Packed;
+pub(crate) use index::PackedShader;
 pub(crate) use lookup::find;
 #[cfg(feature = "bake")]
-pub(crate) use writer::Writer;
+pub(crate) use writer::PackWriter;
 
 use crate::{Code, Diagnostic, Module, limits, module::WithoutSpirv, recording::Recording};
-use index::{Index, Variant};
+use index::{PackIndex, PackedVariant};
 
 const MAGIC: &[u8; 8] = b"KILNPACK";
 const VERSION: u32 = 1;
@@ -33,7 +33,7 @@ const BEST_RATIO: usize = 255;
 pub struct Pack {
     name: String,
     storage: Storage,
-    index: Index,
+    index: PackIndex,
     /// Where each entry starts.
     offsets: Vec<u64>,
 }
@@ -67,7 +67,7 @@ impl Storage {
         }
     }
 
-    /// The caller has checked the range against the size.
+    /// Reads a range, which the caller has checked against the size.
     fn read(&self, offset: u64, size: usize) -> io::Result<Vec<u8>> {
         fn read_from(
             mut source: impl Read + Seek,
@@ -156,12 +156,16 @@ impl Pack {
         }
         let bytes =
             unpack(&stored, unpacked as usize, limits::PACK_INDEX_SIZE).ok_or_else(too_large)?;
-        let index: Index = postcard::from_bytes(&bytes)
+        let index: PackIndex = postcard::from_bytes(&bytes)
             .map_err(|error| damaged(&name, format!("its index cannot be read: {error}")))?;
-        let offsets = Vec::from_iter(index.entries.iter().map(|entry| {
-            end += u64::from(entry.stored);
-            end - u64::from(entry.stored)
-        }));
+        let offsets: Vec<_> = index
+            .entries
+            .iter()
+            .map(|entry| {
+                end += u64::from(entry.stored);
+                end - u64::from(entry.stored)
+            })
+            .collect();
         if end != size {
             return Err(cut_short(end.to_string()));
         }
@@ -173,7 +177,7 @@ impl Pack {
         self.shader(path).is_some()
     }
 
-    pub(crate) fn shader(&self, path: &str) -> Option<&Packed> {
+    pub(crate) fn shader(&self, path: &str) -> Option<&PackedShader> {
         self.index.shaders.get(path)
     }
 
@@ -192,10 +196,10 @@ impl Pack {
             .ok_or_else(|| fault("cannot be unpacked"))
     }
 
-    fn module(&self, variant: &Variant) -> Result<Module, Diagnostic> {
-        let notes: WithoutSpirv = ron::de::from_bytes(&self.entry(variant.notes)?)
-            .map_err(|error| damaged(&self.name, format!("entry {}: {error}", variant.notes)))?;
-        let module = notes.with(self.entry(variant.spirv)?);
+    fn module(&self, variant: &PackedVariant) -> Result<Module, Diagnostic> {
+        let metadata: WithoutSpirv = ron::de::from_bytes(&self.entry(variant.metadata)?)
+            .map_err(|error| damaged(&self.name, format!("entry {}: {error}", variant.metadata)))?;
+        let module = metadata.with(self.entry(variant.spirv)?);
         // wgpu panics on what is not even shaped like SPIR-V.
         let is_shaped = module.spirv.len().is_multiple_of(4)
             && module.spirv.starts_with(&rspirv::spirv::MAGIC_NUMBER.to_le_bytes());

@@ -175,8 +175,8 @@ impl StageModule<'_> {
                 format!("the pipeline runs a {stage} entry point, and the shader has none")
             }
         };
-        let present =
-            Vec::from_iter(all.map(|entry| format!("`{}` ({})", entry.name, entry.stage)));
+        let present: Vec<_> =
+            all.map(|entry| format!("`{}` ({})", entry.name, entry.stage)).collect();
         let names = of_stage.map(|entry| entry.name.as_str());
         Err(Diagnostic::error(Code::Pipeline, &module.path, message)
             .with_help(format!("it has {}", present.join(", ")))

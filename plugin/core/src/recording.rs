@@ -16,9 +16,9 @@ const VERSION: u32 = 1;
 /// A set of pipelines. Its text is sorted, so equal sets are equal files.
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
-    /// By a name that is made from the contents.
+    /// The bind group layouts, by names that are made from their contents.
     layouts: BTreeMap<String, Vec<BindGroupLayoutEntry>>,
-    /// By their text.
+    /// The pipelines, by their text in RON.
     pipelines: BTreeMap<String, RecordedPipeline>,
 }
 
@@ -55,9 +55,9 @@ pub struct RecordedStage {
     /// The entry point, if the pipeline names one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub entry_point: Option<String>,
-    /// From the pipeline, from Bevy, and from imported modules.
+    /// The defs from the pipeline, from Bevy, and from imported modules.
     pub defs: Defs,
-    /// Set in the game's code or a `.meta` file. They win over the others.
+    /// The defs that the game's code or a `.meta` file sets. They win over the others.
     #[serde(skip_serializing_if = "Defs::is_empty")]
     pub own_defs: Defs,
 }
@@ -65,34 +65,41 @@ pub struct RecordedStage {
 /// What a render pipeline has besides shaders and bindings.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[expect(missing_docs, reason = "the fields are wgpu's")]
 pub struct DrawState {
+    /// The layouts of the vertex buffers.
     pub buffers: Vec<VertexBuffer>,
+    /// The colour targets, by location.
     pub targets: Vec<Option<ColorTargetState>>,
+    /// How vertices are assembled into primitives and rasterized.
     pub primitive: PrimitiveState,
+    /// The depth and stencil tests, if the pipeline has such an attachment.
     pub depth_stencil: Option<DepthStencilState>,
+    /// How the pipeline is multisampled.
     pub multisample: MultisampleState,
 }
 
 /// A vertex buffer's layout.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[expect(missing_docs, reason = "the fields are wgpu's")]
 pub struct VertexBuffer {
+    /// The bytes from one element to the next.
     pub array_stride: u64,
+    /// Whether an element belongs to a vertex or to an instance.
     pub step_mode: VertexStepMode,
+    /// The attributes in each element.
     pub attributes: Vec<VertexAttribute>,
 }
 
-/// Read first, since a later version may have fields that this one would call mistakes.
+/// The version is read first, since a later one may have fields that this build would call
+/// mistakes.
 #[derive(Deserialize)]
-struct Header {
+struct RecordingHeader {
     version: u32,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Stored {
+struct RecordingFile {
     version: u32,
     #[serde(default)]
     pipelines: Vec<RecordedPipeline>,
@@ -146,18 +153,18 @@ impl Recording {
             let span = file.text.find(word).and_then(|at| file.span_of_offset(at));
             Diagnostic::error(Code::Settings, name, message).at(span)
         };
-        let Header { version } = parse_ron(&file)?;
+        let RecordingHeader { version } = parse_ron(&file)?;
         if version != VERSION {
             return Err(fault(
                 format!("the recording has version {version}; this build reads {VERSION}"),
                 "version",
             ));
         }
-        let Stored { pipelines, layouts, .. } = parse_ron(&file)?;
+        let RecordingFile { pipelines, layouts, .. } = parse_ron(&file)?;
         let mut recording = Self { layouts, ..Self::default() };
         for pipeline in pipelines {
             if let Some(group) =
-                pipeline.groups.iter().find(|it| !recording.layouts.contains_key(*it))
+                pipeline.groups.iter().find(|name| !recording.layouts.contains_key(*name))
             {
                 return Err(fault(format!("the recording has no layout named `{group}`"), group));
             }
@@ -166,7 +173,7 @@ impl Recording {
         Ok(recording)
     }
 
-    /// Gives the name to put in [`RecordedPipeline::groups`].
+    /// Adds a bind group layout, and gives the name to put in [`RecordedPipeline::groups`].
     pub fn add_layout(&mut self, entries: &[BindGroupLayoutEntry]) -> String {
         let mut entries = entries.to_vec();
         entries.sort_by_key(|entry| entry.binding);
@@ -176,13 +183,13 @@ impl Recording {
         name
     }
 
-    /// Says whether it is new.
+    /// Adds a pipeline, and says whether it is new.
     pub fn add(&mut self, pipeline: RecordedPipeline) -> bool {
         let text = options().to_string(&pipeline).unwrap_or_default();
         self.pipelines.insert(text, pipeline).is_none()
     }
 
-    /// Adds all of another.
+    /// Adds all the pipelines and layouts of another recording.
     pub fn merge(&mut self, mut other: Self) {
         self.layouts.append(&mut other.layouts);
         self.pipelines.append(&mut other.pipelines);
@@ -202,10 +209,10 @@ impl Recording {
             .collect()
     }
 
-    /// One line for each stage and each layout entry.
+    /// Writes the recording with one line for each stage and each layout entry.
     pub(crate) fn to_ron(&self) -> String {
         let pipelines = self.pipelines().cloned().collect();
-        let stored = Stored { version: VERSION, pipelines, layouts: self.layouts.clone() };
+        let stored = RecordingFile { version: VERSION, pipelines, layouts: self.layouts.clone() };
         let layout = PrettyConfig::new().depth_limit(3).new_line("\n");
         options().to_string_pretty(&stored, layout).unwrap_or_default() + "\n"
     }

@@ -22,7 +22,7 @@ use crate::{
 };
 
 impl Reflection {
-    /// Starts with what legalizing may change.
+    /// Starts a reflection with the parts that legalizing may change, as the author wrote them.
     pub(crate) fn as_written(module: &dr::Module) -> Self {
         let uses = inferred(module);
         Self {
@@ -34,7 +34,7 @@ impl Reflection {
         }
     }
 
-    /// Adds the rest from the legalized module.
+    /// Adds the bindings and entry points, from the legalized module.
     pub(crate) fn finish(&mut self, module: &dr::Module, interface: &Interface) {
         let index = spirv::Index::new(module);
         let globals = module.types_global_values.iter();

@@ -15,7 +15,7 @@ pub struct Request {
     pub(crate) pipeline_defs: Defs,
     /// The shader is Bevy's or another crate's, so the project's settings are not for it.
     pub(crate) is_foreign: bool,
-    /// They win over the settings, and `defs` win over them.
+    /// The defs that describe the target. They win over the settings, and `defs` win over them.
     pub(crate) target_defs: Arc<Defs>,
 }
 
@@ -74,8 +74,9 @@ impl Request {
 
     /// Adds several shader defs.
     #[must_use]
-    pub fn with_defs(self, defs: &Defs) -> Self {
-        defs.iter().fold(self, |request, (name, value)| request.with_def(name, value.clone()))
+    pub fn with_defs(mut self, defs: &Defs) -> Self {
+        self.defs.extend(defs.clone());
+        self
     }
 
     /// Sets the defs that a pipeline brings. As in Bevy, every other def wins over them.

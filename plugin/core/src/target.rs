@@ -23,20 +23,20 @@ pub struct Target {
     pub(crate) name: String,
     pub(crate) features: Features,
     pub(crate) downlevel: DownlevelFlags,
-    /// In the order of [`Limit::ALL`].
+    /// The value of each limit, in the order of [`Limit::ALL`].
     pub(crate) limits: [u64; Limit::ALL.len()],
     /// The access to each storage format that is not simply what WebGPU guarantees.
     pub(crate) formats: HashMap<TextureFormat, TextureFormatFeatureFlags>,
     /// A shader must run on each of these. They lack things that no flag of wgpu's names.
     pub(crate) back_ends: BTreeSet<BackEnd>,
-    pub(crate) defs: MadeDefs,
+    pub(crate) defs: LazyDefs,
 }
 
 /// The defs, made when they are first asked for. The target must not change after that.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct MadeDefs(OnceLock<Arc<Defs>>);
+pub(crate) struct LazyDefs(OnceLock<Arc<Defs>>);
 
-impl PartialEq for MadeDefs {
+impl PartialEq for LazyDefs {
     fn eq(&self, _: &Self) -> bool {
         true
     }
@@ -58,7 +58,7 @@ impl Target {
             limits: std::array::from_fn(|index| Limit::ALL[index].of(&limits)),
             formats: HashMap::new(),
             back_ends: BTreeSet::new(),
-            defs: MadeDefs::default(),
+            defs: LazyDefs::default(),
         };
         target.with_adapter_formats(|_| formats::ANY_ACCESS)
     }
@@ -119,7 +119,7 @@ impl Target {
             limits: std::array::from_fn(|index| self.limits[index].min(other.limits[index])),
             formats: HashMap::new(),
             back_ends: &self.back_ends | &other.back_ends,
-            defs: MadeDefs::default(),
+            defs: LazyDefs::default(),
         };
         both.with_formats(|format| self.storage_access(format) & other.storage_access(format))
     }
@@ -151,7 +151,7 @@ impl Target {
         let is_flag =
             |flag| Features::from_name(flag).is_some() || DownlevelFlags::from_name(flag).is_some();
         let is_limit =
-            |limit: &str| Limit::ALL.iter().any(|it| it.name().eq_ignore_ascii_case(limit));
+            |limit: &str| Limit::ALL.iter().any(|known| known.name().eq_ignore_ascii_case(limit));
         name.strip_prefix("GPU_HAS_").is_some_and(is_flag)
             || name.strip_prefix("GPU_").is_some_and(is_limit)
     }

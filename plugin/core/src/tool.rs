@@ -23,7 +23,7 @@ const BUILT_IN: &str = "glslang";
 
 struct Preset {
     name: &'static str,
-    /// What it compiles unless the settings choose another.
+    /// The language that it compiles unless the settings choose another compiler.
     language: Option<Language>,
     args: &'static str,
     version_args: &'static str,
@@ -68,9 +68,9 @@ pub(crate) struct Tool {
     pub(crate) args: Vec<String>,
     pub(crate) finds_entry_points: bool,
     timeout_seconds: u32,
-    /// As the settings give it.
+    /// The program's name or path, as the settings give it.
     program: String,
-    /// Where it is and which version, unless it is missing.
+    /// The program's file and a hash of its version, unless it is missing.
     found: Option<(PathBuf, blake3::Hash)>,
 }
 
@@ -94,8 +94,8 @@ impl Tool {
         all: &BTreeMap<String, ToolSettings>,
     ) -> Result<Option<Self>, Diagnostic> {
         let fault = |message: String| Diagnostic::error(Code::Settings, path, message);
-        let claimants =
-            Vec::from_iter(all.keys().filter(|name| all[*name].languages.contains(&language)));
+        let claimants: Vec<_> =
+            all.keys().filter(|name| all[*name].languages.contains(&language)).collect();
         let by_default = PRESETS
             .iter()
             .find(|preset| preset.language == Some(language))
@@ -114,7 +114,7 @@ impl Tool {
             return Err(fault(format!("`{name}` cannot be the compiler for {language}")));
         }
         let (settings, preset) = (all.get(name).cloned().unwrap_or_default(), preset(name));
-        let words = |text: &str| Vec::from_iter(text.split_whitespace().map(str::to_owned));
+        let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
         let mut args =
             settings.args.or(preset.map(|preset| words(preset.args))).ok_or_else(|| {
                 let known =

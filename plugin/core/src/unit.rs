@@ -5,7 +5,7 @@ mod sources;
 
 use std::sync::Arc;
 
-pub(crate) use sources::{Facts, Loaded, Sources};
+pub(crate) use sources::{LoadedSources, SourceScan, Sources};
 
 use crate::{
     Code, DefValue, Diagnostic, Language, Request, Stage,
@@ -23,7 +23,7 @@ pub(crate) struct Unit {
     pub path: String,
     pub options: Options,
     pub input: Arc<Input>,
-    /// It can end the compile, but has no say in its output.
+    /// The flag can end the compile, but is no part of the key.
     pub cancellation: Cancellation,
     /// The processor time that glslang's worker has spent on it, over all its calls.
     #[cfg(all(feature = "glslang", target_os = "linux"))]
@@ -60,14 +60,14 @@ pub(crate) enum Input {
     /// Source for a C-style preprocessor.
     Text(Includes),
     Binary(Arc<[u8]>),
-    /// There are none: the shader exists only as the modules in a pack.
+    /// The shader has no files: it exists only as the modules in a pack.
     Sealed,
 }
 
 impl Unit {
-    /// One variant of a shader.
+    /// Applies a request to a shader's sources, which gives one variant.
     pub fn new(sources: &Sources, request: &Request) -> Result<Self, Diagnostic> {
-        let Sources { settings, own, facts, .. } = sources;
+        let Sources { settings, own, scan, .. } = sources;
         let own_defs = [&settings.defs, &own.defs, &request.defs];
         let mut all = own_defs.into_iter().flatten();
         if let Some(fault) = all.find_map(|(name, value)| defs::check_def(name, value).err()) {
@@ -75,16 +75,16 @@ impl Unit {
         }
         let mut defs = sources.defs(request);
         let material_group = match defs.get(MATERIAL_BIND_GROUP) {
-            Some(DefValue::UInt(group)) if facts.may_lack_bindings => *group,
-            Some(DefValue::Int(group)) if facts.may_lack_bindings => group.unsigned_abs(),
-            _ => facts.usual_group,
+            Some(DefValue::UInt(group)) if scan.may_lack_bindings => *group,
+            Some(DefValue::Int(group)) if scan.may_lack_bindings => group.unsigned_abs(),
+            _ => scan.usual_group,
         };
 
         // A macro of a constant's name would wreck its declaration, so such a def sets its value.
         defs.retain(|name, _| !sources.constants.contains(name));
         let of_constants = |defs: &Defs| {
             let named = defs.iter().filter(|(name, _)| sources.constants.contains(*name));
-            Defs::from_iter(named.map(|(name, value)| (name.clone(), value.clone())))
+            named.map(|(name, value)| (name.clone(), value.clone())).collect::<Defs>()
         };
         let constants = [
             of_constants(&request.pipeline_defs),
@@ -104,7 +104,7 @@ impl Unit {
             remap: sources.remap(),
             constants: constants.into_iter().flatten().collect(),
             material_group,
-            is_shadertoy: facts.is_shadertoy,
+            is_shadertoy: scan.is_shadertoy,
             is_foreign: request.is_foreign,
             tool: sources.tool.clone(),
         };

@@ -121,10 +121,7 @@ fn statements(in_main: bool) -> impl Strategy<Value = String> {
         1 => (variable(), value()).prop_map(|(to, from)| format!("{to} += {from};")),
         2 => Just("BARRIER();".to_owned()),
         1 => value().prop_map(|test| format!("if ({test} == 7u) {{ RETURN; }}")),
-        2 => (value(), value()).prop_map(move |(id, lane)| match in_main {
-            true => format!("b = helper(POINTER(a), {id}, {lane});"),
-            false => format!("OUTER += {id};"),
-        }),
+        2 => (value(), value()).prop_map(move |(id, lane)| if in_main { format!("b = helper(POINTER(a), {id}, {lane});") } else { format!("OUTER += {id};") }),
     ];
     let nested = simple.prop_recursive(3, 12, 3, move |inner| {
         let block = || vec(inner.clone(), 0..3).prop_map(|statements| statements.join("\n"));

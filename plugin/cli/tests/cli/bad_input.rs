@@ -60,7 +60,7 @@ fn settings_and_shaders_give_one_module_however_they_were_saved() {
     let settings = "(\n    defs: {\"TONE\": 0.5}, // é\n)";
     let shader = glsl("// é", "TONE");
     let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| {
-        Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(order))
+        format!("\u{feff}{text}").encode_utf16().flat_map(order).collect::<Vec<_>>()
     };
     type Saver<'a> = &'a dyn Fn(&str) -> Vec<u8>;
     let savers: [Saver<'_>; 6] = [

@@ -34,10 +34,10 @@ fn the_same_inputs_give_the_same_bytes_and_only_changes_are_compiled() {
     assert!(kiln(&first, bake).1.contains("(1 compiled, 3 from the cache)"));
 
     let list = kiln(&first, "pack list out/a.pack").1;
-    let ends = Vec::from_iter(
-        list.lines()
-            .map(|line| (line.split(' ').next().unwrap(), line.rsplit("  ").next().unwrap())),
-    );
+    let ends: Vec<_> = list
+        .lines()
+        .map(|line| (line.split(' ').next().unwrap(), line.rsplit("  ").next().unwrap()))
+        .collect();
     assert_eq!(
         ends,
         [

@@ -14,7 +14,7 @@ use crate::support::{KILN, Watching, command, glsl, json, kiln, project, run, wr
 fn work(folder: impl AsRef<Path>, arguments: &str) -> (u64, u64) {
     let report = json(folder, &format!("check {arguments} --cache-dir cache"));
     assert!(
-        report["shaders"].as_array().unwrap().iter().all(|it| it["status"] == "ok"),
+        report["shaders"].as_array().unwrap().iter().all(|shader| shader["status"] == "ok"),
         "{report}"
     );
     (report["compiled"].as_u64().unwrap(), report["cache_hits"].as_u64().unwrap())
@@ -27,8 +27,9 @@ fn shaders(count: usize) -> tempfile::TempDir {
 }
 
 fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
-    let files = fs::read_dir(folder.as_ref().join("cache")).unwrap().map(|it| it.unwrap().path());
-    files.filter(|it| it.extension().is_some_and(|it| it == "kiln")).collect()
+    let files =
+        fs::read_dir(folder.as_ref().join("cache")).unwrap().map(|entry| entry.unwrap().path());
+    files.filter(|file| file.extension().is_some_and(|extension| extension == "kiln")).collect()
 }
 
 fn age(file: &Path, hours: u64) {
@@ -95,9 +96,10 @@ fn a_full_disk_and_a_death_while_writing_leave_no_bad_entry() {
     );
     assert_eq!(limited("").status.code(), None);
 
-    let left = Vec::from_iter(
-        fs::read_dir(folder.path().join("cache")).unwrap().map(|it| it.unwrap().path()),
-    );
+    let left: Vec<_> = fs::read_dir(folder.path().join("cache"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     assert_eq!((left.len(), entries(&folder).len()), (1, 0));
     age(&left[0], 1);
     assert_eq!(work(&folder, "assets"), (1, 0));
@@ -110,7 +112,7 @@ fn several_processes_share_it() {
     let start = |_| {
         command(&folder, "check assets --cache-dir cache").stdout(Stdio::null()).spawn().unwrap()
     };
-    for mut child in Vec::from_iter((0..4).map(start)) {
+    for mut child in (0..4).map(start).collect::<Vec<_>>() {
         assert!(child.wait().unwrap().success());
     }
     assert_eq!(work(&folder, "assets"), (0, 12));
@@ -121,7 +123,9 @@ fn several_processes_share_it() {
 fn what_was_used_least_recently_goes_first_and_other_files_stay() {
     let folder = shaders(3);
     assert_eq!(work(&folder, "assets/0.frag assets/1.frag"), (2, 0));
-    entries(&folder).iter().for_each(|entry| age(entry, 9));
+    for entry in &entries(&folder) {
+        age(entry, 9);
+    }
     let ballast = format!("cache/{}.kiln", "0".repeat(64));
     write(&folder, &ballast, vec![0; 1 << 20]);
     age(&folder.path().join(ballast), 5);
@@ -152,7 +156,7 @@ fn a_warm_run_never_starts_glslang() {
         let all = fs::read_dir("/proc")
             .unwrap()
             .flatten()
-            .flat_map(|it| fs::read_to_string(it.path().join("status")));
+            .flat_map(|process| fs::read_to_string(process.path().join("status")));
         all.filter(|status| status.contains(&parent)).count()
     };
     assert!(workers() > 0);

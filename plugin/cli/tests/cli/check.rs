@@ -11,21 +11,24 @@ fn wgsl(body: &str) -> String {
 #[test]
 fn each_case_gets_its_verdict() {
     let report = report(CASES, "check . --target max");
-    let at_fault = report["shaders"].as_array().unwrap().iter().filter(|it| it["status"] != "ok");
-    let found = Vec::from_iter(at_fault.map(|it| {
-        let error = it["diagnostics"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|it| it["severity"] == "error")
-            .unwrap();
-        format!(
-            "{} {} {}",
-            it["path"].as_str().unwrap(),
-            error["code"].as_str().unwrap(),
-            error["line"]
-        )
-    }));
+    let at_fault =
+        report["shaders"].as_array().unwrap().iter().filter(|shader| shader["status"] != "ok");
+    let found: Vec<_> = at_fault
+        .map(|shader| {
+            let error = shader["diagnostics"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|found| found["severity"] == "error")
+                .unwrap();
+            format!(
+                "{} {} {}",
+                shader["path"].as_str().unwrap(),
+                error["code"].as_str().unwrap(),
+                error["line"]
+            )
+        })
+        .collect();
     let expected = [
         "error_validation_only.wgsl source 2",
         "import_cycle_a.wgsl cycle 1",
@@ -125,7 +128,7 @@ fn declared_variants_are_all_tried_and_too_many_are_refused_with_the_number() {
     write(
         &folder,
         "kiln.ron",
-        axes(&String::from_iter((0..40).map(|n| format!(r#""D{n}": [false, true],"#)))),
+        axes(&(0..40).map(|n| format!(r#""D{n}": [false, true],"#)).collect::<String>()),
     );
     let (status, out, _) = kiln(&folder, "check . --no-cache");
     assert!(
@@ -281,7 +284,9 @@ fn check_and_bake_agree_on_faults_that_only_some_pipelines_meet() {
         ),
     ] {
         let folder = project(&[]);
-        files.iter().for_each(|(name, text)| write(&folder, name, text));
+        for (name, text) in files {
+            write(&folder, name, text);
+        }
         for command in ["check .", "bake . -o a.pack"] {
             let (status, out, err) = kiln(&folder, &format!("{command} --no-cache"));
             assert!(

@@ -54,8 +54,9 @@ fn inspect_reports_what_each_texture_gives() {
     let folder = project(&[("a.frag", source)]);
     let found = report(&folder, "inspect a.frag");
     let textures =
-        found["bindings"].as_array().unwrap().iter().filter(|it| it["kind"] == "texture");
-    let types = Value::from_iter(textures.map(|it| json!([it["sample_type"], it["dimension"]])));
+        found["bindings"].as_array().unwrap().iter().filter(|binding| binding["kind"] == "texture");
+    let types: Value =
+        textures.map(|texture| json!([texture["sample_type"], texture["dimension"]])).collect();
     assert_eq!(
         types,
         json!([["float", "2d"], ["int", "3d"], ["uint", "2d_array"], ["depth", "cube"]])

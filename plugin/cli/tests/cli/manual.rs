@@ -12,8 +12,8 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(format!("{ROOT}/docs"))
         .unwrap()
-        .map(|it| it.unwrap().path())
-        .filter(|it| it.is_file());
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file());
     docs.chain([Path::new(ROOT).join("README.md")])
         .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
         .collect()
@@ -24,7 +24,7 @@ fn every_shader_and_settings_file_passes_check() {
     let mut count = 0;
     for (page, text) in pages() {
         for (language, code) in
-            text.split("```").skip(1).step_by(2).filter_map(|it| it.split_once('\n'))
+            text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
         {
             let folder = project(&[
                 ("assets/any.frag", &glsl("", "1")),
@@ -81,7 +81,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
                     .into_owned();
             assert!(
                 heading.is_empty()
-                    || target.lines().any(|it| it.starts_with('#') && anchor(it) == heading),
+                    || target.lines().any(|line| line.starts_with('#') && anchor(line) == heading),
                 "{link}"
             );
         }
@@ -92,10 +92,9 @@ fn every_link_leads_to_a_file_and_a_heading() {
 fn every_diagnostic_code_is_explained() {
     let codes = fs::read_to_string(format!("{ROOT}/plugin/core/src/diagnostic/code.rs")).unwrap();
     let page = fs::read_to_string(format!("{ROOT}/docs/diagnostics.md")).unwrap();
-    let declared = Vec::from_iter(
-        codes.lines().filter_map(|line| line.split_once(" = \"")?.1.strip_suffix("\",")),
-    );
-    let listed =
-        Vec::from_iter(page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()));
+    let declared: Vec<_> =
+        codes.lines().filter_map(|line| line.split_once(" = \"")?.1.strip_suffix("\",")).collect();
+    let listed: Vec<_> =
+        page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
     assert_eq!(listed, declared);
 }

@@ -14,7 +14,7 @@ pub const KILN: &str = env!("CARGO_BIN_EXE_shader-kiln");
 
 /// Arguments are split at spaces. Underscores in `{braces}` stand for spaces.
 pub fn command(folder: impl AsRef<Path>, arguments: &str) -> Command {
-    let word = |word: &str| match word.strip_prefix('{').and_then(|it| it.strip_suffix('}')) {
+    let word = |word: &str| match word.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
         Some(inner) => inner.replace('_', " "),
         None => word.to_owned(),
     };
@@ -60,7 +60,9 @@ pub fn write(folder: impl AsRef<Path>, name: &str, contents: impl AsRef<[u8]>) {
 
 pub fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, text)| write(&folder, name, text));
+    for (name, text) in files {
+        write(&folder, name, text);
+    }
     folder
 }
 

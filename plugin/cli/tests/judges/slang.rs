@@ -69,9 +69,10 @@ impl Driver {
         let packing = ["-fvk-use-dx-layout", "-matrix-layout-row-major"];
         let shifts = ["-fvk-b-shift", "0", "0", "-fvk-t-shift", "0", "0", "-fvk-u-shift", "1", "0"];
         let spirv = slangc(hlsl, Stage::Compute, &[&to_spirv[..], &packing, &shifts].concat())?;
-        let input_type = match !hlsl.contains("\nByteAddressBuffer ") {
-            true => wgpu::BufferBindingType::Uniform,
-            false => wgpu::BufferBindingType::Storage { read_only: true },
+        let input_type = if !hlsl.contains("\nByteAddressBuffer ") {
+            wgpu::BufferBindingType::Uniform
+        } else {
+            wgpu::BufferBindingType::Storage { read_only: true }
         };
         Ok(self.dispatch(&self.pipeline(&self.unchecked_module(&spirv), input_type), input, count))
     }

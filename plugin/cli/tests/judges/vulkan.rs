@@ -26,10 +26,8 @@ pub fn validate(module: &Module) -> Result<(), String> {
     };
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&read).unwrap();
     for (lang_version, is_checked) in [((1, 3), true), ((1, 6), false)] {
-        let policy = match is_checked {
-            true => BoundsCheckPolicy::Restrict,
-            false => BoundsCheckPolicy::Unchecked,
-        };
+        let policy =
+            if is_checked { BoundsCheckPolicy::Restrict } else { BoundsCheckPolicy::Unchecked };
         let options = spv::Options {
             lang_version,
             flags: spv::WriterFlags::LABEL_VARYINGS | spv::WriterFlags::FORCE_POINT_SIZE,

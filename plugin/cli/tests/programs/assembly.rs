@@ -269,7 +269,9 @@ impl Writer {
         };
         let is_one_block = last_test.is_some() && body.iter().all(is_simple);
         if is_one_block {
-            body.iter().for_each(|statement| self.simple_statement(statement));
+            for statement in body {
+                self.simple_statement(statement);
+            }
         } else {
             let outer_counters = self.counters;
             self.counters = self.line(String::new());
@@ -291,7 +293,9 @@ impl Writer {
             self.label(&continuing);
             self.counters = outer_counters;
         }
-        step.iter().for_each(|statement| self.simple_statement(statement));
+        for statement in step {
+            self.simple_statement(statement);
+        }
         let back_edge = match last_test {
             Some(test) => format!("OpBranchConditional {} {header} {merge}", self.condition(test)),
             None => format!("OpBranch {header}"),

@@ -268,9 +268,10 @@ impl Generator {
 
     fn condition(&mut self) -> Condition {
         let test = Condition::Less(self.bits(7), Value::Constant(1 + self.below(4)));
-        match self.one_in(5) {
-            true => Condition::Either(Box::new(test), Box::new(self.condition())),
-            false => test,
+        if self.one_in(5) {
+            Condition::Either(Box::new(test), Box::new(self.condition()))
+        } else {
+            test
         }
     }
 

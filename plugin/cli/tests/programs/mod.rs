@@ -122,8 +122,9 @@ pub fn spirv_tool(name: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<u8
     fs::write(&file, input).unwrap();
     let output = Command::new(name).args(arguments).arg(file.path()).args(["-o", "-"]).output();
     let output = output.unwrap_or_else(|error| panic!("{name} (from spirv-tools): {error}"));
-    match output.status.success() {
-        true => Ok(output.stdout),
-        false => Err(format!("{name}: {}", String::from_utf8_lossy(&output.stderr))),
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(format!("{name}: {}", String::from_utf8_lossy(&output.stderr)))
     }
 }

@@ -83,7 +83,9 @@ fn split_deep_expressions(function: &mut Function) {
         deep.extend(is_split.then_some(handle));
         depths.push(if is_split { 0 } else { depth });
     }
-    deep.into_iter().for_each(|expression| name(function, expression, "part"));
+    for expression in deep {
+        name(function, expression, "part");
+    }
 }
 
 /// A browser works out what it can of the arithmetic on constants, and refuses the shader if that

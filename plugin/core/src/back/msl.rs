@@ -9,7 +9,8 @@ use naga::{
 use super::{Written, as_byte, resources, take_slots};
 use crate::{diagnostic::with_causes, ir};
 
-/// The newest that wgpu asks for. What an older one lacks, its device lacks as a feature.
+/// The newest version of the language that wgpu asks for. A device with an older one lacks the
+/// matching features.
 const VERSION: (u8, u8) = (3, 2);
 
 pub(super) fn write(module: &Module, info: &ModuleInfo) -> Written {

@@ -28,7 +28,7 @@ pub(crate) enum Strictness {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Barrier {
     pub span: Span,
-    /// `None` if it is in the entry point's own function.
+    /// The function that it is in, or `None` for the entry point's own.
     pub function: Option<Handle<Function>>,
     /// Whether it only orders memory, and no barrier that waits stands beside it.
     pub is_memory_only: bool,
@@ -46,10 +46,10 @@ pub(crate) fn divergent_barriers(
     // naga puts each function before those that call it.
     let mut summaries = Vec::new();
     for (handle, helper) in module.functions.iter() {
-        let context = function::Context { module, strictness, callees: &summaries };
+        let context = function::ModuleContext { module, strictness, callees: &summaries };
         summaries.push(context.summarize(helper, &info[handle], Some(handle)));
     }
-    let context = function::Context { module, strictness, callees: &summaries };
+    let context = function::ModuleContext { module, strictness, callees: &summaries };
     let mut found: Vec<(usize, Barrier)> = Vec::new();
     for (index, entry) in module.entry_points.iter().enumerate() {
         if entry.stage != ShaderStage::Compute {

@@ -124,9 +124,10 @@ fn with_sizes(text: &str, module: &Module) -> Written {
             sizes = own.into_iter();
         }
     }
-    match by_first_line.is_empty() {
-        true => Ok(amended),
-        false => Err("it wrote a struct in a form that cannot be given its offsets".to_owned()),
+    if by_first_line.is_empty() {
+        Ok(amended)
+    } else {
+        Err("it wrote a struct in a form that cannot be given its offsets".to_owned())
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
     requirement::BackEndFault, spirv::ReadBack, unit::Unit,
 };
 
-/// The form that was chosen.
+/// The format in which wgpu is given a shader.
 #[derive(Default)]
 pub(super) struct Served {
     /// The WGSL, if the SPIR-V will not do.
@@ -18,21 +18,22 @@ pub(super) struct Served {
     pub faults: Vec<BackEndFault>,
 }
 
-pub(super) struct Chooser<'a, 'b> {
+pub(super) struct FormatSelector<'a, 'b> {
     pub unit: &'a Unit,
     pub locator: &'a Locator<'b>,
-    /// Those of naga's capabilities that the shader needs.
+    /// The naga capabilities that the shader needs.
     pub needed: Capabilities,
 }
 
-impl Chooser<'_, '_> {
-    /// For a shader that exists only as SPIR-V.
+impl FormatSelector<'_, '_> {
+    /// Selects the format of a shader that exists only as SPIR-V.
     pub fn for_spirv(&self, read: &ReadBack) -> Result<Served, Diagnostic> {
         let text = read.is_mended.then(|| self.text(&read.module, &read.info)).transpose()?;
         Ok(Served { text, faults: self.faults(&read.module, &read.info) })
     }
 
-    /// For WGSL, given what wgpu would read from its SPIR-V, if it can.
+    /// Selects the format of a WGSL shader. `read` is what wgpu would read from its SPIR-V, if wgpu
+    /// can read that.
     pub fn for_wgsl(
         &self,
         source: &Composed,
@@ -55,9 +56,10 @@ impl Chooser<'_, '_> {
 
     /// Bevy's own shaders are not gated, since Bevy fits them to each device itself.
     fn faults(&self, module: &naga::Module, info: &ModuleInfo) -> Vec<BackEndFault> {
-        match self.unit.options.is_foreign {
-            true => Vec::new(),
-            false => gate::back_end_faults(module, info, self.needed, self.locator),
+        if self.unit.options.is_foreign {
+            Vec::new()
+        } else {
+            gate::back_end_faults(module, info, self.needed, self.locator)
         }
     }
 

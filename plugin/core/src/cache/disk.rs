@@ -44,15 +44,15 @@ pub struct Usage {
     pub bytes: u64,
 }
 
-/// One of our files.
-struct Stored {
+/// A file in the cache folder that this crate wrote.
+struct CacheFile {
     used: SystemTime,
     path: PathBuf,
     size: u64,
     is_finished: bool,
 }
 
-/// Keyed, so that a whole entry under the wrong name fails it too.
+/// The checksum is keyed, so that an intact entry under the wrong name fails it too.
 fn checksum(key: CacheKey, payload: &[u8]) -> blake3::Hash {
     blake3::keyed_hash(&key.0, payload)
 }
@@ -111,7 +111,8 @@ impl DiskCache {
     /// The rename is atomic, so a reader sees a whole entry or none.
     fn write(&self, key: CacheKey, payload: &[u8]) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
-        // Made by hand so that it gets the usual permissions, and another user's CI step can read it.
+        // tempfile would make the file private. With the usual permissions, another user's CI step
+        // can read it.
         let create = |path: &Path| File::create_new(path);
         let mut file = tempfile::Builder::new().suffix(UNFINISHED).make_in(&self.folder, create)?;
         file.write_all(checksum(key, payload).as_bytes())?;
@@ -141,8 +142,9 @@ impl DiskCache {
         size
     }
 
-    /// Only files that are named as we name them.
-    fn files(&self) -> io::Result<Vec<Stored>> {
+    /// Lists the files that are named as this crate names them. Others in the folder are left
+    /// alone.
+    fn files(&self) -> io::Result<Vec<CacheFile>> {
         let listing = match fs::read_dir(&self.folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             listing => listing?,
@@ -154,7 +156,7 @@ impl DiskCache {
             let metadata = file.metadata().ok().filter(fs::Metadata::is_file)?;
             let used = metadata.modified().ok()?;
             (is_finished || name.starts_with(".tmp") && name.ends_with(UNFINISHED))
-                .then(|| Stored { used, path: file.path(), size: metadata.len(), is_finished })
+                .then(|| CacheFile { used, path: file.path(), size: metadata.len(), is_finished })
         });
         Ok(ours.collect())
     }
@@ -178,7 +180,7 @@ impl DiskCache {
 }
 
 impl Usage {
-    fn of(files: &[Stored]) -> Self {
+    fn of(files: &[CacheFile]) -> Self {
         Self {
             entries: files.iter().filter(|file| file.is_finished).count(),
             bytes: files.iter().map(|file| file.size).sum(),

@@ -18,13 +18,13 @@ static TEST: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Values for defs. `None` leaves one undefined.
-pub(super) type Choice = BTreeMap<String, Option<DefValue>>;
+pub(super) type DefOverrides = BTreeMap<String, Option<DefValue>>;
 
 pub(super) struct Branch {
     pub file: String,
-    /// From its directive to the next, counted from 1.
+    /// The lines from the branch's directive to the next one, counted from 1.
     pub lines: Range<usize>,
-    pub choice: Choice,
+    pub choice: DefOverrides,
 }
 
 impl Branch {
@@ -36,16 +36,16 @@ impl Branch {
 
 /// An `#if` that has not ended.
 #[derive(Default)]
-struct Level {
-    /// What fails its earlier branches.
-    past: Choice,
-    /// What passes the current one, and what fails it.
-    current: (Choice, Choice),
+struct Conditional {
+    /// The defs that fail its earlier branches.
+    past: DefOverrides,
+    /// The defs that pass the current branch, and those that fail it.
+    current: (DefOverrides, DefOverrides),
     branch: usize,
 }
 
 pub(super) fn of(file: &SourceFile) -> Vec<Branch> {
-    let (mut branches, mut levels) = (Vec::<Branch>::new(), Vec::<Level>::new());
+    let (mut branches, mut levels) = (Vec::<Branch>::new(), Vec::<Conditional>::new());
     if !file.text.contains("if") {
         return branches;
     }
@@ -55,8 +55,8 @@ pub(super) fn of(file: &SourceFile) -> Vec<Branch> {
             continue;
         };
         let [before, word, rest] =
-            [1, 2, 3].map(|group| found.get(group).map_or("", |it| it.as_str()));
-        let mut level = Level::default();
+            [1, 2, 3].map(|group| found.get(group).map_or("", |part| part.as_str()));
+        let mut level = Conditional::default();
         if !before.is_empty() {
             let Some(last) = levels.pop() else { continue };
             branches[last.branch].lines.end = line;
@@ -68,7 +68,8 @@ pub(super) fn of(file: &SourceFile) -> Vec<Branch> {
         (level.current, level.branch) = (outcomes(word, rest), branches.len());
         levels.push(level);
         let wanted = levels.iter().flat_map(|level| level.past.iter().chain(&level.current.0));
-        let choice: Choice = wanted.map(|(name, value)| (name.clone(), value.clone())).collect();
+        let choice: DefOverrides =
+            wanted.map(|(name, value)| (name.clone(), value.clone())).collect();
         // Each `#elif` of a chain has the conditions of all those before it.
         conditions += choice.len();
         if conditions > limits::BRANCH_CONDITIONS && branches.len() > limits::BRANCHES {
@@ -79,13 +80,14 @@ pub(super) fn of(file: &SourceFile) -> Vec<Branch> {
     branches
 }
 
-/// What passes a condition, and what fails it. Of alternatives, the first is taken.
-fn outcomes(word: &str, condition: &str) -> (Choice, Choice) {
-    let (mut passes, mut fails) = (Choice::new(), Choice::new());
+/// Gives the defs that pass a condition, and those that fail it. Of alternatives, the first is
+/// taken.
+fn outcomes(word: &str, condition: &str) -> (DefOverrides, DefOverrides) {
+    let (mut passes, mut fails) = (DefOverrides::new(), DefOverrides::new());
     let first = condition.split("||").next().filter(|_| !word.is_empty()).unwrap_or_default();
     for found in first.split("&&").filter_map(|test| TEST.captures(test)) {
         let [not, name, operator, value] =
-            [1, 3, 4, 5].map(|group| found.get(group).map_or("", |it| it.as_str()));
+            [1, 3, 4, 5].map(|group| found.get(group).map_or("", |part| part.as_str()));
         let (yes, no) = match (operator, DefValue::from(value)) {
             ("", _) => (Some(true.into()), None),
             (_, DefValue::Bool(value)) => (
@@ -125,9 +127,9 @@ mod tests {
                 Some(value) => format!("{name}={value}"),
                 None => format!("!{name}"),
             });
-            (branch.lines, Vec::from_iter(words).join(" "))
+            (branch.lines, words.collect::<Vec<_>>().join(" "))
         };
-        let found = Vec::from_iter(of(&SourceFile::new("a", text)).into_iter().map(describe));
+        let found: Vec<_> = of(&SourceFile::new("a", text)).into_iter().map(describe).collect();
         let expected = [
             (1..5, "A=true"),
             (2..3, "A=true N=2"),

@@ -18,12 +18,12 @@ use crate::{
 };
 
 /// The words in each of a shader's branches.
-type Words<'a> = Vec<HashSet<&'a str>>;
+type BranchWords<'a> = Vec<HashSet<&'a str>>;
 
 pub(super) struct Companions<'a> {
     branches: &'a [Branch],
-    words: LazyCell<Words<'a>, Box<dyn FnOnce() -> Words<'a> + 'a>>,
-    /// How many more may be tried on a mere chance.
+    words: LazyCell<BranchWords<'a>, Box<dyn FnOnce() -> BranchWords<'a> + 'a>>,
+    /// How many more branches may be tried though nothing in the errors points to them.
     chances: usize,
 }
 
@@ -59,7 +59,7 @@ impl<'a> Companions<'a> {
     }
 }
 
-fn words_in<'a>(branches: &[Branch], files: &[&'a SourceFile]) -> Words<'a> {
+fn words_in<'a>(branches: &[Branch], files: &[&'a SourceFile]) -> BranchWords<'a> {
     let lines: HashMap<&str, Vec<&str>> =
         files.iter().map(|file| (file.path.as_str(), file.text.lines().collect())).collect();
     let words = |branch: &Branch| {

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use rayon::prelude::*;
 
 use super::{
-    Checker, Status, Study,
-    branches::{self, Branch, Choice},
+    Checker, ShaderCheck, Status,
+    branches::{self, Branch, DefOverrides},
     companions::Companions,
 };
 use crate::{
@@ -22,7 +22,7 @@ use crate::{
 const MISSPELT: &[&str] =
     &["expected", "no definition in scope", "invalid field accessor", "unknown"];
 
-fn with(defs: &Defs, choice: &Choice) -> Defs {
+fn with(defs: &Defs, choice: &DefOverrides) -> Defs {
     let mut defs = defs.clone();
     for (name, value) in choice {
         match value {
@@ -48,18 +48,19 @@ impl Checker<'_> {
         let Ok(sources) = self.compiler.sources(&request, self.project.context()) else {
             return request;
         };
-        let study =
-            Study { checker: self, request: &request, sources, modules: Default::default() };
+        let shader_check =
+            ShaderCheck { checker: self, request: &request, sources, modules: Default::default() };
         // Other languages compile as they stand, unless they are told otherwise.
-        let defs = match study.is_wgsl() {
-            true => study.usual_defs(&Defs::new(), target),
-            false => study.bases(target).swap_remove(0),
+        let defs = if shader_check.is_wgsl() {
+            shader_check.usual_defs(&Defs::new(), target)
+        } else {
+            shader_check.bases(target).swap_remove(0)
         };
         request.with_pipeline_defs(defs)
     }
 }
 
-impl Study<'_> {
+impl ShaderCheck<'_> {
     fn is_wgsl(&self) -> bool {
         matches!(*self.sources.input, Input::Wgsl(_))
     }
@@ -71,10 +72,10 @@ impl Study<'_> {
     }
 
     fn try_defs(&self, defs: &Defs, target: &Target) -> Vec<Diagnostic> {
-        self.attempt(&self.request.clone().with_pipeline_defs(defs.clone()), target)
+        self.check_variant(&self.request.clone().with_pipeline_defs(defs.clone()), target)
     }
 
-    /// Those of some sets that differ in what this shader mentions.
+    /// Leaves out each set of defs that equals an earlier one in all that this shader mentions.
     fn distinct(&self, sets: impl IntoIterator<Item = Defs>) -> impl Iterator<Item = Defs> {
         let mut seen = BTreeSet::new();
         sets.into_iter().filter(move |defs| {
@@ -82,10 +83,11 @@ impl Study<'_> {
         })
     }
 
-    /// Bevy's usual sets. One that imports nothing of Bevy's is first tried as it stands.
+    /// Bevy's usual sets of defs. A shader that imports nothing of Bevy's is first tried with no
+    /// pipeline's.
     fn bases(&self, target: &Target) -> Vec<Defs> {
         let mut sets = pipeline_defs::usual(target, |name| self.may_matter(name));
-        if !matches!(&*self.sources.input, Input::Wgsl(it) if it.modules.iter().any(|it| !it.is_the_games()))
+        if !matches!(&*self.sources.input, Input::Wgsl(imports) if imports.modules.iter().any(|module| !module.is_the_games()))
         {
             sets.rotate_right(1);
         }
@@ -98,7 +100,7 @@ impl Study<'_> {
             .bases(target)
             .into_iter()
             .map(|base| base.into_iter().chain(extra.clone()).collect());
-        let bases = Vec::from_iter(self.distinct(bases));
+        let bases: Vec<_> = self.distinct(bases).collect();
         let is_final = |found: Vec<Diagnostic>| compiles(&found) || is_over_a_limit(&found);
         let works = |defs: &&Defs| bases.len() == 1 || is_final(self.try_defs(defs, target));
         bases.iter().find(works).or(bases.first()).cloned().unwrap_or_default()
@@ -106,14 +108,15 @@ impl Study<'_> {
 
     /// The names that no pipeline can choose: set by the settings, by the files, or by the compiler.
     fn fixed_names(&self) -> BTreeSet<String> {
-        let mut names = BTreeSet::from_iter(self.sources.own_defs(self.request).into_keys());
+        let mut names: BTreeSet<_> = self.sources.own_defs(self.request).into_keys().collect();
         names.extend([MATERIAL_BIND_GROUP, "VULKAN"].map(str::to_owned));
         for file in self.sources.input.files() {
             if self.is_wgsl() {
                 names.extend(scan::defined_names(&file.text));
                 break;
             }
-            let words = Vec::from_iter(tokens(&file.text).filter(|it| it.directive.is_some()));
+            let words: Vec<_> =
+                tokens(&file.text).filter(|token| token.directive.is_some()).collect();
             let defined = words.windows(2).filter(|pair| pair[0].text == "define");
             names.extend(defined.map(|pair| pair[1].text.to_owned()));
         }
@@ -125,8 +128,8 @@ impl Study<'_> {
         let tests = |file: &&SourceFile| {
             file.text.lines().any(|line| line.trim_start().starts_with('#') && line.contains("if"))
         };
-        let mut all =
-            Vec::from_iter(self.own_files().into_iter().filter(tests).flat_map(branches::of));
+        let mut all: Vec<_> =
+            self.own_files().into_iter().filter(tests).flat_map(branches::of).collect();
         let fixed = if all.is_empty() { BTreeSet::new() } else { self.fixed_names() };
         all.retain(|branch| {
             !branch
@@ -148,14 +151,17 @@ impl Study<'_> {
 
     /// The WGSL defs that must have a value and have none.
     fn open_values(&self, base: &Defs) -> Defs {
-        let texts = Vec::from_iter(
-            self.own_files()
-                .into_iter()
-                .filter(|_| self.is_wgsl())
-                .map(|it| scan::without_comments(&it.text)),
-        );
-        let needed = texts.iter().flat_map(|text| scan::mentions(text)).filter(|it| it.needs_value);
-        let mut open = Defs::from_iter(needed.map(|it| (it.name.to_owned(), 1u32.into())));
+        let texts: Vec<_> = self
+            .own_files()
+            .into_iter()
+            .filter(|_| self.is_wgsl())
+            .map(|file| scan::without_comments(&file.text))
+            .collect();
+        let needed = texts
+            .iter()
+            .flat_map(|text| scan::mentions(text))
+            .filter(|mention| mention.needs_value);
+        let mut open: Defs = needed.map(|mention| (mention.name.to_owned(), 1u32.into())).collect();
         open.retain(|name, _| !base.contains_key(name) && !pipeline_defs::follows_gpu(name));
         if !open.is_empty() {
             let (fixed, tested) = (self.fixed_names(), self.branches());
@@ -181,8 +187,10 @@ impl Study<'_> {
     pub(super) fn plausible_defs(&self, target: &Target) -> Vec<Defs> {
         let (bases, mut branches) = (self.bases(target), self.branches());
         branches.truncate(limits::BRANCHES);
-        let entered =
-            bases.iter().take(2).flat_map(|base| branches.iter().map(|it| with(base, &it.choice)));
+        let entered = bases
+            .iter()
+            .take(2)
+            .flat_map(|base| branches.iter().map(|branch| with(base, &branch.choice)));
         self.distinct(bases.iter().cloned().chain(entered)).collect()
     }
 
@@ -196,7 +204,9 @@ impl Study<'_> {
     pub(super) fn guess(&self, target: &Target) -> Vec<Diagnostic> {
         let mut bases = self.bases(target);
         let open = self.open_values(&bases[0]);
-        bases.iter_mut().for_each(|base| base.extend(open.clone()));
+        for base in &mut bases {
+            base.extend(open.clone());
+        }
         let mut branches = self.branches();
         let most = if branches.is_empty() { 0 } else { self.affordable_branches() };
         let is_cut = branches.len() > most;
@@ -210,9 +220,11 @@ impl Study<'_> {
         }
         // WGSL may be meant only for use with a def of the game's, unless it fails in a branch of its own.
         let may_need_a_def = self.is_wgsl()
-            && !first.0.iter().any(|error| branches.iter().any(|it| it.holds(error)));
-        let entered =
-            branches.iter().filter(|_| may_need_a_def).map(|it| with(&bases[0], &it.choice));
+            && !first.0.iter().any(|error| branches.iter().any(|branch| branch.holds(error)));
+        let entered = branches
+            .iter()
+            .filter(|_| may_need_a_def)
+            .map(|branch| with(&bases[0], &branch.choice));
         let mut tried = tried.chain(entered.map(|defs| (self.try_defs(&defs, target), defs)));
         let best = if compiles(&first.0) { None } else { tried.find(|(found, _)| compiles(found)) };
         let (mut found, working) = best.unwrap_or(first);
@@ -221,19 +233,22 @@ impl Study<'_> {
         let mut assumed = working.clone();
         assumed.retain(|name, _| {
             open.contains_key(name)
-                || !pipeline_defs::is_bevys(name) && bases.iter().all(|it| !it.contains_key(name))
+                || !pipeline_defs::is_bevys(name)
+                    && bases.iter().all(|base| !base.contains_key(name))
         });
         if !assumed.is_empty() {
-            let names = Vec::from_iter(assumed.keys().map(|name| format!("`{name}`"))).join(", ");
+            let names =
+                assumed.keys().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
             let message = format!(
                 "this shader needs {names}, which only its game knows; it was tried with {}",
                 defs::list(&assumed)
             );
-            // What goes wrong with a guessed value may be the guess.
+            // An error under a guessed value may be the fault of the guess, so it is only a
+            // warning.
             found
                 .iter_mut()
-                .filter(|it| it.code == Code::Source && !self.is_misspelt(it))
-                .for_each(|it| it.severity = Severity::Warning);
+                .filter(|error| error.code == Code::Source && !self.is_misspelt(error))
+                .for_each(|error| error.severity = Severity::Warning);
             found
                 .push(Diagnostic::warning(Code::Unchecked, &self.request.path, message).with_help(
                 "set it with -D or in kiln.ron, declare it under `variants`, or pass a recording",
@@ -242,8 +257,8 @@ impl Study<'_> {
             return found;
         }
         if !branches.is_empty() && compiles(&self.try_defs(&working, target)) {
-            let mut seen =
-                HashSet::<_>::from_iter(found.iter().map(|it| (it.file.clone(), it.span.clone())));
+            let mut seen: HashSet<_> =
+                found.iter().map(|known| (known.file.clone(), known.span.clone())).collect();
             let enter = |branch: &Branch| {
                 let defs = pipeline_defs::adapted(&with(&working, &branch.choice), target.defs());
                 (self.try_defs(&defs, target), defs)
@@ -251,9 +266,12 @@ impl Study<'_> {
             let entered: Vec<_> = branches.par_iter().map(enter).collect();
             let mut companions = Companions::new(&branches, self.own_files(), most);
             for (branch, entered) in branches.iter().zip(entered) {
-                let errors = self.judge(branch, entered, &working, &bases, &mut companions, target);
+                let errors =
+                    self.branch_errors(branch, entered, &working, &bases, &mut companions, target);
                 found.extend(
-                    errors.into_iter().filter(|it| seen.insert((it.file.clone(), it.span.clone()))),
+                    errors
+                        .into_iter()
+                        .filter(|error| seen.insert((error.file.clone(), error.span.clone()))),
                 );
             }
             found.extend(is_cut.then(|| {
@@ -274,7 +292,7 @@ impl Study<'_> {
 
     /// The errors that a branch gave with some defs, if it compiles with none of the other defs
     /// that it might go together with.
-    fn judge(
+    fn branch_errors(
         &self,
         branch: &Branch,
         (mut errors, defs): (Vec<Diagnostic>, Defs),
@@ -289,8 +307,8 @@ impl Study<'_> {
         let chosen = with(&Defs::new(), &branch.choice);
         if compiles(&errors) {
             let refusals =
-                errors.into_iter().filter(|it| is_bevys && it.severity == Severity::Error);
-            return refusals.map(|it| self.naming_defs(it, &chosen)).collect();
+                errors.into_iter().filter(|error| is_bevys && error.severity == Severity::Error);
+            return refusals.map(|error| self.with_defs_named(error, &chosen)).collect();
         }
         let companions = companions.of(branch, &errors).map(|other| with(working, &other.choice));
         let others =
@@ -316,11 +334,11 @@ impl Study<'_> {
             (branch.holds(error) || only_adds)
                 && !span.excerpt.trim_start_matches([' ', '\t', '#']).starts_with("error")
         });
-        let judge = |error: Diagnostic| {
+        let grade = |error: Diagnostic| {
             let is_ours = is_bevys && self.is_the_games(&error.file) || self.is_misspelt(&error);
             let severity = if is_ours { Severity::Error } else { Severity::Warning };
-            Diagnostic { severity, ..self.naming_defs(error, &chosen) }
+            Diagnostic { severity, ..self.with_defs_named(error, &chosen) }
         };
-        errors.into_iter().map(judge).collect()
+        errors.into_iter().map(grade).collect()
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use rayon::prelude::*;
 
-use super::Study;
+use super::ShaderCheck;
 use crate::{
     Code, DefValue, Diagnostic, Module, Request, Severity, Target,
     defs::{self, Defs},
@@ -20,25 +20,25 @@ use crate::{
 };
 
 /// A pipeline's defs, and those that the game's code sets.
-pub(super) type Variant = (Defs, Defs);
+pub(super) type VariantDefs = (Defs, Defs);
 
-impl Study<'_> {
+impl ShaderCheck<'_> {
     fn users(&self) -> &[&RecordedPipeline] {
         self.checker.users.get(self.request.path()).map_or(&[], Vec::as_slice)
     }
 
-    fn recorded(&self) -> BTreeSet<Variant> {
+    fn recorded(&self) -> BTreeSet<VariantDefs> {
         let stages = self.users().iter().flat_map(|pipeline| pipeline.stages());
         let own = stages.filter(|(_, stage)| stage.shader == self.request.path);
         own.map(|(_, stage)| (stage.defs.clone(), stage.own_defs.clone())).collect()
     }
 
     /// Each recorded variant, or else the usual one, in each combination of the declared axes.
-    pub(super) fn known_variants(&self, target: &Target) -> Result<Vec<Variant>, Diagnostic> {
+    pub(super) fn known_variants(&self, target: &Target) -> Result<Vec<VariantDefs>, Diagnostic> {
         let of_target = target.defs();
-        let adapt = |(defs, own): Variant| (pipeline_defs::adapted(&defs, of_target), own);
-        let mut variants =
-            Vec::from_iter(BTreeSet::from_iter(self.recorded().into_iter().map(adapt)));
+        let adapt = |(defs, own): VariantDefs| (pipeline_defs::adapted(&defs, of_target), own);
+        let adapted: BTreeSet<_> = self.recorded().into_iter().map(adapt).collect();
+        let mut variants: Vec<_> = adapted.into_iter().collect();
         let axes = self.sources.own.variants.iter().filter(|(_, values)| !values.is_empty());
         let count = axes.clone().map(|(_, values)| values.len() as f64).product::<f64>();
         let count = count * variants.len().max(1) as f64;
@@ -68,11 +68,16 @@ impl Study<'_> {
                 .fold(Defs::new(), |defs, (name, values)| with(&defs, name, &values[0]));
             variants.push((self.usual_defs(&first, target), Defs::new()));
         }
-        // There may be many, so they carry only what matters.
-        variants.iter_mut().for_each(|(defs, _)| defs.retain(|name, _| self.may_matter(name)));
+        // There may be many variants, so each keeps only the defs that matter.
+        for (defs, _) in &mut variants {
+            defs.retain(|name, _| self.may_matter(name));
+        }
         for (name, values) in axes {
-            let each = |(defs, own): &Variant| {
-                Vec::from_iter(values.iter().map(|value| (with(defs, name, value), own.clone())))
+            let each = |(defs, own): &VariantDefs| {
+                values
+                    .iter()
+                    .map(|value| (with(defs, name, value), own.clone()))
+                    .collect::<Vec<_>>()
             };
             variants = variants.iter().flat_map(each).collect();
         }
@@ -80,31 +85,37 @@ impl Study<'_> {
     }
 
     pub(super) fn may_matter(&self, def: &str) -> bool {
-        self.sources.facts.mentioned.contains(def) || !self.sources.own.fallbacks.is_empty()
+        self.sources.scan.mentioned.contains(def) || !self.sources.own.fallbacks.is_empty()
     }
 
-    pub(super) fn request_for(&self, (defs, own): &Variant) -> Request {
+    pub(super) fn request_for(&self, (defs, own): &VariantDefs) -> Request {
         self.request.clone().with_defs(own).with_pipeline_defs(defs.clone())
     }
 
     /// A fault that several variants share is told once, with the defs of the first.
-    pub(super) fn try_all(&self, variants: &[Variant], target: &Target) -> Vec<Diagnostic> {
-        let results: Vec<_> =
-            variants.par_iter().map(|it| self.attempt(&self.request_for(it), target)).collect();
+    pub(super) fn check_variants(
+        &self,
+        variants: &[VariantDefs],
+        target: &Target,
+    ) -> Vec<Diagnostic> {
+        let results: Vec<_> = variants
+            .par_iter()
+            .map(|variant| self.check_variant(&self.request_for(variant), target))
+            .collect();
         let (mut seen, mut all) = (HashSet::new(), Vec::new());
         for ((defs, _), found) in variants.iter().zip(results) {
-            let new = found.into_iter().filter(|it| seen.insert(it.clone()));
-            all.extend(new.map(|it| self.naming_defs(it, defs)));
+            let new = found.into_iter().filter(|diagnostic| seen.insert(diagnostic.clone()));
+            all.extend(new.map(|diagnostic| self.with_defs_named(diagnostic, defs)));
         }
         all
     }
 
     /// Adds to an error those defs that the game's own files mention.
-    pub(super) fn naming_defs(&self, mut diagnostic: Diagnostic, defs: &Defs) -> Diagnostic {
+    pub(super) fn with_defs_named(&self, mut diagnostic: Diagnostic, defs: &Defs) -> Diagnostic {
         let files = self.own_files();
         let mut defs = defs.clone();
         defs.retain(|name, _| {
-            self.sources.facts.mentioned.contains(name)
+            self.sources.scan.mentioned.contains(name)
                 && name != MATERIAL_BIND_GROUP
                 && files.iter().any(|file| file.text.contains(name))
         });
@@ -123,37 +134,45 @@ impl Study<'_> {
             .collect()
     }
 
-    /// `None` if a stage does not compile, which is reported elsewhere.
+    /// Checks one pipeline, or gives `None` if a stage does not compile, which is reported
+    /// elsewhere.
     fn misfits(&self, pipeline: &RecordedPipeline) -> Option<Vec<Diagnostic>> {
         let module = |stage: &RecordedStage| -> Option<Arc<Module>> {
-            let request = match stage.shader == self.request.path {
-                true => self.request.clone(),
-                false => request_of_recorded(&stage.shader),
+            let request = if stage.shader == self.request.path {
+                self.request.clone()
+            } else {
+                request_of_recorded(&stage.shader)
             };
-            let request = request.with_defs(&stage.own_defs).with_pipeline_defs(stage.defs.clone());
-            let request = self
-                .checker
-                .targets
-                .iter()
-                .take(1)
-                .filter(|_| !request.is_foreign)
-                .fold(request.clone(), Request::for_target);
+            let mut request =
+                request.with_defs(&stage.own_defs).with_pipeline_defs(stage.defs.clone());
+            if !request.is_foreign
+                && let Some(target) = self.checker.targets.first()
+            {
+                request = request.for_target(target);
+            }
             self.checker.compile(&request).ok().filter(|module| module.obstacles.is_empty())
         };
         let modules: Vec<_> =
             pipeline.stages().map(|(_, stage)| module(stage)).collect::<Option<_>>()?;
-        let stages =
-            Vec::from_iter(pipeline.stages().zip(&modules).map(|((stage, recorded), module)| {
-                StageModule { stage, module, entry_point: recorded.entry_point.as_deref() }
-            }));
+        let stages: Vec<_> = pipeline
+            .stages()
+            .zip(&modules)
+            .map(|((stage, recorded), module)| StageModule {
+                stage,
+                module,
+                entry_point: recorded.entry_point.as_deref(),
+            })
+            .collect();
         let draw = pipeline.draw.clone().unwrap_or_default();
         let interface = PipelineInterface {
             stages: &stages,
             groups: &self.checker.recording.groups(pipeline),
             immediate_size: pipeline.immediate_size,
-            vertex_attributes: &Vec::from_iter(
-                draw.buffers.into_iter().flat_map(|it| it.attributes),
-            ),
+            vertex_attributes: &draw
+                .buffers
+                .into_iter()
+                .flat_map(|buffer| buffer.attributes)
+                .collect::<Vec<_>>(),
             color_targets: &draw.targets,
             has_depth: draw.depth_stencil.is_some_and(|state| state.format.has_depth_aspect()),
         };
@@ -165,11 +184,11 @@ impl Study<'_> {
     }
 
     /// Compiles, with no complaint, what a game may ask for beyond what was checked.
-    pub(super) fn add_spares(&self) {
+    pub(super) fn compile_unchecked_variants(&self) {
         let mut variants = self.recorded();
         // A shader is first compiled when it loads, before any pipeline uses it.
-        let own_defs =
-            BTreeSet::from_iter(variants.iter().map(|(_, own)| own.clone()).chain([Defs::new()]));
+        let own_defs: BTreeSet<_> =
+            variants.iter().map(|(_, own)| own.clone()).chain([Defs::new()]).collect();
         let needs_pipeline = match &*self.sources.input {
             Input::Wgsl(imports) => {
                 wgsl::needs_pipeline(imports, &self.sources.own_defs(self.request))
@@ -181,22 +200,22 @@ impl Study<'_> {
         }
         let strongest = Target::built_in("max");
         for target in self.checker.targets.iter().chain(&self.checker.ship_to).chain(&strongest) {
-            let mut variants = Vec::from_iter(variants.iter().cloned());
+            let mut variants: Vec<_> = variants.iter().cloned().collect();
             variants.extend(self.known_variants(target).unwrap_or_default());
-            // A game cannot compile these on a miss.
+            // A shipped game can compile only WGSL on a miss, so the other languages get every
+            // plausible variant.
             if !matches!(*self.sources.input, Input::Wgsl(_)) {
                 for defs in self.plausible_defs(target) {
                     variants.extend(own_defs.iter().map(|own| (defs.clone(), own.clone())));
                 }
             }
-            variants.par_iter().for_each(|it| drop(self.attempt(&self.request_for(it), target)));
+            variants
+                .par_iter()
+                .for_each(|variant| drop(self.check_variant(&self.request_for(variant), target)));
         }
     }
 }
 
 pub(crate) fn request_of_recorded(path: &str) -> Request {
-    match RecordedStage::is_foreign(path) {
-        true => Request::foreign(path),
-        false => Request::new(path),
-    }
+    if RecordedStage::is_foreign(path) { Request::foreign(path) } else { Request::new(path) }
 }

@@ -49,7 +49,7 @@ impl Compiler {
                 }
                 Err(more) => {
                     let is_broken = !more.iter().all(Diagnostic::allows_fallback);
-                    let new = Vec::from_iter(more.into_iter().filter(|e| !errors.contains(e)));
+                    let new: Vec<_> = more.into_iter().filter(|e| !errors.contains(e)).collect();
                     errors.extend(new);
                     if is_broken {
                         break;
@@ -95,7 +95,7 @@ impl Compiler {
 }
 
 impl Target {
-    /// An error on this target, for a game that only ships to it.
+    /// Turns an error on this target into a warning, for a game that only ships to it.
     pub(crate) fn ship_warning(&self, error: Diagnostic) -> Diagnostic {
         let message = match error.code {
             Code::TargetLacks => error.message,
@@ -122,7 +122,7 @@ impl Fallback {
     fn warning(&self, refusal: &Diagnostic) -> Diagnostic {
         let file = self.path.iter().map(|path| format!("`{path}`"));
         let defs = self.defs.iter().map(|(name, value)| format!("{name}={value}"));
-        let which = Vec::from_iter(file.chain(defs)).join(", ");
+        let which = file.chain(defs).collect::<Vec<_>>().join(", ");
         let message = format!("using the fallback {which}: {}", refusal.message);
         Diagnostic::warning(Code::Fallback, &refusal.file, message).at(refusal.span.clone())
     }

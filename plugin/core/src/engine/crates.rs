@@ -21,20 +21,20 @@ pub(crate) const VIEW_MODULE: &str = "bevy_render::view";
 /// The shaders of a project's dependencies.
 #[derive(Debug, Default)]
 pub(crate) struct Crates {
-    /// By the asset path that Bevy's `embedded_asset!` gives.
+    /// Each file on disk, by the asset path that Bevy's `embedded_asset!` gives it.
     pub files: BTreeMap<String, PathBuf>,
-    /// Those paths, by the name in `#define_import_path`.
+    /// Each WGSL module's asset path, by the name in its `#define_import_path`.
     pub modules: BTreeMap<String, String>,
 }
 
 /// Each crate's name and folder.
-type Found = Vec<(String, PathBuf)>;
+type CrateFolders = Vec<(String, PathBuf)>;
 
 impl Crates {
-    /// Those of the cargo project around the assets, or else around the working folder. With no
-    /// such project, the Bevy that cargo has downloaded.
+    /// Finds the crates of the cargo project around the assets or the working folder. With no
+    /// such project, it takes the Bevy that cargo has downloaded.
     pub fn find(assets: &Path) -> Self {
-        let has_bevy = |found: &Found| found.iter().any(|(name, _)| name == "bevy_render");
+        let has_bevy = |found: &CrateFolders| found.iter().any(|(name, _)| name == "bevy_render");
         let mut projects = [assets, Path::new(".")].into_iter().filter_map(of_project);
         let mut found = projects.find(has_bevy).or_else(downloaded).unwrap_or_default();
         found.sort();
@@ -64,7 +64,7 @@ impl Crates {
 }
 
 /// The crates that may have shaders in the cargo project around a folder.
-fn of_project(folder: &Path) -> Option<Found> {
+fn of_project(folder: &Path) -> Option<CrateFolders> {
     let folder = folder.canonicalize().ok()?;
     let project = folder.ancestors().find(|above| above.join("Cargo.toml").is_file())?;
     let metadata = |extra: &[&str]| {
@@ -83,7 +83,7 @@ fn of_project(folder: &Path) -> Option<Found> {
     Some(packages.into_iter().filter(may_have_shaders).map(name_and_folder).collect())
 }
 
-fn downloaded() -> Option<Found> {
+fn downloaded() -> Option<CrateFolders> {
     let home = env::var_os("CARGO_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cargo")))?;

@@ -20,7 +20,8 @@ const DEFERRED: &str =
     "DEFERRED_PREPASS MOTION_VECTOR_PREPASS MOTION_VECTOR_PREPASS_OR_DEFERRED_PREPASS";
 const MESH_2D: &str = "MATERIAL_BIND_GROUP=2 TONEMAPPING_LUT_TEXTURE_BINDING_INDEX=2 TONEMAPPING_LUT_SAMPLER_BINDING_INDEX=3";
 
-/// The first is a plain 3D material's, and the last has no pipeline's.
+/// The defs of Bevy's usual pipelines. The first set is a plain 3D material's, and the last is for
+/// a shader with no pipeline.
 const SETS: &[&[&str]] = &[
     &[MESH, FORWARD],
     &[MESH, FORWARD, FULL_MESH, FULL_VIEW, TONEMAPPED],
@@ -31,13 +32,13 @@ const SETS: &[&[&str]] = &[
     &[],
 ];
 
-/// More that a material's shader may meet.
+/// Other defs that Bevy may give a material's shader.
 const OTHERS: &str = "MULTISAMPLED SKINNED MORPH_TARGETS MAY_DISCARD LIGHTMAP OIT_ENABLED DEBAND_DITHER \
     VISIBILITY_RANGE_DITHER TEMPORAL_JITTER SCREEN_SPACE_AMBIENT_OCCLUSION PREMULTIPLY_ALPHA ALPHA_TO_COVERAGE";
 
-/// What Bevy sets only on a GPU with binding arrays.
+/// The defs that Bevy sets only on a GPU with binding arrays.
 const BINDLESS: &str = "BINDLESS MULTIPLE_LIGHT_PROBES_IN_ARRAY MULTIPLE_LIGHTMAPS_IN_ARRAY CLUSTERED_DECALS_ARE_USABLE LIGHT_TEXTURES";
-/// What it sets on WebGL 2.
+/// The defs that Bevy sets on WebGL 2.
 const NO_STORAGE: &str = "PER_OBJECT_BUFFER_BATCH_SIZE=93 SKINS_USE_UNIFORM_BUFFERS SIXTEEN_BYTE_ALIGNMENT \
     NO_ARRAY_TEXTURES_SUPPORT NO_CUBE_ARRAY_TEXTURES_SUPPORT WEBGL2 MAX_DIRECTIONAL_LIGHTS=1 MAX_CASCADES_PER_LIGHT=1";
 const STORAGE_BUFFERS: &str = "AVAILABLE_STORAGE_BUFFER_BINDINGS";
@@ -53,7 +54,7 @@ fn parse(words: &str) -> impl Iterator<Item = (String, DefValue)> {
 pub(crate) fn usual(target: &Target, matters: impl Fn(&str) -> bool) -> Vec<Defs> {
     static PARSED: LazyLock<Vec<Defs>> = LazyLock::new(|| {
         SETS.iter()
-            .map(|parts| [NUMBERS].iter().chain(*parts).flat_map(|it| parse(it)).collect())
+            .map(|parts| [NUMBERS].iter().chain(*parts).flat_map(|part| parse(part)).collect())
             .collect()
     });
     let chosen = |set: &Defs| {
@@ -68,7 +69,7 @@ pub(crate) fn is_bevys(name: &str) -> bool {
     let mut words = SETS.iter().copied().flatten().chain(&[BINDLESS, OTHERS]);
     ["STANDARD_MATERIAL_", "TONEMAP_METHOD_", "SHADOW_FILTER_METHOD_"]
         .iter()
-        .any(|it| name.starts_with(it))
+        .any(|prefix| name.starts_with(prefix))
         || words.any(|words| words.split_whitespace().any(|word| word == name))
 }
 
@@ -100,7 +101,9 @@ pub(crate) fn without_bindless(defs: &Defs, target: &Target) -> Option<Defs> {
 pub(crate) fn adapted(defs: &Defs, of_target: &Defs) -> Defs {
     let mut defs = defs.clone();
     if !of_target.contains_key("GPU_HAS_TEXTURE_BINDING_ARRAY") {
-        parse(BINDLESS).for_each(|(name, _)| _ = defs.remove(&name));
+        for (name, _) in parse(BINDLESS) {
+            defs.remove(&name);
+        }
     }
     if let Some(count) = of_target.get("GPU_MAX_STORAGE_BUFFERS_PER_SHADER_STAGE") {
         defs.insert(STORAGE_BUFFERS.to_owned(), count.clone());

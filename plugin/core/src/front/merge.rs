@@ -36,7 +36,7 @@ pub(super) fn merge(modules: Vec<Module>) -> Module {
         all.functions.extend(next.functions);
     }
     if is_several {
-        let same = twins(&all);
+        let same = duplicates(&all);
         let is_first = |id: Word| !same.contains_key(&id);
         all.ext_inst_imports.retain(|import| is_first(import.result()));
         all.types_global_values.retain(|global| is_first(global.result()));
@@ -56,7 +56,7 @@ fn rename(instruction: &mut Instruction, new: impl Fn(Word) -> Word) {
 }
 
 /// For each global that repeats an earlier one, with its names and decorations, the earlier id.
-fn twins(module: &Module) -> HashMap<Word, Word> {
+fn duplicates(module: &Module) -> HashMap<Word, Word> {
     let mut notes = HashMap::<Word, Vec<Vec<Word>>>::new();
     for note in module.debug_names.iter().chain(&module.annotations) {
         let mut words = note.assemble();

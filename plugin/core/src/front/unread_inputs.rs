@@ -41,7 +41,7 @@ pub(super) fn remove(module: &mut Module) {
 fn find(module: &Module) -> HashSet<Word> {
     let index = Index::new(module);
     let blocks = module.functions.iter().flat_map(|function| &function.blocks);
-    let code = Vec::from_iter(blocks.flat_map(|block| &block.instructions));
+    let code: Vec<_> = blocks.flat_map(|block| &block.instructions).collect();
     let mut uses = HashMap::<Word, Vec<(&Instruction, usize)>>::new();
     for instruction in &code {
         for (position, operand) in instruction.operands.iter().enumerate() {

@@ -32,7 +32,7 @@ impl BackEndFault {
 }
 
 /// The module that wgpu will be given, and what has been found in it so far.
-struct Findings<'a, 'b> {
+struct FaultFinder<'a, 'b> {
     module: &'a Module,
     info: &'a ModuleInfo,
     locator: &'a Locator<'b>,
@@ -40,7 +40,7 @@ struct Findings<'a, 'b> {
 }
 
 /// What is wrong, what the back end does instead, and the advice. See [`BackEndFault`].
-type Words<'a> = [&'a str; 3];
+type FaultText<'a> = [&'a str; 3];
 
 /// Finds the faults of the module that wgpu will be given, which needs these capabilities.
 pub(crate) fn find(
@@ -49,19 +49,19 @@ pub(crate) fn find(
     needed: Capabilities,
     locator: &Locator<'_>,
 ) -> Vec<BackEndFault> {
-    let mut findings = Findings { module, info, locator, faults: Vec::new() };
-    points::find(&mut findings);
-    barriers::find(&mut findings);
-    textures::find(&mut findings);
-    uniform_layout::find(&mut findings);
-    complexity::find(&mut findings);
-    writers::run(&mut findings, needed);
-    findings.faults
+    let mut finder = FaultFinder { module, info, locator, faults: Vec::new() };
+    points::find(&mut finder);
+    barriers::find(&mut finder);
+    textures::find(&mut finder);
+    uniform_layout::find(&mut finder);
+    complexity::find(&mut finder);
+    writers::run(&mut finder, needed);
+    finder.faults
 }
 
-impl Findings<'_, '_> {
+impl FaultFinder<'_, '_> {
     /// Records a fault of one entry point. A browser's WebGPU compiles a module whole.
-    fn add(&mut self, back_ends: &[BackEnd], user: usize, place: Place, words: Words<'_>) {
+    fn add(&mut self, back_ends: &[BackEnd], user: usize, place: Place, words: FaultText<'_>) {
         let [what, shortfall, advice] = words.map(str::to_owned);
         let fault =
             BackEndFault { back_ends: Vec::new(), what, shortfall, advice, place, user: None };

@@ -35,7 +35,7 @@ const ENABLED: &[Capability] = {
 pub(crate) fn never_enabled(module: &dr::Module, locator: &Locator<'_>) -> Vec<Diagnostic> {
     let is_never = |capability: &Capability| !ENABLED.contains(capability);
     let used = reflect::inferred(module).into_iter().map(|found| found.capability);
-    let mut never = Vec::from_iter(used.filter(is_never));
+    let mut never: Vec<_> = used.filter(is_never).collect();
     if never.is_empty() {
         // Not every use can be told from the grammar, so here the declaration is believed.
         never.extend(reflect::declared(module).filter(is_never));

@@ -21,9 +21,9 @@ use crate::{
 };
 
 /// One of naga's capabilities.
-struct Row {
+struct CapabilityRow {
     capability: C,
-    /// What turns it on. `None` if wgpu never does.
+    /// The feature or flag that turns it on, or `None` if wgpu never does.
     switch: Option<Need>,
     what: &'static str,
     spirv: Option<Spv>,
@@ -31,24 +31,44 @@ struct Row {
     words: &'static str,
 }
 
-const fn feature(capability: C, switch: F, spirv: Option<Spv>, text: [&'static str; 2]) -> Row {
-    Row { capability, switch: Some(Need::Features(switch)), what: text[0], spirv, words: text[1] }
+const fn feature(
+    capability: C,
+    switch: F,
+    spirv: Option<Spv>,
+    text: [&'static str; 2],
+) -> CapabilityRow {
+    CapabilityRow {
+        capability,
+        switch: Some(Need::Features(switch)),
+        what: text[0],
+        spirv,
+        words: text[1],
+    }
 }
 
-const fn flag(capability: C, switch: D, spirv: Option<Spv>, text: [&'static str; 2]) -> Row {
-    Row { switch: Some(Need::Downlevel(switch)), ..feature(capability, F::empty(), spirv, text) }
+const fn flag(
+    capability: C,
+    switch: D,
+    spirv: Option<Spv>,
+    text: [&'static str; 2],
+) -> CapabilityRow {
+    CapabilityRow {
+        switch: Some(Need::Downlevel(switch)),
+        ..feature(capability, F::empty(), spirv, text)
+    }
 }
 
-const fn never(capability: C, spirv: Option<Spv>, text: [&'static str; 2]) -> Row {
-    Row { switch: None, ..feature(capability, F::empty(), spirv, text) }
+const fn never(capability: C, spirv: Option<Spv>, text: [&'static str; 2]) -> CapabilityRow {
+    CapabilityRow { switch: None, ..feature(capability, F::empty(), spirv, text) }
 }
 
 const NON_UNIFORM: Option<Spv> = Some(Spv::ShaderNonUniform);
 const INDEXING: &str = "nonuniformEXT NonUniformResourceIndex binding_array";
 
-/// Where either of two will do, the one that asks more of a GPU comes first, to be shed first.
+/// The capabilities that few shaders need. Where either of two will do, the one that asks more of a
+/// GPU comes first, so that it is removed first.
 #[rustfmt::skip]
-const RARE: &[Row] = &[
+const RARE: &[CapabilityRow] = &[
     never(C::CULL_DISTANCE, Some(Spv::CullDistance), ["cull distances", "gl_CullDistance SV_CullDistance*"]),
     never(C::RAY_TRACING_PIPELINE, None, ["a ray tracing pipeline", "ray_generation ray_payload incoming_ray_payload"]),
     feature(C::FLOAT64, F::SHADER_F64, Some(Spv::Float64), ["64-bit floats", "f64 double* dvec* dmat*"]),
@@ -91,7 +111,7 @@ const RARE: &[Row] = &[
 
 /// What Bevy's own materials need. Trying these one by one saves searching for them among the rest.
 #[rustfmt::skip]
-const COMMON: &[Row] = &[
+const COMMON: &[CapabilityRow] = &[
     flag(C::CUBE_ARRAY_TEXTURES, D::CUBE_ARRAY_TEXTURES, Some(Spv::SampledCubeArray), ["cube array textures", "texture_cube_array texture_depth_cube_array"]),
     flag(C::MULTISAMPLED_SHADING, D::MULTISAMPLED_SHADING, Some(Spv::SampleRateShading), ["per-sample shading", "sample_index gl_SampleID SV_SampleIndex sample"]),
     flag(C::SHADER_FLOAT16_IN_FLOAT32, D::SHADER_F16_IN_F32, None, ["half floats packed in 32 bits", "pack2x16float unpack2x16float quantizeToF16"]),
@@ -104,27 +124,29 @@ pub(super) fn switch(bits: u64) -> Option<Need> {
     RARE.iter().chain(COMMON).find(|row| row.capability.bits() == bits)?.switch
 }
 
-type Objection = Box<WithSpan<ValidationError>>;
+type ValidationFailure = Box<WithSpan<ValidationError>>;
 
-fn validate(module: &naga::Module, capabilities: C) -> Result<ModuleInfo, Objection> {
+fn validate(module: &naga::Module, capabilities: C) -> Result<ModuleInfo, ValidationFailure> {
     Validator::new(ValidationFlags::all(), capabilities).validate(module).map_err(Box::new)
 }
 
-struct Search<'a> {
+struct CapabilitySearch<'a> {
     module: &'a naga::Module,
-    /// The module is valid with these.
+    /// The capabilities that are left, with which the module is valid.
     kept: C,
     info: Option<ModuleInfo>,
-    needed: Vec<(&'static Row, Objection)>,
+    needed: Vec<(&'static CapabilityRow, ValidationFailure)>,
 }
 
-impl Search<'_> {
-    fn shed(&mut self, rows: &'static [Row]) {
+impl CapabilitySearch<'_> {
+    fn remove_unneeded(&mut self, rows: &'static [CapabilityRow]) {
         let fewer = rows.iter().fold(self.kept, |kept, row| kept - row.capability);
         match (validate(self.module, fewer), rows) {
             (Ok(info), _) => (self.kept, self.info) = (fewer, Some(info)),
             (Err(objection), [row]) => self.needed.push((row, objection)),
-            (Err(_), _) => rows.chunks(rows.len().div_ceil(2)).for_each(|half| self.shed(half)),
+            (Err(_), _) => {
+                rows.chunks(rows.len().div_ceil(2)).for_each(|half| self.remove_unneeded(half))
+            }
         }
     }
 }
@@ -138,19 +160,21 @@ pub(super) fn run(
     if let Ok(info) = validate(module, C::empty()) {
         return Ok(info);
     }
-    let mut search = Search { module, kept: C::all(), info: None, needed: Vec::new() };
-    std::iter::once(RARE).chain(COMMON.chunks(1)).for_each(|rows| search.shed(rows));
+    let mut search = CapabilitySearch { module, kept: C::all(), info: None, needed: Vec::new() };
+    std::iter::once(RARE).chain(COMMON.chunks(1)).for_each(|rows| search.remove_unneeded(rows));
     let Some(info) = search.info else {
         let reason = search.needed.first().map(|(_, objection)| with_causes(objection));
         return Err(Diagnostic::internal(locator.path(), reason.unwrap_or_default()));
     };
 
-    let alone = Vec::from_iter((0..module.entry_points.len()).map(|index| {
-        let mut alone = module.clone();
-        alone.entry_points = vec![alone.entry_points.swap_remove(index)];
-        compact(&mut alone, KeepUnused::No);
-        alone
-    }));
+    let alone: Vec<_> = (0..module.entry_points.len())
+        .map(|index| {
+            let mut alone = module.clone();
+            alone.entry_points = vec![alone.entry_points.swap_remove(index)];
+            compact(&mut alone, KeepUnused::No);
+            alone
+        })
+        .collect();
     for (row, objection) in search.needed {
         let Site { name, place } = locate(module, row, &objection, locator);
         let subject = if name.is_empty() { "the shader".to_owned() } else { format!("`{name}`") };
@@ -173,7 +197,12 @@ pub(super) fn run(
     Ok(info)
 }
 
-fn locate(module: &naga::Module, row: &Row, objection: &Objection, locator: &Locator<'_>) -> Site {
+fn locate(
+    module: &naga::Module,
+    row: &CapabilityRow,
+    objection: &ValidationFailure,
+    locator: &Locator<'_>,
+) -> Site {
     let holds = |variable: &naga::GlobalVariable, ty| match module.types[variable.ty].inner {
         naga::TypeInner::BindingArray { base, .. } | naga::TypeInner::Array { base, .. } => {
             base == ty || variable.ty == ty
@@ -193,7 +222,7 @@ fn locate(module: &naga::Module, row: &Row, objection: &Objection, locator: &Loc
         }
         _ => (None, None),
     };
-    let mut spans = Vec::from_iter(objection.spans().map(|(span, _)| *span)).into_iter().rev();
+    let mut spans = objection.spans().map(|(span, _)| *span).collect::<Vec<_>>().into_iter().rev();
     let in_code = matches!(objection.as_inner(), ValidationError::Function { .. });
     (variable.map(|variable| locator.variable(module, variable)))
         .or_else(|| {

@@ -129,11 +129,12 @@ impl Need {
                     none if none.is_empty() => "has no storage of that format".to_owned(),
                     modes => format!("allows only {} on that format", modes.join(", ")),
                 };
-                match target.features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES) {
-                    true => has,
-                    false => format!(
+                if target.features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES) {
+                    has
+                } else {
+                    format!(
                         "{has}: it lacks the wgpu feature TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES"
-                    ),
+                    )
                 }
             }
             Self::NotWebGl2 => "runs shaders as GLSL ES 3.00, which has no such thing".to_owned(),

@@ -26,7 +26,7 @@ const COUNTED: &[(Limit, &str)] = &[
 ];
 
 /// Collects the requirements of one entry point.
-struct Rules<'a> {
+struct RequirementCollector<'a> {
     analysis: &'a mut Analysis,
     user: usize,
     entry: &'a EntryPointInterface,
@@ -57,20 +57,22 @@ pub(super) fn apply(
     }
 
     for (user, entry) in interface.entry_points.iter().enumerate() {
-        let mut rules = Rules { analysis, user, entry };
-        let used = Vec::from_iter(entry.resources.iter().map(|used| &interface.resources[*used]));
+        let mut collector = RequirementCollector { analysis, user, entry };
+        let used: Vec<_> = entry.resources.iter().map(|used| &interface.resources[*used]).collect();
         if entry.stage == Stage::Compute {
-            rules.workgroup(module, info, locator);
+            collector.workgroup(module, info, locator);
         }
-        rules.counts(&used);
-        used.iter().for_each(|resource| rules.resource(resource));
-        rules.binding_arrays(&used);
-        rules.stage_io();
+        collector.counts(&used);
+        for resource in &used {
+            collector.resource(resource);
+        }
+        collector.binding_arrays(&used);
+        collector.stage_io();
     }
     analysis.interface = interface;
 }
 
-impl Rules<'_> {
+impl RequirementCollector<'_> {
     fn need(&mut self, need: Need, place: &Place, what: String) {
         let users = vec![self.user];
         self.analysis.require(Requirement { need, what, place: place.clone(), users });
@@ -100,10 +102,12 @@ impl Rules<'_> {
             variable.space == AddressSpace::WorkGroup && !uses[*handle].is_empty()
         });
         // WebGPU rounds each variable up to 16 bytes.
-        let sizes = Vec::from_iter(shared.map(|(_, variable)| {
-            let size = module.types[variable.ty].inner.size(module.to_ctx());
-            (u64::from(size).next_multiple_of(16), variable)
-        }));
+        let sizes: Vec<_> = shared
+            .map(|(_, variable)| {
+                let size = module.types[variable.ty].inner.size(module.to_ctx());
+                (u64::from(size).next_multiple_of(16), variable)
+            })
+            .collect();
         if let Some((_, largest)) = sizes.iter().max_by_key(|(size, _)| *size) {
             let total: u64 = sizes.iter().map(|(size, _)| size).sum();
             let site = locator.variable(module, largest);

@@ -159,7 +159,7 @@ fn a_fallback_that_is_refused_or_wrong_is_reported_with_the_shader() {
         ("gone.wgsl", Code::Unreadable),
     ] {
         let errors = fit(&format!("(path: {path:?})"), "webgpu").unwrap_err();
-        let found = Vec::from_iter(errors.iter().map(|error| (&*error.file, error.code)));
+        let found: Vec<_> = errors.iter().map(|error| (&*error.file, error.code)).collect();
         assert_eq!(found, [("a.wgsl", Code::TargetLacks), (path, code)]);
     }
 }
@@ -209,7 +209,7 @@ fn on_material(source: &str) -> [Vec<Diagnostic>; 2] {
     }
     .check();
     [Stage::Vertex, Stage::Fragment]
-        .map(|stage| misfits.iter().filter_map(|it| it.for_stage(stage)).cloned().collect())
+        .map(|stage| misfits.iter().filter_map(|misfit| misfit.for_stage(stage)).cloned().collect())
 }
 
 #[test]
@@ -262,7 +262,7 @@ fn a_struct_is_compared_with_a_rust_type_field_by_field() {
              @group(3) @binding(0) var<storage> look: {ty};"
         );
         let module = compile("a.wgsl", fragment(&declarations, "0.0")).unwrap();
-        Vec::from_iter(module.buffers().next().unwrap().compare("Look", &rust))
+        module.buffers().next().unwrap().compare("Look", &rust).into_iter().collect::<Vec<_>>()
     };
     for ty in ["Look", "Block", "array<Look>"] {
         assert_eq!(compare("baseTint: vec4f, rim: vec4f", ty), []);

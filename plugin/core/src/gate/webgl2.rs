@@ -38,7 +38,8 @@ pub(super) fn apply(
         }
 
         let varyings = if entry.stage == Stage::Vertex { &entry.outputs } else { &entry.inputs };
-        for varying in varyings.iter().filter(|it| it.interpolation.starts_with("linear")) {
+        for varying in varyings.iter().filter(|varying| varying.interpolation.starts_with("linear"))
+        {
             let what = format!("{} is interpolated without perspective", varying.site.label());
             need(what, varying.site.place.clone());
         }
@@ -56,7 +57,9 @@ pub(super) fn apply(
             }));
         }
     }
-    found.into_iter().for_each(|requirement| analysis.require(requirement));
+    for requirement in found {
+        analysis.require(requirement);
+    }
 }
 
 /// What an expression does that GLSL ES 3.00 cannot, and how WGSL spells it.

@@ -99,7 +99,8 @@ impl Compiler {
 fn binding_map(groups: &[&[BindGroupLayoutEntry]]) -> spv::BindingMap {
     let mut map = spv::BindingMap::new();
     for (group, entries) in (0..).zip(groups) {
-        let mut entries = Vec::from_iter(entries.iter().map(|entry| (entry.binding, entry.count)));
+        let mut entries: Vec<_> =
+            entries.iter().map(|entry| (entry.binding, entry.count)).collect();
         entries.sort_unstable();
         for (rank, (binding, count)) in (0..).zip(entries) {
             let binding_array_size = count.map(NonZero::get);
@@ -131,9 +132,10 @@ fn write_for_driver(
         capabilities: Some(CAPABILITIES.iter().copied().collect()),
         fake_missing_bindings: false,
         binding_map,
-        zero_initialize_workgroup_memory: match stage.zeroes_workgroup_memory {
-            true => spv::ZeroInitializeWorkgroupMemoryMode::Polyfill,
-            false => spv::ZeroInitializeWorkgroupMemoryMode::None,
+        zero_initialize_workgroup_memory: if stage.zeroes_workgroup_memory {
+            spv::ZeroInitializeWorkgroupMemoryMode::Polyfill
+        } else {
+            spv::ZeroInitializeWorkgroupMemoryMode::None
         },
         force_loop_bounding: false,
         use_storage_input_output_16: false,

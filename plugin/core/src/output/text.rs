@@ -43,7 +43,9 @@ impl Module {
         for &back_end in own.map_or(all, std::slice::from_ref) {
             refusals = target.clone().with_back_end(Some(back_end)).check(self);
             if back_end == BackEnd::WebGl2 && own.is_none() {
-                refusals.extend(Target::built_in("webgl2").iter().flat_map(|it| it.check(self)));
+                refusals.extend(
+                    Target::built_in("webgl2").iter().flat_map(|webgl2| webgl2.check(self)),
+                );
             }
             if refusals.is_empty() {
                 return self.write_for(back_end);

@@ -9,15 +9,15 @@ use crate::{
     defs::Defs,
     key::KeyHasher,
     settings::ShaderSettings,
-    unit::{Facts, Input, Sources},
+    unit::{Input, SourceScan, Sources},
 };
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Index {
-    /// In the order in which they follow the index.
-    pub entries: Vec<Entry>,
-    /// By asset path.
-    pub shaders: BTreeMap<String, Packed>,
+pub(super) struct PackIndex {
+    /// The entries, in the order in which they follow the index.
+    pub entries: Vec<EntryInfo>,
+    /// The shaders, by asset path.
+    pub shaders: BTreeMap<String, PackedShader>,
     /// The asset paths of WGSL modules, by the names that `#import` knows.
     pub modules: BTreeMap<String, String>,
     /// The entry that holds the recording.
@@ -25,34 +25,34 @@ pub(super) struct Index {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(super) struct EntryInfo {
     pub stored: u32,
     pub unpacked: u32,
-    /// Of the stored bytes.
+    /// The checksum of the stored bytes.
     pub checksum: [u8; 32],
 }
 
-/// One shader.
+/// What a pack holds in the place of one shader's files.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Packed {
-    /// Of the files that it was baked from.
+pub(crate) struct PackedShader {
+    /// The digest of the files that the shader was baked from.
     pub digest: [u8; 32],
     /// In RON: the project's defs, and its own part of `kiln.ron` with the project's rules added.
     pub(super) settings: String,
-    /// Needed only where there is no text.
-    pub facts: Facts,
+    /// The scan of its text, which is needed only where the pack does not hold the text.
+    pub scan: SourceScan,
     /// The text of one of the project's WGSL files, to compose variants that were not baked.
     pub wgsl: Option<String>,
-    /// Sorted by name.
-    pub(super) variants: Vec<Variant>,
+    /// The variants, sorted by name.
+    pub(super) variants: Vec<PackedVariant>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Variant {
+pub(super) struct PackedVariant {
     pub name: VariantName,
-    /// Numbers of entries.
+    /// The numbers of the entries that hold the SPIR-V and the metadata.
     pub spirv: u32,
-    pub notes: u32,
+    pub metadata: u32,
 }
 
 /// What tells one of a shader's variants from the others.
@@ -69,8 +69,8 @@ impl VariantName {
         let mut device = BTreeMap::new();
         let stage = request.stage.or(sources.own.stage).map(|stage| format!("[{stage}]"));
         let entry = request.entry_point.as_ref().or(sources.own.entry_point.as_ref());
-        let mut words =
-            Vec::from_iter(stage.into_iter().chain(entry.map(|name| format!("[{name}]"))));
+        let mut words: Vec<_> =
+            stage.into_iter().chain(entry.map(|name| format!("[{name}]"))).collect();
         for (name, value) in sources.all_defs(request) {
             match value {
                 DefValue::Bool(true) if Target::is_def(&name) => _ = device.insert(name, 1),
@@ -88,17 +88,16 @@ impl VariantName {
 
 impl fmt::Display for VariantName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let device = self.device.iter().map(|(name, value)| match name.starts_with("GPU_HAS_") {
-            true => name.clone(),
-            false => format!("{name}={value}"),
+        let device = self.device.iter().map(|(name, value)| {
+            if name.starts_with("GPU_HAS_") { name.clone() } else { format!("{name}={value}") }
         });
         let choice = Some(self.choice.clone()).filter(|choice| !choice.is_empty());
-        let words = Vec::from_iter(choice.into_iter().chain(device));
+        let words: Vec<_> = choice.into_iter().chain(device).collect();
         f.pad(&if words.is_empty() { "no defs".to_owned() } else { words.join(" ") })
     }
 }
 
-impl Packed {
+impl PackedShader {
     /// What stands in for the project's settings. They cannot name a program.
     pub fn settings(&self, path: &str) -> Result<Settings, Diagnostic> {
         let (defs, own): (Defs, ShaderSettings) = match self.settings.as_str() {
@@ -125,13 +124,16 @@ impl Sources {
             match &*self.input {
                 Input::Wgsl(imports) => {
                     hasher.add("text", &*imports.root.text);
-                    let modules = imports.modules.iter().map(|it| (&it.name, &it.file.text));
-                    for (name, text) in BTreeMap::from_iter(modules) {
+                    let modules =
+                        imports.modules.iter().map(|module| (&module.name, &module.file.text));
+                    for (name, text) in modules.collect::<BTreeMap<_, _>>() {
                         hasher.add("module", name).add("text", &**text);
                     }
                 }
                 Input::Text(includes) => {
-                    includes.files.iter().for_each(|it| _ = hasher.add("text", &*it.text))
+                    for file in &includes.files {
+                        hasher.add("text", &*file.text);
+                    }
                 }
                 Input::Binary(bytes) => _ = hasher.add("binary", bytes),
                 Input::Sealed => {}
@@ -139,9 +141,9 @@ impl Sources {
             for rule in self.remap() {
                 hasher.add("remap", ron::to_string(&rule).unwrap_or_default());
             }
-            for (name, value) in
-                BTreeMap::from_iter(self.settings.constants.iter().chain(&self.own.constants))
-            {
+            let constants: BTreeMap<_, _> =
+                self.settings.constants.iter().chain(&self.own.constants).collect();
+            for (name, value) in constants {
                 hasher.add("constant", name).add("value", value.to_string());
             }
             hasher.finish().0

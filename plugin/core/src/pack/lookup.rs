@@ -2,20 +2,20 @@
 
 use super::{
     Pack,
-    index::{Variant, VariantName},
+    index::{PackedVariant, VariantName},
 };
 use crate::{Code, Diagnostic, Module, Request, engine::wgsl::PackedModules, unit::Sources};
 
-pub(crate) struct Found<'a> {
+pub(crate) struct FoundVariant<'a> {
     pack: &'a Pack,
-    variant: &'a Variant,
+    variant: &'a PackedVariant,
 }
 
-impl Found<'_> {
-    /// The same for equal modules, in whichever pack.
+impl FoundVariant<'_> {
+    /// Bytes that are the same for equal modules, whichever pack holds them.
     pub fn identity(&self) -> Vec<u8> {
         let entry = |number| self.pack.index.entries.get(number as usize);
-        let entries = [self.variant.spirv, self.variant.notes].into_iter().filter_map(entry);
+        let entries = [self.variant.spirv, self.variant.metadata].into_iter().filter_map(entry);
         entries.flat_map(|entry| entry.checksum).collect()
     }
 
@@ -24,12 +24,13 @@ impl Found<'_> {
     }
 }
 
-/// `None` if there are no packs. A miss is an error that says why.
+/// Finds a request's variant, or gives `None` if there are no packs. A miss is an error that says
+/// why.
 pub(crate) fn find<'a>(
     packs: &'a [Pack],
     sources: &Sources,
     request: &Request,
-) -> Result<Option<Found<'a>>, Diagnostic> {
+) -> Result<Option<FoundVariant<'a>>, Diagnostic> {
     if packs.is_empty() {
         return Ok(None);
     }
@@ -37,18 +38,19 @@ pub(crate) fn find<'a>(
     let known = packs.iter().rev().filter_map(|pack| Some((pack, pack.shader(&request.path)?)));
     let current = known.clone().filter(|(_, shader)| shader.digest == sources.digest());
     let candidates = current.clone().flat_map(|(pack, shader)| {
-        let first = shader.variants.partition_point(|it| it.name.choice < wanted.choice);
-        let alike =
-            shader.variants[first..].iter().take_while(|it| it.name.choice == wanted.choice);
-        alike.map(move |variant| Found { pack, variant })
+        let first = shader.variants.partition_point(|variant| variant.name.choice < wanted.choice);
+        let alike = shader.variants[first..]
+            .iter()
+            .take_while(|variant| variant.name.choice == wanted.choice);
+        alike.map(move |variant| FoundVariant { pack, variant })
     });
     // No pack can hold a variant for every GPU. One for a GPU that has no more than this will do.
-    let fits = |found: &Found<'_>| {
+    let fits = |found: &FoundVariant<'_>| {
         let device = &found.variant.name.device;
         let is_within = |(name, least)| wanted.device.get(name).is_some_and(|has| has >= least);
         *device == wanted.device || sources.is_packed && device.iter().all(is_within)
     };
-    let strength = |found: &Found<'_>| {
+    let strength = |found: &FoundVariant<'_>| {
         let device = &found.variant.name.device;
         std::cmp::Reverse((device.len(), device.values().copied().map(u64::from).sum::<u64>()))
     };

@@ -9,42 +9,42 @@ use rayon::prelude::*;
 
 use super::{
     MAGIC, VERSION,
-    index::{Entry, Index, Packed, Variant, VariantName},
+    index::{EntryInfo, PackIndex, PackedShader, PackedVariant, VariantName},
     index_checksum,
 };
 use crate::{
     Code, Diagnostic, Module, Request,
     engine::wgsl::module_name,
     limits,
-    module::NotesOf,
+    module::MetadataOf,
     recording::Recording,
     settings::ShaderSettings,
     unit::{Input, Sources},
 };
 
 #[derive(Default)]
-pub(crate) struct Writer {
-    index: Index,
+pub(crate) struct PackWriter {
+    index: PackIndex,
     variants: BTreeMap<(String, VariantName), Arc<Module>>,
 }
 
 /// An entry with its stored bytes.
-type Squeezed = (Entry, Vec<u8>);
+type CompressedEntry = (EntryInfo, Vec<u8>);
 
-fn squeeze(bytes: &[u8], path: &str) -> Result<Squeezed, Diagnostic> {
+fn compress(bytes: &[u8], path: &str) -> Result<CompressedEntry, Diagnostic> {
     let stored = lz4_flex::compress(bytes);
     if bytes.len().max(stored.len()) > limits::ENTRY_SIZE {
         let message = format!("it takes more than {} MiB in a pack", limits::ENTRY_SIZE >> 20);
         return Err(Diagnostic::error(Code::Limit, path, message));
     }
     let checksum = blake3::hash(&stored).into();
-    Ok((Entry { stored: stored.len() as u32, unpacked: bytes.len() as u32, checksum }, stored))
+    Ok((EntryInfo { stored: stored.len() as u32, unpacked: bytes.len() as u32, checksum }, stored))
 }
 
-impl Writer {
+impl PackWriter {
     /// Adds what stands in for a shader's files. What `request` sets becomes part of its settings.
     pub fn add_shader(&mut self, sources: &Sources, request: &Request) {
-        let mut packed = Packed { digest: sources.digest(), ..Packed::default() };
+        let mut packed = PackedShader { digest: sources.digest(), ..PackedShader::default() };
         if !request.is_foreign {
             let mut own = ShaderSettings {
                 language: request.language.or(sources.own.language),
@@ -61,7 +61,7 @@ impl Writer {
             packed.settings = ron::to_string(&(&sources.settings.defs, own)).unwrap_or_default();
             match &*sources.input {
                 Input::Wgsl(imports) => packed.wgsl = Some(imports.root.text.to_string()),
-                _ => packed.facts = sources.facts.clone(),
+                _ => packed.scan = sources.scan.clone(),
             }
         }
         self.index.shaders.insert(request.path.clone(), packed);
@@ -70,8 +70,10 @@ impl Writer {
         let own_name = module_name(&imports.root.text).filter(|_| !request.is_foreign);
         let modules = imports.modules.iter().filter(|module| module.is_the_games());
         for module in modules.clone() {
-            let packed =
-                || Packed { wgsl: Some(module.file.text.to_string()), ..Packed::default() };
+            let packed = || PackedShader {
+                wgsl: Some(module.file.text.to_string()),
+                ..PackedShader::default()
+            };
             self.index.shaders.entry(module.file.path.clone()).or_insert_with(packed);
         }
         let names = modules.map(|module| (module.name.clone(), &module.file.path));
@@ -101,28 +103,33 @@ impl Writer {
         (self.index.shaders.len(), self.variants.len())
     }
 
-    /// The pack. `name` is for messages.
+    /// Gives the pack's bytes. `name` is for messages.
     pub fn finish(self, recording: &Recording, name: &str) -> Result<Vec<u8>, Diagnostic> {
         let Self { mut index, variants } = self;
-        let squeezed = Vec::from_iter(variants).into_par_iter().map(|((path, name), module)| {
-            let notes = ron::to_string(&NotesOf(&module))
+        let compressed = variants.into_par_iter().map(|((path, name), module)| {
+            let metadata = ron::to_string(&MetadataOf(&module))
                 .map_err(|error| Diagnostic::internal(&path, error))?;
-            Ok((squeeze(module.spirv(), &path)?, squeeze(notes.as_bytes(), &path)?, path, name))
+            Ok((
+                compress(module.spirv(), &path)?,
+                compress(metadata.as_bytes(), &path)?,
+                path,
+                name,
+            ))
         });
         let (mut data, mut numbers, mut entries) = (Vec::new(), HashMap::new(), Vec::new());
-        let mut store = |(entry, stored): Squeezed| {
+        let mut store = |(entry, stored): CompressedEntry| {
             *numbers.entry(entry.checksum).or_insert_with(|| {
                 data.extend(stored);
                 entries.push(entry);
                 entries.len() as u32 - 1
             })
         };
-        for (spirv, notes, path, name) in squeezed.collect::<Result<Vec<_>, Diagnostic>>()? {
-            let variant = Variant { name, spirv: store(spirv), notes: store(notes) };
+        for (spirv, metadata, path, name) in compressed.collect::<Result<Vec<_>, Diagnostic>>()? {
+            let variant = PackedVariant { name, spirv: store(spirv), metadata: store(metadata) };
             index.shaders.entry(path).or_default().variants.push(variant);
         }
         if recording.pipelines().next().is_some() {
-            index.recording = Some(store(squeeze(recording.to_ron().as_bytes(), name)?));
+            index.recording = Some(store(compress(recording.to_ron().as_bytes(), name)?));
         }
         index.entries = entries;
 

@@ -61,7 +61,7 @@ fn misfit(
                 None => format!("the pipeline has only {} groups", pipeline.groups.len()),
                 Some([]) => "that group of the pipeline is empty".to_owned(),
                 Some(entries) => {
-                    let numbers = Vec::from_iter(entries.iter().map(|e| e.binding.to_string()));
+                    let numbers: Vec<_> = entries.iter().map(|e| e.binding.to_string()).collect();
                     format!("that group of the pipeline has only binding {}", numbers.join(", "))
                 }
             };
@@ -74,7 +74,7 @@ fn misfit(
             (message, "change the declaration or the layout, so that they agree")
         }
         Some(entry) if !entry.visibility.contains(visibility(stage)) => {
-            let stages = Vec::from_iter(entry.visibility.iter_names().map(|(name, _)| name));
+            let stages: Vec<_> = entry.visibility.iter_names().map(|(name, _)| name).collect();
             let message = format!(
                 "{subject} is used in the {stage} stage, but the pipeline shows it only to [{}]",
                 stages.join(", ").to_lowercase()

@@ -15,9 +15,9 @@ fn subject(varying: &Varying) -> String {
 
 /// The end of a sentence about a location that is not among these.
 fn only(locations: impl Iterator<Item = u32>) -> String {
-    let mut locations = Vec::from_iter(locations);
+    let mut locations: Vec<_> = locations.collect();
     locations.sort_unstable();
-    match Vec::from_iter(locations.iter().map(u32::to_string)).join(", ") {
+    match locations.iter().map(u32::to_string).collect::<Vec<_>>().join(", ") {
         none if none.is_empty() => "nothing at any location".to_owned(),
         some => format!("nothing there, only at {some}"),
     }

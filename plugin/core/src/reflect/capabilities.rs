@@ -12,7 +12,7 @@ use super::scalars;
 use crate::spirv::{Index, newer_capabilities};
 
 /// A capability, and the first instruction that needs it.
-pub(crate) struct Use<'a> {
+pub(crate) struct CapabilityUse<'a> {
     pub capability: Capability,
     pub instruction: &'a Instruction,
 }
@@ -27,7 +27,7 @@ pub(crate) fn declared(module: &Module) -> impl Iterator<Item = Capability> {
 
 /// These capabilities, with all that declaring them implies.
 fn with_implied(capabilities: impl Iterator<Item = Capability>) -> HashSet<Capability> {
-    let (mut all, mut open) = (HashSet::new(), Vec::from_iter(capabilities));
+    let (mut all, mut open) = (HashSet::new(), capabilities.collect::<Vec<_>>());
     while let Some(capability) = open.pop() {
         if all.insert(capability) {
             open.extend(Operand::Capability(capability).required_capabilities());
@@ -37,16 +37,16 @@ fn with_implied(capabilities: impl Iterator<Item = Capability>) -> HashSet<Capab
 }
 
 /// The capabilities that the module uses. Where any of several would do, a declared one is taken.
-pub(crate) fn inferred(module: &Module) -> Vec<Use<'_>> {
+pub(crate) fn inferred(module: &Module) -> Vec<CapabilityUse<'_>> {
     let index = Index::new(module);
     let declared = with_implied(declared(module));
-    let mut uses: Vec<Use<'_>> = Vec::new();
+    let mut uses: Vec<CapabilityUse<'_>> = Vec::new();
     let mut note = |any_of: &[Capability], instruction| {
         let chosen = any_of.iter().find(|&one| declared.contains(one)).or(any_of.first());
         if let Some(&capability) = chosen
             && uses.iter().all(|known| known.capability != capability)
         {
-            uses.push(Use { capability, instruction });
+            uses.push(CapabilityUse { capability, instruction });
         }
     };
     scalars::infer(module, &index, &mut note);
@@ -76,8 +76,8 @@ pub(crate) fn inferred(module: &Module) -> Vec<Use<'_>> {
 }
 
 /// The names of what a module declares, and of what it uses without declaring.
-pub(crate) fn names(module: &Module, uses: &[Use<'_>]) -> Vec<String> {
-    let used = Vec::from_iter(uses.iter().map(|found| found.capability));
+pub(crate) fn names(module: &Module, uses: &[CapabilityUse<'_>]) -> Vec<String> {
+    let used: Vec<_> = uses.iter().map(|found| found.capability).collect();
     let (allowed, all_used) = (with_implied(declared(module)), with_implied(used.iter().copied()));
     let undeclared = used.iter().copied().filter(|one| !allowed.contains(one));
     // `Shader` implies `Matrix`, and no compiler names it.
@@ -85,7 +85,7 @@ pub(crate) fn names(module: &Module, uses: &[Use<'_>]) -> Vec<String> {
         |one: &_| *one != Capability::Matrix || !all_used.contains(&Capability::Shader);
     let all = declared(module).chain(undeclared.filter(is_telling));
     let newer = newer_capabilities(module).into_iter().flatten().map(str::to_owned);
-    Vec::from_iter(BTreeSet::from_iter(all.map(name).chain(newer)))
+    all.map(name).chain(newer).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// A capability's name in the specification, which has renamed one since rspirv's grammar.
@@ -97,12 +97,14 @@ pub(crate) fn name(capability: Capability) -> String {
 }
 
 /// The extensions that a module declares, and those that its capabilities need at its version.
-pub(crate) fn extensions(module: &Module, uses: &[Use<'_>]) -> Vec<String> {
+pub(crate) fn extensions(module: &Module, uses: &[CapabilityUse<'_>]) -> Vec<String> {
     let operands = module.extensions.iter().flat_map(|declaration| &declaration.operands);
-    let mut names = BTreeSet::from_iter(operands.filter_map(|operand| match operand {
-        Operand::LiteralString(name) => Some(name.as_str()),
-        _ => None,
-    }));
+    let mut names: BTreeSet<_> = operands
+        .filter_map(|operand| match operand {
+            Operand::LiteralString(name) => Some(name.as_str()),
+            _ => None,
+        })
+        .collect();
     let version = module.header.as_ref().map_or((1, 0), |header| header.version());
     for capability in declared(module).chain(uses.iter().map(|found| found.capability)) {
         let any_of = Operand::Capability(capability).required_extensions();

@@ -54,9 +54,8 @@ impl Interface {
             let uses = info.get_entry_point(index);
             let position = |handle| handles.binary_search(&handle).ok();
             let pairs = uses.sampling_set.iter();
-            let mut samplings = Vec::from_iter(
-                pairs.filter_map(|key| position(key.image).zip(position(key.sampler))),
-            );
+            let mut samplings: Vec<_> =
+                pairs.filter_map(|key| position(key.image).zip(position(key.sampler))).collect();
             samplings.sort_unstable();
             let used =
                 || module.global_variables.iter().filter(|(handle, _)| !uses[*handle].is_empty());
@@ -93,13 +92,16 @@ impl EntryPointInterface {
             has_second_source: false,
         };
         let function = &source.function;
-        let inputs =
-            function.arguments.iter().map(|it| (false, it.name.as_deref(), it.ty, &it.binding));
-        let outputs = function.result.iter().map(|it| (true, None, it.ty, &it.binding));
+        let inputs = function
+            .arguments
+            .iter()
+            .map(|argument| (false, argument.name.as_deref(), argument.ty, &argument.binding));
+        let outputs = function.result.iter().map(|result| (true, None, result.ty, &result.binding));
         let flat = inputs.chain(outputs).flat_map(|whole| match &module.types[whole.2].inner {
-            TypeInner::Struct { members, .. } => Vec::from_iter(
-                members.iter().map(|it| (whole.0, it.name.as_deref(), it.ty, &it.binding)),
-            ),
+            TypeInner::Struct { members, .. } => members
+                .iter()
+                .map(|member| (whole.0, member.name.as_deref(), member.ty, &member.binding))
+                .collect::<Vec<_>>(),
             _ => vec![whole],
         });
         for (is_output, name, ty, binding) in flat {
@@ -125,7 +127,7 @@ impl EntryPointInterface {
                             bytes: scalar.width,
                             components: size.map_or(1, |size| size as u8),
                         },
-                        interpolation: Vec::from_iter(words.into_iter().flatten()).join(", "),
+                        interpolation: words.into_iter().flatten().collect::<Vec<_>>().join(", "),
                     };
                     if is_output { &mut entry.outputs } else { &mut entry.inputs }.push(varying);
                 }
@@ -154,14 +156,14 @@ fn sample_type(kind: ScalarKind) -> SampleType {
     }
 }
 
-/// What it is, and what to do instead.
-type Impossible = (&'static str, &'static str);
+/// A description of a resource that wgpu cannot bind, and advice on what to use instead.
+type Unbindable = (&'static str, &'static str);
 
 fn binding_type(
     module: &naga::Module,
     held: &TypeInner,
     space: AddressSpace,
-) -> (BindingType, Option<Impossible>) {
+) -> (BindingType, Option<Unbindable>) {
     let ty = match *held {
         TypeInner::Image { dim, arrayed, class } => return texture(dim, arrayed, class),
         TypeInner::Sampler { comparison: true } => {
@@ -186,13 +188,13 @@ fn binding_type(
     (ty, is_closed.then_some(NO_ACCESS))
 }
 
-const NO_ACCESS: Impossible = ("both `readonly` and `writeonly`", "remove one of the two");
+const NO_ACCESS: Unbindable = ("both `readonly` and `writeonly`", "remove one of the two");
 
 fn texture(
     dim: ImageDimension,
     arrayed: bool,
     class: ImageClass,
-) -> (BindingType, Option<Impossible>) {
+) -> (BindingType, Option<Unbindable>) {
     let view_dimension = match (dim, arrayed) {
         (ImageDimension::D1, _) => TextureViewDimension::D1,
         (ImageDimension::D2, false) => TextureViewDimension::D2,

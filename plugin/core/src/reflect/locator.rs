@@ -1,4 +1,4 @@
-//! From a variable, an instruction or a capability back to the author's line.
+//! Traces a variable, an instruction or a capability back to the author's line.
 
 use std::cell::OnceCell;
 
@@ -9,8 +9,8 @@ use rspirv::{
 };
 
 use super::{
-    capabilities::{self, Use},
-    words::{self, Declaration},
+    capabilities::{self, CapabilityUse},
+    words::{self, WgslDeclaration},
 };
 use crate::{
     Language,
@@ -24,11 +24,11 @@ use crate::{
 pub(crate) struct Locator<'a> {
     unit: &'a Unit,
     files: Vec<&'a SourceFile>,
-    /// Legalized, and still with its lines.
+    /// The module after legalizing, which still has its lines.
     module: &'a dr::Module,
     index: OnceCell<spirv::Index<'a>>,
-    uses: OnceCell<Vec<Use<'a>>>,
-    declarations: OnceCell<Vec<Declaration<'a>>>,
+    uses: OnceCell<Vec<CapabilityUse<'a>>>,
+    declarations: OnceCell<Vec<WgslDeclaration<'a>>>,
 }
 
 impl<'a> Locator<'a> {
@@ -115,7 +115,7 @@ impl<'a> Locator<'a> {
         spirv::strip_debug(&mut read);
         // Code comes last and loses only its lines, so it is matched by distance from the end.
         let mut distance = read.assemble().len().checked_sub(offset)?;
-        let all = Vec::from_iter(spirv::with_lines(self.module));
+        let all: Vec<_> = spirv::with_lines(self.module).collect();
         let code = all.into_iter().rev().filter(|(found, _)| !is_line(found));
         for (instruction, line) in code {
             match distance.checked_sub(instruction.assemble().len()) {
@@ -132,7 +132,7 @@ impl<'a> Locator<'a> {
         let cause = uses.iter().find(|found| found.capability == capability)?.instruction;
         let target = cause.operands.first().filter(|_| cause.class.opcode.is_annotation());
         let origin = target.map_or(cause.result_id, Operand::id_ref_any);
-        let mut touched = hashbrown::HashSet::<u32>::from_iter(origin);
+        let mut touched: hashbrown::HashSet<u32> = origin.into_iter().collect();
         let mut named = None;
         for (instruction, line) in spirv::with_lines(self.module) {
             let mut ids = instruction.operands.iter().filter_map(Operand::id_ref_any);
@@ -173,7 +173,7 @@ impl<'a> Locator<'a> {
             let wgsl = self.files.iter().filter(|_| self.is_wgsl());
             wgsl.flat_map(|file| words::wgsl_declarations(file)).collect()
         });
-        let mut found = Vec::from_iter(declarations.iter().filter(|found| found.name == name));
+        let mut found: Vec<_> = declarations.iter().filter(|found| found.name == name).collect();
         if found.iter().any(|found| found.number == number) {
             found.retain(|found| found.number == number);
         }

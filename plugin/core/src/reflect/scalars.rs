@@ -58,7 +58,7 @@ pub(super) fn infer<'a>(
     let (mut stored, mut computed) = (BTreeSet::new(), BTreeSet::new());
     for ty in module.types_global_values.iter().filter(|found| found.class.opcode.is_type()) {
         let parts = ty.operands.iter().filter_map(|part| holds.get(&part.id_ref_any()?)).flatten();
-        let inside = BTreeSet::from_iter(parts.copied().chain(arithmetic(ty)));
+        let inside: BTreeSet<_> = parts.copied().chain(arithmetic(ty)).collect();
         if let (Op::TypePointer, Some(Operand::StorageClass(class))) =
             (ty.class.opcode, ty.operands.first())
         {

@@ -3,7 +3,7 @@
 use crate::source::SourceFile;
 
 /// A WGSL name that has a `@binding` or a `@location`.
-pub(super) struct Declaration<'a> {
+pub(super) struct WgslDeclaration<'a> {
     pub file: &'a SourceFile,
     pub name: &'a str,
     pub offset: usize,
@@ -65,7 +65,7 @@ pub(super) fn call(text: &str, name: &str) -> Option<usize> {
 }
 
 /// Looks only at each `@`, since a shader that imports Bevy's modules has half a megabyte of text.
-pub(super) fn wgsl_declarations(file: &SourceFile) -> impl Iterator<Item = Declaration<'_>> {
+pub(super) fn wgsl_declarations(file: &SourceFile) -> impl Iterator<Item = WgslDeclaration<'_>> {
     let text = &*file.text;
     text.match_indices('@').filter_map(move |(start, _)| {
         let rest = &text[start..];
@@ -78,7 +78,7 @@ pub(super) fn wgsl_declarations(file: &SourceFile) -> impl Iterator<Item = Decla
         let name = head.rsplit(|c| !is_word(c)).next()?;
         let number =
             arguments.split(['(', ')']).nth(1).and_then(|digits| digits.trim().parse().ok());
-        Some(Declaration { file, name, offset: start + head.len() - name.len(), number })
+        Some(WgslDeclaration { file, name, offset: start + head.len() - name.len(), number })
     })
 }
 
@@ -89,6 +89,6 @@ mod tests {
     #[test]
     fn comments_and_switches_are_passed_over() {
         let text = "enable f16;\n// f16\n/* f16\n*/ é / my_f16 f16vec2";
-        assert_eq!(Vec::from_iter(find(text, "f64 f16*")), [text.find("f16vec2").unwrap()]);
+        assert_eq!(find(text, "f64 f16*").collect::<Vec<_>>(), [text.find("f16vec2").unwrap()]);
     }
 }

@@ -56,7 +56,7 @@ pub(crate) struct Varying {
     pub site: Site,
     pub location: u32,
     pub ty: Numeric,
-    /// As WGSL spells it: `flat` or `perspective, center`.
+    /// The interpolation as WGSL spells it: `flat` or `perspective, center`.
     pub interpolation: String,
 }
 
@@ -92,9 +92,10 @@ impl fmt::Display for Numeric {
 impl Resource {
     /// How a message refers to it.
     pub fn label(&self) -> String {
-        match self.site.name.is_empty() {
-            true => format!("binding {} of group {}", self.binding, self.group),
-            false => self.site.label(),
+        if self.site.name.is_empty() {
+            format!("binding {} of group {}", self.binding, self.group)
+        } else {
+            self.site.label()
         }
     }
 }
@@ -119,7 +120,7 @@ impl EntryPointInterface {
 /// A variable in the author's source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Site {
-    /// Empty if the module has no names.
+    /// The variable's name, which is empty if the module has no names.
     pub name: String,
     pub place: Place,
 }

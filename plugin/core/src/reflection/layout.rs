@@ -10,9 +10,9 @@ use crate::{Code, Diagnostic};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StructLayout {
-    /// Empty if the module has no names.
+    /// The name, which is empty if the module has no names.
     pub name: String,
-    /// In the order of their offsets.
+    /// The fields, in the order of their offsets.
     pub fields: Vec<Field>,
 }
 
@@ -20,11 +20,11 @@ pub struct StructLayout {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Field {
-    /// Empty if the module has no names.
+    /// The name, which is empty if the module has no names.
     pub name: String,
-    /// In bytes, from the start of the struct.
+    /// The offset in bytes, from the start of the struct.
     pub offset: u64,
-    /// In bytes. An open-ended array counts as one element.
+    /// The size in bytes. An open-ended array counts as one element.
     pub size: u64,
     /// The type, as WGSL spells it.
     pub ty: String,
@@ -33,11 +33,11 @@ pub struct Field {
 /// One field of a Rust type, as it is written to a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RustField<'a> {
-    /// Compared without regard to case or underscores, so `base_color` matches `baseColor`.
+    /// The name. Case and underscores do not count, so `base_color` matches `baseColor`.
     pub name: &'a str,
-    /// In bytes, from the start of the struct.
+    /// The offset in bytes, from the start of the struct.
     pub offset: u64,
-    /// In bytes. An open-ended array counts as one element.
+    /// The size in bytes. An open-ended array counts as one element.
     pub size: u64,
 }
 
@@ -84,20 +84,24 @@ impl BufferLayout<'_> {
         let layout = self.structs.iter().max_by_key(shared)?;
 
         let fields = layout.fields.iter().filter(|field| !is_padding(&field.name));
-        let differences = Vec::from_iter(fields.filter_map(|field| {
-            let Field { name, offset, size, ty } = field;
-            let in_its_place = rust.iter().find(|own| own.offset == *offset);
-            let in_rust = match namesake(field).or(in_its_place.filter(|_| name.is_empty())) {
-                Some(own) if (own.offset, own.size) == (*offset, *size) => return None,
-                Some(own) => format!("{} bytes at offset {} in Rust", own.size, own.offset),
-                None => match in_its_place {
-                    Some(own) => format!("Rust has `{}` there", own.name),
-                    None => "Rust has no such field".to_owned(),
-                },
-            };
-            let name = if name.is_empty() { ty.clone() } else { format!("`{name}` ({ty})") };
-            Some(format!("{name} is {size} bytes at offset {offset} in the shader, but {in_rust}"))
-        }));
+        let differences: Vec<_> = fields
+            .filter_map(|field| {
+                let Field { name, offset, size, ty } = field;
+                let in_its_place = rust.iter().find(|own| own.offset == *offset);
+                let in_rust = match namesake(field).or(in_its_place.filter(|_| name.is_empty())) {
+                    Some(own) if (own.offset, own.size) == (*offset, *size) => return None,
+                    Some(own) => format!("{} bytes at offset {} in Rust", own.size, own.offset),
+                    None => match in_its_place {
+                        Some(own) => format!("Rust has `{}` there", own.name),
+                        None => "Rust has no such field".to_owned(),
+                    },
+                };
+                let name = if name.is_empty() { ty.clone() } else { format!("`{name}` ({ty})") };
+                Some(format!(
+                    "{name} is {size} bytes at offset {offset} in the shader, but {in_rust}"
+                ))
+            })
+            .collect();
         (!differences.is_empty()).then(|| {
             let (name, differences) = (self.resource.label(), differences.join("; "));
             let message =

@@ -25,7 +25,7 @@ static RECENT: Mutex<Vec<(Arc<[u8]>, Parsed)>> = Mutex::new(Vec::new());
 /// One saved state of `kiln.ron`.
 pub(super) struct SettingsFile {
     file: SourceFile,
-    /// All but the settings for single shaders.
+    /// The settings that apply to every shader.
     pub shared: Settings,
     pub shaders: HashMap<String, ShaderSettings>,
     /// The offset at which each string first stands, with its quotes.
@@ -33,7 +33,7 @@ pub(super) struct SettingsFile {
 }
 
 impl SettingsFile {
-    /// `None` if the project has no such file.
+    /// Reads the file, or gives `None` if the project has none.
     pub fn read(reader: &mut Reader<'_>) -> Result<Option<Arc<Self>>, Diagnostic> {
         let Some(bytes) = reader.bytes(SETTINGS_FILE)? else { return Ok(None) };
         let mut recent = RECENT.lock().unwrap_or_else(PoisonError::into_inner);

@@ -159,10 +159,11 @@ mod tests {
              cbuffer B : register(b0) { float c; } uniform vec2 d[2], e; const int g[] = { 1 };",
         );
         let all = split(&nodes);
-        let names = Vec::from_iter(all.iter().map(|found| Vec::from_iter(found.names()).join(" ")));
+        let names: Vec<_> =
+            all.iter().map(|found| found.names().collect::<Vec<_>>().join(" ")).collect();
         assert_eq!(names, ["Look look", "", "B", "d e", "g"]);
         assert_eq!(
-            Vec::from_iter(all.iter().map(|found| found.has_binding())),
+            all.iter().map(|found| found.has_binding()).collect::<Vec<_>>(),
             [true, false, true, false, false]
         );
         assert_eq!(all.iter().position(|found| found.is_unplaced()), Some(3));

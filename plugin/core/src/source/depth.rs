@@ -9,7 +9,7 @@ pub(crate) const HELP: &str = "split it into several statements or functions";
 #[derive(Default)]
 struct Depth {
     outer: Vec<usize>,
-    /// Links so far, those of the outer chains included.
+    /// The number of operators in the chain so far, with those of the outer chains.
     chain: usize,
     /// The last token ended a statement, which ends a chain unless `else` follows.
     after_statement: bool,

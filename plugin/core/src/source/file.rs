@@ -82,8 +82,8 @@ impl SourceFile {
         let marks: Vec<(usize, char)> =
             (1..).zip(code.chars()).filter(|(_, c)| !c.is_whitespace()).collect();
         let (before, after) = seen.split_at(seen.floor_char_boundary(offset));
-        let [before, after] =
-            [before, after].map(|part| Vec::from_iter(part.chars().filter(|c| !c.is_whitespace())));
+        let [before, after] = [before, after]
+            .map(|part| part.chars().filter(|c| !c.is_whitespace()).collect::<Vec<_>>());
 
         let agrees = |(mark, seen): &(&(usize, char), &char)| mark.1 == **seen;
         let from_left = marks.iter().zip(&before).take_while(agrees).count();
@@ -101,7 +101,7 @@ fn span_in(text: &str, line: usize, column: usize) -> Span {
     Span {
         line: line as u32,
         column: column.clamp(1, text.chars().count() + 1) as u32,
-        excerpt: String::from_iter(text.chars().take(EXCERPT_LENGTH)).into(),
+        excerpt: text.chars().take(EXCERPT_LENGTH).collect::<String>().into(),
     }
 }
 

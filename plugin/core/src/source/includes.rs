@@ -23,9 +23,10 @@ const VERTEX_SHADER: &str = "vertex shader";
 /// files to the key, and it lets a cache hit skip the compiler altogether.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Includes {
-    /// The shader itself comes first.
+    /// The files that were found, with the shader itself first.
     pub files: Vec<SourceFile>,
-    /// By the including file and the name as written, with its quotes or angle brackets.
+    /// The index of each included file, by the index of the including file and the name as written,
+    /// with its quotes or angle brackets.
     pub resolved: BTreeMap<(usize, String), usize>,
     /// The folders that were searched.
     pub include_paths: Vec<String>,
@@ -80,8 +81,8 @@ impl Includes {
         let mut budget = TokenBudget::new(limits::INCLUDED_TOKENS);
         while let Some(file) = self.files.get(self.scanned).cloned() {
             budget.spend(&file)?;
-            let mut names =
-                Vec::from_iter(INCLUDE.captures_iter(&file.text).map(|found| found[1].to_owned()));
+            let mut names: Vec<_> =
+                INCLUDE.captures_iter(&file.text).map(|found| found[1].to_owned()).collect();
             if self.follows_imports {
                 names.extend(
                     SLANG_IMPORT

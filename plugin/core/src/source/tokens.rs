@@ -72,6 +72,6 @@ mod tests {
     #[test]
     fn comments_and_directives_are_not_code() {
         let text = "a /* ( */ \"// b\" // c\n  # define X \\\n 1\né::x 1.5";
-        assert_eq!(Vec::from_iter(code(text)), ["a", "\"// b\"", "é", "::", "x", "1.5"]);
+        assert_eq!(code(text).collect::<Vec<_>>(), ["a", "\"// b\"", "é", "::", "x", "1.5"]);
     }
 }

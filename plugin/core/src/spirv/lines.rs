@@ -1,4 +1,4 @@
-//! From an instruction back to the author's line.
+//! Traces an instruction back to the author's line.
 
 use regex::Regex;
 use rspirv::{

@@ -1,4 +1,4 @@
-//! Words into a module, including what rspirv's own loader turns down.
+//! Loads words into a module, including what rspirv's own loader turns down.
 
 use hashbrown::HashSet;
 use rspirv::{
@@ -16,7 +16,7 @@ const DEBUG_SETS: [&str; 3] = ["NonSemantic.", "OpenCL.DebugInfo", "DebugInfo"];
 
 /// Loads a module whose instructions are all whole. Debug instruction sets are left out.
 pub(super) fn load(words: &[Word]) -> Result<Module, ParseState> {
-    let mut consumer = Tolerant::default();
+    let mut consumer = TolerantLoader::default();
     // rspirv reads at most one literal in an `OpSpecConstantOp`, so it is shown the plain form.
     let (header, mut rest) = words.split_at(HEADER_WORDS.min(words.len()));
     let mut plain = header.to_vec();
@@ -42,7 +42,7 @@ pub(super) fn load(words: &[Word]) -> Result<Module, ParseState> {
 }
 
 #[derive(Default)]
-struct Tolerant {
+struct TolerantLoader {
     loader: Loader,
     position: usize,
     spec_operations: HashSet<usize>,
@@ -52,7 +52,7 @@ struct Tolerant {
     left_out: HashSet<Word>,
 }
 
-impl Consumer for Tolerant {
+impl Consumer for TolerantLoader {
     fn initialize(&mut self) -> ParseAction {
         self.loader.initialize()
     }
@@ -65,23 +65,34 @@ impl Consumer for Tolerant {
         self.loader.consume_header(header)
     }
 
-    fn consume_instruction(&mut self, mut it: Instruction) -> ParseAction {
+    fn consume_instruction(&mut self, mut instruction: Instruction) -> ParseAction {
         if self.spec_operations.contains(&self.position) {
-            it.operands.insert(0, Operand::LiteralSpecConstantOpInteger(it.op()));
-            it = Instruction::new(Op::SpecConstantOp, it.result_type, it.result_id, it.operands);
+            instruction.operands.insert(0, Operand::LiteralSpecConstantOpInteger(instruction.op()));
+            instruction = Instruction::new(
+                Op::SpecConstantOp,
+                instruction.result_type,
+                instruction.result_id,
+                instruction.operands,
+            );
         }
         self.position += 1;
-        self.in_functions |= it.op() == Op::Function;
-        match it.op() {
-            Op::UntypedVariableKHR if !self.in_functions => self.untyped_variables.push(it),
-            Op::ExecutionModeId => self.modes_with_ids.push(it),
-            Op::ExtInstImport if DEBUG_SETS.iter().any(|set| it.text(0).starts_with(set)) => {
-                self.left_out.insert(it.result());
+        self.in_functions |= instruction.op() == Op::Function;
+        match instruction.op() {
+            Op::UntypedVariableKHR if !self.in_functions => {
+                self.untyped_variables.push(instruction)
             }
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.left_out.contains(&it.id(0)) => {
-                self.left_out.insert(it.result());
+            Op::ExecutionModeId => self.modes_with_ids.push(instruction),
+            Op::ExtInstImport
+                if DEBUG_SETS.iter().any(|set| instruction.text(0).starts_with(set)) =>
+            {
+                self.left_out.insert(instruction.result());
             }
-            _ => return self.loader.consume_instruction(it),
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR
+                if self.left_out.contains(&instruction.id(0)) =>
+            {
+                self.left_out.insert(instruction.result());
+            }
+            _ => return self.loader.consume_instruction(instruction),
         }
         ParseAction::Continue
     }

@@ -51,8 +51,11 @@ pub(super) fn check(module: &Module) -> Result<(), (Code, String)> {
     let is_scalar = |op| matches!(op, Op::TypeBool | Op::TypeInt | Op::TypeFloat);
     let globals = module.types_global_values.iter();
     let scalars: HashSet<_> =
-        globals.clone().filter(|it| is_scalar(it.op())).map(Operands::result).collect();
-    match globals.into_iter().find(|it| it.op() == Op::TypeVector && !scalars.contains(&it.id(0))) {
+        globals.clone().filter(|global| is_scalar(global.op())).map(Operands::result).collect();
+    match globals
+        .into_iter()
+        .find(|global| global.op() == Op::TypeVector && !scalars.contains(&global.id(0)))
+    {
         Some(vector) => {
             Err(malformed(vector.result(), "is a vector of something else than scalars"))
         }

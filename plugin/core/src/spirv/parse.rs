@@ -1,4 +1,4 @@
-//! Bytes into a module.
+//! Parses the bytes of a SPIR-V module.
 
 use hashbrown::HashSet;
 use rspirv::{dr, spirv::MAGIC_NUMBER};

@@ -79,7 +79,9 @@ pub(crate) fn read_back(
 }
 
 fn check_size(module: &dr::Module, unit: &Unit) -> Result<(), Diagnostic> {
-    let is_copied = |it: &&dr::Instruction| it.op().is_constant() || it.op() == Op::Variable;
+    let is_copied = |instruction: &&dr::Instruction| {
+        instruction.op().is_constant() || instruction.op() == Op::Variable
+    };
     let globals = module.types_global_values.iter().filter(is_copied).count();
     let (functions, most) = (module.functions.len(), limits::GLOBAL_COPIES);
     if functions.saturating_mul(globals) <= most {
@@ -97,26 +99,27 @@ fn check_size(module: &dr::Module, unit: &Unit) -> Result<(), Diagnostic> {
 /// validator may not notice, and then its writer panics.
 pub(crate) fn used_compare_exchanges(module: &dr::Module) -> HashSet<Word> {
     let code = || module.functions.iter().flat_map(dr::Function::all_inst_iter);
-    let exchanges = code().filter(|it| it.op() == Op::AtomicCompareExchange);
+    let exchanges = code().filter(|instruction| instruction.op() == Op::AtomicCompareExchange);
     let exchanges: HashSet<Word> = exchanges.map(Operands::result).collect();
     if exchanges.is_empty() {
         return exchanges;
     }
-    code().flat_map(|it| it.ids(0)).filter(|id| exchanges.contains(id)).collect()
+    code().flat_map(|instruction| instruction.ids(0)).filter(|id| exchanges.contains(id)).collect()
 }
 
 /// The place of a word, counted from the end so that the stripped debug section does not matter.
 fn place(module: &dr::Module, unit: &Unit, from_end: usize) -> Place {
-    let kept = with_lines(module).filter(|(it, _)| !matches!(it.op(), Op::Line | Op::NoLine));
+    let kept = with_lines(module)
+        .filter(|(instruction, _)| !matches!(instruction.op(), Op::Line | Op::NoLine));
     let mut passed = 0;
-    let found = kept.collect::<Vec<_>>().into_iter().rev().find(|(it, _)| {
-        passed += it.assemble().len();
+    let found = kept.collect::<Vec<_>>().into_iter().rev().find(|(instruction, _)| {
+        passed += instruction.assemble().len();
         passed >= from_end
     });
-    let place = found.and_then(|(it, line)| {
-        let name = module.debug_names.iter().find(|name| name.id(0) == it.result());
+    let place = found.and_then(|(instruction, line)| {
+        let name = module.debug_names.iter().find(|name| name.id(0) == instruction.result());
         let declared =
-            || Place::of_word(unit, name.map(|it| it.text(1)).filter(|it| !it.is_empty())?);
+            || Place::of_word(unit, name.map(|name| name.text(1)).filter(|text| !text.is_empty())?);
         line.and_then(|line| Place::of_line(unit, line)).or_else(declared)
     });
     place.unwrap_or_else(|| Place::of_entry_point(unit, module))

@@ -104,14 +104,15 @@ pub(super) fn salvage(words: &[Word]) -> Option<Module> {
     }
 
     // The dropped code leaves ids free, so the bound stays.
-    let taken = HashSet::<Word>::from_iter(module.all_inst_iter().filter_map(|it| it.result_id));
+    let taken: HashSet<Word> =
+        module.all_inst_iter().filter_map(|instruction| instruction.result_id).collect();
     let mut free = (1..header[3]).filter(|id| !taken.contains(id) && !defined.contains(id));
     let mut builder = Builder::new_from_module(module);
     builder.source_extension(mark);
     let declared = builder.module_ref().types_global_values.iter();
-    let void = declared.clone().find(|it| it.class.opcode == Op::TypeVoid)?.result_id?;
-    let takes_nothing = |it: &&Instruction| {
-        it.class.opcode == Op::TypeFunction && it.operands == [Operand::IdRef(void)]
+    let void = declared.clone().find(|global| global.class.opcode == Op::TypeVoid)?.result_id?;
+    let takes_nothing = |global: &&Instruction| {
+        global.class.opcode == Op::TypeFunction && global.operands == [Operand::IdRef(void)]
     };
     let signature = declared.clone().find(takes_nothing)?.result_id?;
     for function in functions {

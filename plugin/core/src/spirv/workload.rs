@@ -16,14 +16,14 @@ const SOFTWARE: &str = ", which is the limit on lavapipe, the GPU that Mesa emul
 
 /// How large a value of a type is.
 #[derive(Clone, Copy)]
-struct Size {
+struct ValueSize {
     /// Its scalars, vectors and columns of matrices.
     elements: u64,
     scalars: u64,
     bytes: u64,
 }
 
-impl Size {
+impl ValueSize {
     const SCALAR: Self = Self { elements: 1, scalars: 1, bytes: 4 };
 
     fn times(self, count: u64) -> Self {
@@ -46,7 +46,7 @@ pub(crate) struct Workload<'a> {
     module: &'a Module,
     unit: &'a Unit,
     index: Index<'a>,
-    sizes: HashMap<Word, Size>,
+    sizes: HashMap<Word, ValueSize>,
 }
 
 impl<'a> Workload<'a> {
@@ -55,7 +55,7 @@ impl<'a> Workload<'a> {
         for ty in &module.types_global_values {
             let first = workload.size(ty.id(0));
             let size = match ty.op() {
-                Op::TypeVector => Size { elements: 1, ..first.times(ty.literal(1).into()) },
+                Op::TypeVector => ValueSize { elements: 1, ..first.times(ty.literal(1).into()) },
                 Op::TypeMatrix => first.times(ty.literal(1).into()),
                 Op::TypeArray => {
                     let length =
@@ -63,11 +63,11 @@ impl<'a> Workload<'a> {
                     let stride =
                         workload.index.decoration_number(ty.result(), Decoration::ArrayStride);
                     let bytes = first.bytes.max(stride.unwrap_or(0).into());
-                    Size { bytes, ..first }.times(length.max(1).into())
+                    ValueSize { bytes, ..first }.times(length.max(1).into())
                 }
                 Op::TypeStruct => {
                     let members = ty.ids(0).into_iter().map(|member| workload.size(member));
-                    members.reduce(Size::plus).unwrap_or(Size::SCALAR)
+                    members.reduce(ValueSize::plus).unwrap_or(ValueSize::SCALAR)
                 }
                 _ => continue,
             };
@@ -210,7 +210,7 @@ impl<'a> Workload<'a> {
     /// The elements that an instruction zeroes or copies, or 1.
     fn weight(&self, instruction: &Instruction) -> u64 {
         let size = match instruction.op() {
-            Op::Variable => self.thread_local_size(instruction).unwrap_or(Size::SCALAR),
+            Op::Variable => self.thread_local_size(instruction).unwrap_or(ValueSize::SCALAR),
             Op::Store => self.size(self.index.operand(instruction, 1).map_or(0, Operands::ty)),
             _ => self.size(instruction.ty()),
         };
@@ -235,12 +235,12 @@ impl<'a> Workload<'a> {
         })
     }
 
-    fn size(&self, ty: Word) -> Size {
-        self.sizes.get(&ty).copied().unwrap_or(Size::SCALAR)
+    fn size(&self, ty: Word) -> ValueSize {
+        self.sizes.get(&ty).copied().unwrap_or(ValueSize::SCALAR)
     }
 
     /// The size of what a pointer leads to, if each invocation has its own.
-    fn thread_local_size(&self, pointer: &Instruction) -> Option<Size> {
+    fn thread_local_size(&self, pointer: &Instruction) -> Option<ValueSize> {
         let ty = self.index.definition(pointer.ty())?;
         let is_local = matches!(
             ty.operands.first(),

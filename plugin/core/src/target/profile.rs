@@ -19,7 +19,7 @@ use crate::{
 /// Version 1 has no back ends, and its `desktop` is the one that has DXC.
 const VERSION: u32 = 2;
 
-/// Besides `max`, which follows from wgpu's own lists.
+/// The built-in profiles other than `max`, which follows from wgpu's own lists.
 const BUILT_IN: &[(&str, &str)] = &[
     ("desktop", include_str!("profiles/desktop.ron")),
     ("desktop-dxc", include_str!("profiles/desktop_dxc.ron")),
@@ -31,10 +31,11 @@ const BUILT_IN: &[(&str, &str)] = &[
 /// wgpu-hal's `MAX_BIND_GROUPS` and `MAX_COLOR_ATTACHMENTS`. It caps no other limit.
 const CAPPED: &[(Limit, u64)] = &[(Limit::BindGroups, 8), (Limit::ColorAttachments, 8)];
 
-/// Read first, since a later version may have fields that this one would call mistakes.
+/// The version is read first, since a later one may have fields that this build would call
+/// mistakes.
 #[derive(Deserialize)]
 #[serde(rename = "Profile")]
-struct Header {
+struct ProfileHeader {
     version: u32,
 }
 
@@ -59,7 +60,9 @@ impl Target {
             let mut max =
                 Self::of_device(name, Features::all(), DownlevelFlags::all(), Limits::defaults());
             max.limits.fill(u32::MAX.into());
-            CAPPED.iter().for_each(|(limit, cap)| max.limits[*limit as usize] = *cap);
+            for (limit, cap) in CAPPED {
+                max.limits[*limit as usize] = *cap;
+            }
             return Some(max);
         }
         let (_, text) = BUILT_IN.iter().find(|(known, _)| *known == name)?;
@@ -88,7 +91,7 @@ impl Target {
 
     /// The error for a name that is neither a built-in profile nor a file.
     pub fn unknown_name_error(name: &str) -> Diagnostic {
-        let known = Vec::from_iter(Self::built_in_names()).join(", ");
+        let known = Self::built_in_names().collect::<Vec<_>>().join(", ");
         Diagnostic::error(Code::Settings, name, format!("`{name}` is not a target or a file"))
             .with_help(format!("use one of {known}, or the path of a RON profile"))
             .suggesting(nearest(&name.to_lowercase(), Self::built_in_names()))
@@ -97,7 +100,7 @@ impl Target {
     /// Parses a RON profile. `path` is for messages, and names a profile that has no `name`.
     pub fn from_profile(path: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let file = SourceFile::decode(path, bytes)?;
-        let Header { version } = parse_ron(&file)?;
+        let ProfileHeader { version } = parse_ron(&file)?;
         if !(1..=VERSION).contains(&version) {
             let message =
                 format!("the profile has version {version}; this build reads 1 to {VERSION}");
@@ -208,7 +211,7 @@ fn look_up<T: Copy>(
     items: impl Iterator<Item = T>,
     name: impl Fn(T) -> &'static str,
 ) -> Result<T, Diagnostic> {
-    let items = Vec::from_iter(items);
+    let items: Vec<_> = items.collect();
     items.iter().copied().find(|item| name(*item) == typed).ok_or_else(|| {
         let names = || items.iter().map(|item| name(*item));
         let near = [typed.to_lowercase(), typed.to_uppercase()];

@@ -15,8 +15,8 @@ use crate::cancellation::Cancellation;
 /// Bytes of a program's messages that are read.
 const LOG_SIZE: u64 = 256 << 10;
 
-pub(crate) struct Ran {
-    /// `None` if it had to be stopped.
+pub(crate) struct ProcessOutput {
+    /// The program's exit status, or `None` if it had to be stopped.
     pub status: Option<ExitStatus>,
     /// Its standard output and error.
     pub log: String,
@@ -28,7 +28,7 @@ pub(crate) fn run(
     folder: &Path,
     timeout: Duration,
     cancellation: &Cancellation,
-) -> io::Result<Ran> {
+) -> io::Result<ProcessOutput> {
     // A pipe would fill up and stall the program while this thread waits.
     let mut log = tempfile::tempfile()?;
     let mut command = Command::new(program);
@@ -54,5 +54,5 @@ pub(crate) fn run(
     let mut bytes = Vec::new();
     log.rewind()?;
     log.take(LOG_SIZE).read_to_end(&mut bytes)?;
-    Ok(Ran { status, log: String::from_utf8_lossy(&bytes).into_owned() })
+    Ok(ProcessOutput { status, log: String::from_utf8_lossy(&bytes).into_owned() })
 }

@@ -24,11 +24,10 @@ pub(super) fn find(
 
 /// Finds a program as a shell would. The answer is absolute, since it runs in another folder.
 fn locate(program: &str) -> Option<PathBuf> {
-    let folders = match program.contains(path::is_separator) {
-        true => vec![PathBuf::new()],
-        false => {
-            env::split_paths(&env::var_os("PATH")?).filter(|folder| folder.is_absolute()).collect()
-        }
+    let folders = if program.contains(path::is_separator) {
+        vec![PathBuf::new()]
+    } else {
+        env::split_paths(&env::var_os("PATH")?).filter(|folder| folder.is_absolute()).collect()
     };
     let names = [format!("{program}{}", env::consts::EXE_SUFFIX), program.to_owned()];
     let mut candidates =
@@ -49,13 +48,13 @@ fn version(file: &Path, args: Option<Vec<String>>, timeout: Duration) -> Option<
     if let Some(version) = known.get(&stamp) {
         return Some(*version);
     }
-    let ran = stamp.1.as_ref().and_then(|args| {
+    let finished = stamp.1.as_ref().and_then(|args| {
         process::run(file, args, &env::temp_dir(), timeout, &Cancellation::default()).ok()
     });
-    let version = match ran
-        .filter(|ran| ran.status.is_some_and(|status| status.success()) && !ran.log.is_empty())
-    {
-        Some(ran) => blake3::hash(ran.log.as_bytes()),
+    let version = match finished.filter(|finished| {
+        finished.status.is_some_and(|status| status.success()) && !finished.log.is_empty()
+    }) {
+        Some(finished) => blake3::hash(finished.log.as_bytes()),
         None => blake3::hash(&fs::read(file).ok()?),
     };
     known.insert(stamp, version);

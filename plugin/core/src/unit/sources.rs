@@ -17,43 +17,47 @@ use crate::{
     tool::Tool,
 };
 
+/// A shader's files and settings, as they were when they were read.
 #[derive(Debug)]
 pub(crate) struct Sources {
     pub language: Language,
-    /// The project's, without those for single shaders.
+    /// The project's settings, without those for single shaders.
     pub settings: Settings,
+    /// The settings for this shader alone.
     pub own: ShaderSettings,
     pub input: Arc<Input>,
     pub tool: Option<Tool>,
-    pub facts: Facts,
+    pub scan: SourceScan,
     /// The names of its specialization constants.
     pub constants: BTreeSet<String>,
     /// The part of every variant's key that stands for the files.
     pub key: CacheKey,
     /// What a pack knows this state of its files by. It is worked out when a pack is first asked.
     pub digest: OnceLock<[u8; 32]>,
-    /// Its file is missing, and a pack stands in for it.
+    /// Whether the shader's file is missing, and a pack stands in for it.
     pub is_packed: bool,
 }
 
 /// What must be known of a shader to tell its variants apart. Packs store this.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Facts {
+pub(crate) struct SourceScan {
     /// Every name under which a def could make a difference.
     pub mentioned: BTreeSet<String>,
     /// For a number that is only ever compared: the values at which a comparison changes.
     pub steps: BTreeMap<String, BTreeSet<u32>>,
-    /// Token pasting can make a name that no file spells out.
+    /// Whether the text pastes tokens, which can make a name that no file spells out.
     pub pastes: bool,
+    /// The material's bind group, unless a def says otherwise.
     pub usual_group: u32,
+    /// Whether some resource may have no binding, and so be placed in that group.
     pub may_lack_bindings: bool,
     pub is_shadertoy: bool,
-    /// It has no entry point: it exists to be included or imported.
+    /// Whether the shader has no entry point, and exists to be included or imported.
     pub is_library: bool,
 }
 
 /// A shader's sources or the reason why they cannot be read, and the paths that were looked for.
-pub(crate) type Loaded = (Result<Arc<Sources>, Diagnostic>, Vec<String>);
+pub(crate) type LoadedSources = (Result<Arc<Sources>, Diagnostic>, Vec<String>);
 
 impl Sources {
     /// The defs from the settings and the request, which win over a pipeline's.
@@ -67,20 +71,20 @@ impl Sources {
     /// The defs of a request that can make a difference, each with the plainest value that makes
     /// the same one.
     pub fn defs(&self, request: &Request) -> Defs {
-        let usual = (MATERIAL_BIND_GROUP.to_owned(), DefValue::UInt(self.facts.usual_group));
+        let usual = (MATERIAL_BIND_GROUP.to_owned(), DefValue::UInt(self.scan.usual_group));
         let brought = std::iter::once((&usual.0, &usual.1)).chain(&request.pipeline_defs);
         let own = [&self.settings.defs, &self.own.defs, &*request.target_defs, &request.defs]
             .into_iter()
             .flatten();
-        let is_mentioned = |name: &String| self.facts.mentioned.contains(name);
+        let is_mentioned = |name: &String| self.scan.mentioned.contains(name);
         let brought = brought.filter(|(name, _)| is_mentioned(name));
-        let own = own
-            .filter(|(name, _)| is_mentioned(name) || self.facts.pastes && !Target::is_def(name));
+        let own =
+            own.filter(|(name, _)| is_mentioned(name) || self.scan.pastes && !Target::is_def(name));
         brought.chain(own).map(|(name, value)| (name.clone(), self.plainest(name, value))).collect()
     }
 
     fn plainest(&self, name: &str, value: &DefValue) -> DefValue {
-        match (value, self.facts.steps.get(name)) {
+        match (value, self.scan.steps.get(name)) {
             (DefValue::UInt(value), Some(steps)) => {
                 DefValue::UInt(steps.range(..=*value).next_back().copied().unwrap_or(0))
             }
@@ -98,7 +102,7 @@ impl Sources {
     pub fn all_defs(&self, request: &Request) -> Defs {
         let mut defs = self.defs(request);
         let brought = self.module_defs();
-        let brought = brought.iter().filter(|(name, _)| self.facts.mentioned.contains(*name));
+        let brought = brought.iter().filter(|(name, _)| self.scan.mentioned.contains(*name));
         defs.extend(brought.map(|(name, value)| (name.clone(), self.plainest(name, value))));
         defs
     }
@@ -110,6 +114,6 @@ impl Sources {
     /// Whether a request finds no entry point here, and asks for none.
     pub fn is_library(&self, request: &Request) -> bool {
         let is_named = request.entry_point.is_some() || self.own.entry_point.is_some();
-        self.facts.is_library && !is_named && request.stage.or(self.own.stage).is_none()
+        self.scan.is_library && !is_named && request.stage.or(self.own.stage).is_none()
     }
 }

@@ -295,6 +295,7 @@ fn glsl_that_is_newer_than_the_spirv_grammar_is_refused_by_name() {
         #extension GL_EXT_abort : require
         void main() { abortEXT("stop"); }"#;
     let errors = attempt(&Request::new("a.comp"), &files(&[("a.comp", text)])).unwrap_err();
-    let names_it = |it: &Diagnostic| it.code == Code::WgpuLacks && it.message.contains("AbortKHR");
+    let names_it =
+        |error: &Diagnostic| error.code == Code::WgpuLacks && error.message.contains("AbortKHR");
     assert!(errors.iter().any(names_it), "{errors:#?}");
 }

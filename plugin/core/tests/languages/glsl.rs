@@ -40,7 +40,8 @@ fn a_fragment_shader_links_with_its_sibling_or_the_named_file() {
             "gl_DefaultUniformBlock 3.0, texture_ 3.3, texture__sampler 3.4"
         );
         let block = &fragment.buffers().next().unwrap().structs[0];
-        let fields = Vec::from_iter(block.fields.iter().map(|field| (&*field.name, field.offset)));
+        let fields: Vec<_> =
+            block.fields.iter().map(|field| (&*field.name, field.offset)).collect();
         assert_eq!(fields, [("place", 0), ("both", 64), ("tint", 80)]);
     }
 }

@@ -16,12 +16,16 @@ fn layouts(path: &str, text: &str) -> Vec<Vec<(String, u64, u64)>> {
         numbers.into_iter().fold(Request::new(path), |request, name| request.with_def(name, 8u32));
     let outcome = Compiler::default().compile(&request, &Project::new(Folder::new(folder.path())));
     let module = outcome.result.unwrap_or_else(|errors| panic!("{}", errors[0]));
-    let mut buffers = Vec::from_iter(module.buffers());
+    let mut buffers: Vec<_> = module.buffers().collect();
     buffers.sort_by_key(|buffer| (buffer.group, buffer.binding));
     let describe = |buffer: &shader_kiln::reflection::BufferLayout<'_>| {
         let fields = buffer.structs.last().map_or(&[][..], |layout| &layout.fields);
         let place = (String::new(), buffer.group.into(), buffer.binding.into());
-        fields.iter().map(|it| (it.name.clone(), it.offset, it.size)).chain([place]).collect()
+        fields
+            .iter()
+            .map(|field| (field.name.clone(), field.offset, field.size))
+            .chain([place])
+            .collect()
     };
     buffers.iter().map(describe).collect()
 }

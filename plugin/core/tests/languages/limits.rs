@@ -112,7 +112,7 @@ fn too_many_entry_points_are_refused() {
 fn structs_that_double_are_refused() {
     let ladder = |levels: usize, step: fn(usize, usize) -> String| {
         let first = "struct S0 { float a; };\n".to_owned();
-        first + &String::from_iter((1..=levels).map(|n| step(n, n - 1)))
+        first + &(1..=levels).map(|n| step(n, n - 1)).collect::<String>()
     };
     let plain = |n, m| format!("struct S{n} {{ S{m} a; S{m} b; }};\n");
     let listed = |n, m| format!("struct S{n} {{ S{m} a, b; }};\n");
@@ -120,9 +120,10 @@ fn structs_that_double_are_refused() {
         for (levels, is_refused) in [(40, true), (8, false)] {
             let all = shaders(&ladder(levels, step), &format!("S{levels} s;"));
             for (path, text) in all.iter().filter(|(path, _)| !path.ends_with("wgsl")) {
-                match is_refused {
-                    true => assert_refused(&[(path, text)]),
-                    false => assert_eq!(compile(&[(path, text)]).reflection().bindings, []),
+                if is_refused {
+                    assert_refused(&[(path, text)])
+                } else {
+                    assert_eq!(compile(&[(path, text)]).reflection().bindings, [])
                 }
             }
         }
@@ -131,7 +132,7 @@ fn structs_that_double_are_refused() {
 
 #[test]
 fn thousands_of_functions_with_their_own_constants_do_not_exhaust_memory() {
-    let each = |line: fn(usize) -> String| String::from_iter((0..1500).map(line));
+    let each = |line: fn(usize) -> String| (0..1500).map(line).collect::<String>();
     let calls = each(|n| format!("x = g{n}(x);\n"));
     let in_c = each(|n| format!("float g{n}(float x) {{ return x * {n}.5; }}\n"));
     let in_wgsl = each(|n| format!("fn g{n}(x: f32) -> f32 {{ return x * {n}.5; }}\n"));

@@ -62,14 +62,15 @@ pub fn error(list: &[(&str, &str)]) -> Diagnostic {
 /// Like `tint 3.0, paint 3.1`.
 pub fn bindings(module: &Module) -> String {
     let all = module.reflection().bindings.iter();
-    Vec::from_iter(all.map(|found| format!("{} {}.{}", found.name, found.group, found.binding)))
+    all.map(|found| format!("{} {}.{}", found.name, found.group, found.binding))
+        .collect::<Vec<_>>()
         .join(", ")
 }
 
 /// Like `vertex place, fragment shade`.
 pub fn entry_points(module: &Module) -> String {
     let all = module.reflection().entry_points.iter();
-    Vec::from_iter(all.map(|entry| format!("{} {}", entry.stage, entry.name))).join(", ")
+    all.map(|entry| format!("{} {}", entry.stage, entry.name)).collect::<Vec<_>>().join(", ")
 }
 
 /// The inputs or outputs in the order of their locations, like `position 0, uv 2`.
@@ -93,5 +94,5 @@ pub fn locations(module: &Module, class: StorageClass) -> String {
         }
     }
     all.sort();
-    Vec::from_iter(all.iter().map(|(location, name)| format!("{name} {location}"))).join(", ")
+    all.iter().map(|(location, name)| format!("{name} {location}")).collect::<Vec<_>>().join(", ")
 }

@@ -191,9 +191,10 @@ struct Saved(AtomicUsize);
 
 impl Files for Saved {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        match path == "tone.h" && self.0.fetch_add(1, Ordering::Relaxed) > 0 {
-            true => Ok("#define TONE 0.75".into()),
-            false => files().read(path),
+        if path == "tone.h" && self.0.fetch_add(1, Ordering::Relaxed) > 0 {
+            Ok("#define TONE 0.75".into())
+        } else {
+            files().read(path)
         }
     }
 }
@@ -227,9 +228,9 @@ fn equal_requests_at_once_compile_once() {
     let outcomes = std::thread::scope(|scope| {
         [(); 6]
             .map(|()| scope.spawn(|| compiler.compile(&request(), &files())))
-            .map(|it| it.join().unwrap())
+            .map(|thread| thread.join().unwrap())
     });
-    assert_eq!(outcomes.iter().filter(|it| it.origin == Origin::Compiled).count(), 1);
+    assert_eq!(outcomes.iter().filter(|outcome| outcome.origin == Origin::Compiled).count(), 1);
 }
 
 #[test]

@@ -165,7 +165,9 @@ fn recordings_merge_into_the_same_text_in_any_order() {
     let [one, other] = [sample("variants.ron"), folder.path().join("other")]
         .map(|file| Recording::read(&file).unwrap());
     let merged = |name: &str, order: &[&Recording]| {
-        order.iter().for_each(|recording| recording.merge_into(&folder.path().join(name)).unwrap());
+        for recording in order {
+            recording.merge_into(&folder.path().join(name)).unwrap();
+        }
         fs::read_to_string(folder.path().join(name)).unwrap()
     };
     assert_eq!(merged("a", &[&one, &other, &one]), merged("b", &[&other, &one]));
@@ -184,7 +186,9 @@ fn a_recording_of_render_pipelines_of_version_1_opens_whole() {
     let recording = Recording::read(&sample("example_game.ron")).unwrap();
     let ember = recording
         .pipelines()
-        .find(|it| it.fragment.as_ref().is_some_and(|it| it.shader == "shaders/ember.frag"))
+        .find(|pipeline| {
+            pipeline.fragment.as_ref().is_some_and(|stage| stage.shader == "shaders/ember.frag")
+        })
         .unwrap();
     assert_eq!(ember.draw.as_ref().unwrap().multisample.count, 4);
     assert_eq!(recording.groups(ember)[3].len(), 2);

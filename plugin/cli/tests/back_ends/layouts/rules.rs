@@ -147,7 +147,9 @@ impl Rules {
                     self.layout(&Type::Array(Type::Vector(lanes).into(), count), false, false);
                 // HLSL indexes a matrix by its row first, and the others by its column.
                 if row_major != (self == Self::Cbuffer) {
-                    layout.floats.iter_mut().for_each(|(path, _)| path.reverse());
+                    for (path, _) in &mut layout.floats {
+                        path.reverse();
+                    }
                 }
                 layout
             }

@@ -43,16 +43,13 @@ impl Case {
         match (self.rules, is_fragment) {
             (Rules::WgslUniform | Rules::WgslStorage, _) => {
                 let space = if self.rules == Rules::WgslUniform { "uniform" } else { "storage" };
-                let main = match is_fragment {
-                    true => format!(
+                let main = if is_fragment { format!(
                         "@fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {{
                         var found: array<f32, {count}>;\n{body}let x = 4 * i32(at.x); return vec4({pixel}); }}"
-                    ),
-                    false => format!(
+                    ) } else { format!(
                         "@group(0) @binding(1) var<storage, read_write> found: array<f32, {count}>;
                         @compute @workgroup_size(1) fn main() {{\n{body}}}"
-                    ),
-                };
+                    ) };
                 let buffer = format!("@group(0) @binding(0) var<{space}> given: Block;");
                 ("a.wgsl", format!("{structs}struct Block {{ {block}}}\n{buffer}\n{main}"))
             }
@@ -100,16 +97,18 @@ impl Case {
 
     fn body(&self, structs: &mut String) -> String {
         let buffer = if self.rules == Rules::Cbuffer { "" } else { "given." };
-        let mut body = match self.rules.is_wgsl() {
-            true => "let zero = i32(given.m0);\n".to_owned(),
-            false => format!("int zero = int({buffer}m0);\n"),
+        let mut body = if self.rules.is_wgsl() {
+            "let zero = i32(given.m0);\n".to_owned()
+        } else {
+            format!("int zero = int({buffer}m0);\n")
         };
         let root = if self.reading == Reading::Copies { "copy_" } else { buffer };
         for (index, member) in self.members.iter().enumerate().filter(|_| root != buffer) {
             let name = format!("copy_m{index}");
-            let variable = match self.rules.is_wgsl() {
-                true => format!("var {name}"),
-                false => self.declare(&member.ty, &name, structs),
+            let variable = if self.rules.is_wgsl() {
+                format!("var {name}")
+            } else {
+                self.declare(&member.ty, &name, structs)
             };
             writeln!(body, "{variable} = {buffer}m{index};").unwrap();
         }

@@ -9,7 +9,7 @@ use naga::{
 
 use super::{
     Barrier, Strictness,
-    graph::{Graph, Node, Source},
+    graph::{Graph, GraphNode, Source},
 };
 use crate::ir::{operands, root_of, walk};
 
@@ -23,7 +23,7 @@ pub(super) struct Summary {
     contents: Vec<Vec<Source>>,
 }
 
-pub(super) struct Context<'a> {
+pub(super) struct ModuleContext<'a> {
     pub module: &'a Module,
     pub strictness: Strictness,
     /// The summaries of the module's functions, as far as they are known.
@@ -31,7 +31,7 @@ pub(super) struct Context<'a> {
 }
 
 /// The contents of each variable: first what each parameter points to, and then the locals.
-type Variables = Vec<Node>;
+type Variables = Vec<GraphNode>;
 
 /// The ways in which control has left some statements, each with the variables at that point.
 #[derive(Default)]
@@ -53,22 +53,22 @@ impl Exits {
     }
 }
 
-struct Walker<'a> {
-    context: &'a Context<'a>,
+struct FunctionAnalyzer<'a> {
+    context: &'a ModuleContext<'a>,
     function: &'a Function,
     info: &'a FunctionInfo,
     handle: Option<Handle<Function>>,
     graph: Graph,
     /// The node of each expression.
-    values: Vec<Node>,
+    values: Vec<GraphNode>,
     /// What decides whether an invocation is at the current statement.
-    control: Node,
-    barriers: Vec<(Node, Barrier)>,
+    control: GraphNode,
+    barriers: Vec<(GraphNode, Barrier)>,
     /// The result, and then what each parameter points to, over all the returns.
-    outputs: Vec<Node>,
+    outputs: Vec<GraphNode>,
 }
 
-impl Context<'_> {
+impl ModuleContext<'_> {
     pub fn summarize(
         &self,
         function: &Function,
@@ -78,30 +78,30 @@ impl Context<'_> {
         let parameters = 0..function.arguments.len();
         let values = function.expressions.iter().map(|(_, expression)| match expression {
             Expression::FunctionArgument(position) => {
-                Node::of(Source::Parameter(*position as usize))
+                GraphNode::of(Source::Parameter(*position as usize))
             }
             Expression::AtomicResult { .. }
             | Expression::SubgroupBallotResult
             | Expression::SubgroupOperationResult { .. }
             | Expression::RayQueryProceedResult => self.doubtful(),
-            _ => Node::UNIFORM,
+            _ => GraphNode::UNIFORM,
         });
-        let mut walker = Walker {
+        let mut walker = FunctionAnalyzer {
             context: self,
             function,
             info,
             handle,
             graph: Graph::new(parameters.len()),
             values: values.collect(),
-            control: Node::of(Source::Caller),
+            control: GraphNode::of(Source::Caller),
             barriers: Vec::new(),
-            outputs: vec![Node::UNIFORM; 1 + parameters.len()],
+            outputs: vec![GraphNode::UNIFORM; 1 + parameters.len()],
         };
-        let contents = parameters.map(|position| Node::of(Source::Contents(position)));
-        let locals = function.local_variables.iter().map(|_| Node::UNIFORM);
+        let contents = parameters.map(|position| GraphNode::of(Source::Contents(position)));
+        let locals = function.local_variables.iter().map(|_| GraphNode::UNIFORM);
         if let Some(variables) = walker.block(&function.body, contents.chain(locals).collect()).next
         {
-            walker.leave(Node::UNIFORM, &variables);
+            walker.leave(GraphNode::UNIFORM, &variables);
         }
 
         let (nodes, barriers): (Vec<_>, Vec<_>) = walker.barriers.into_iter().unzip();
@@ -121,15 +121,15 @@ impl Context<'_> {
     }
 
     /// The node of a value that may differ between invocations, but need not.
-    fn doubtful(&self) -> Node {
+    fn doubtful(&self) -> GraphNode {
         match self.strictness {
-            Strictness::Wgsl => Node::of(Source::Invocation),
-            Strictness::Certain => Node::UNIFORM,
+            Strictness::Wgsl => GraphNode::of(Source::Invocation),
+            Strictness::Certain => GraphNode::UNIFORM,
         }
     }
 }
 
-impl Walker<'_> {
+impl FunctionAnalyzer<'_> {
     fn block(&mut self, block: &Block, variables: Variables) -> Exits {
         let mut exits = Exits::onward(variables);
         for (position, (statement, span)) in block.span_iter().enumerate() {
@@ -146,7 +146,10 @@ impl Walker<'_> {
                 Statement::Break => Exits { breaks: Some(variables), ..Exits::default() },
                 Statement::Continue => Exits { continues: Some(variables), ..Exits::default() },
                 Statement::Return { value } => {
-                    self.leave(value.map_or(Node::UNIFORM, |value| self.value(value)), &variables);
+                    self.leave(
+                        value.map_or(GraphNode::UNIFORM, |value| self.value(value)),
+                        &variables,
+                    );
                     Exits { returns: true, ..Exits::default() }
                 }
                 Statement::MemoryBarrier(_) => {
@@ -184,7 +187,7 @@ impl Walker<'_> {
                 let before = variables.clone();
                 let seen_here = |walker: &mut Self, sources: &[Source]| {
                     let nodes = sources.iter().map(|source| match *source {
-                        Source::Invocation => Node::of(Source::Invocation),
+                        Source::Invocation => GraphNode::of(Source::Invocation),
                         Source::Caller => walker.control,
                         Source::Parameter(position) => walker.value(arguments[position]),
                         Source::Contents(position) => walker.contents(arguments[position], &before),
@@ -299,14 +302,14 @@ impl Walker<'_> {
         changed
     }
 
-    fn leave(&mut self, result: Node, variables: &Variables) {
+    fn leave(&mut self, result: GraphNode, variables: &Variables) {
         let result = self.graph.join([result, self.control]);
         for (output, node) in self.outputs.iter_mut().zip([&result].into_iter().chain(variables)) {
             *output = self.graph.join([*output, *node]);
         }
     }
 
-    fn require(&mut self, node: Node, span: Span, is_memory_only: bool) {
+    fn require(&mut self, node: GraphNode, span: Span, is_memory_only: bool) {
         self.barriers.push((node, Barrier { span, function: self.handle, is_memory_only }));
     }
 
@@ -330,7 +333,7 @@ impl Walker<'_> {
         }
     }
 
-    fn value(&self, expression: Handle<Expression>) -> Node {
+    fn value(&self, expression: Handle<Expression>) -> GraphNode {
         self.values[expression.index()]
     }
 
@@ -348,20 +351,20 @@ impl Walker<'_> {
         }
     }
 
-    fn contents(&self, pointer: Handle<Expression>, variables: &Variables) -> Node {
+    fn contents(&self, pointer: Handle<Expression>, variables: &Variables) -> GraphNode {
         match (self.variable(pointer), self.space_of(pointer)) {
             (Some(variable), _) => variables[variable],
             (_, Some(AddressSpace::Storage { access }))
                 if !access.contains(StorageAccess::STORE) =>
             {
-                Node::UNIFORM
+                GraphNode::UNIFORM
             }
-            (_, None | Some(AddressSpace::Uniform | AddressSpace::Immediate)) => Node::UNIFORM,
+            (_, None | Some(AddressSpace::Uniform | AddressSpace::Immediate)) => GraphNode::UNIFORM,
             _ => self.context.doubtful(),
         }
     }
 
-    fn store(&mut self, pointer: Handle<Expression>, value: Node, variables: &mut Variables) {
+    fn store(&mut self, pointer: Handle<Expression>, value: GraphNode, variables: &mut Variables) {
         let Some(variable) = self.variable(pointer) else { return };
         let is_whole = matches!(
             self.function.expressions[pointer],
@@ -370,15 +373,15 @@ impl Walker<'_> {
         variables[variable] = match self.context.strictness {
             _ if is_whole => self.graph.join([value, self.value(pointer)]),
             Strictness::Wgsl => self.graph.join([value, self.value(pointer), variables[variable]]),
-            Strictness::Certain => Node::UNIFORM,
+            Strictness::Certain => GraphNode::UNIFORM,
         };
     }
 
-    fn evaluate(&mut self, handle: Handle<Expression>, variables: &Variables) -> Node {
+    fn evaluate(&mut self, handle: Handle<Expression>, variables: &Variables) -> GraphNode {
         let expression = &self.function.expressions[handle];
         let own = match *expression {
             Expression::Compose { .. } if self.context.strictness == Strictness::Certain => {
-                return Node::UNIFORM;
+                return GraphNode::UNIFORM;
             }
             Expression::Load { pointer } => self.contents(pointer, variables),
             Expression::ImageLoad { image, .. } => {
@@ -388,10 +391,10 @@ impl Walker<'_> {
                     {
                         self.context.doubtful()
                     }
-                    _ => Node::UNIFORM,
+                    _ => GraphNode::UNIFORM,
                 }
             }
-            _ => Node::UNIFORM,
+            _ => GraphNode::UNIFORM,
         };
         let operands = operands(expression).into_iter().map(|operand| self.value(operand));
         let operands: Vec<_> = operands.chain([own]).collect();

@@ -2,12 +2,12 @@
 
 /// A value, the contents of a variable at some point, or the control flow at some point.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Node(usize);
+pub(super) struct GraphNode(usize);
 
 /// Something outside a function that may differ between invocations.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Source {
-    /// It differs whoever calls the function, as a read of shared memory does.
+    /// A value that differs whoever calls the function, as a read of shared memory does.
     Invocation,
     /// The control flow at the call.
     Caller,
@@ -19,13 +19,13 @@ pub(super) enum Source {
 
 pub(super) struct Graph {
     /// For each node, those that depend on it.
-    dependents: Vec<Vec<Node>>,
-    /// These are the first nodes after [`Node::UNIFORM`], in this order.
+    dependents: Vec<Vec<GraphNode>>,
+    /// These are the first nodes after [`GraphNode::UNIFORM`], in this order.
     sources: Vec<Source>,
 }
 
-impl Node {
-    /// It depends on nothing, as a constant does.
+impl GraphNode {
+    /// The node that depends on nothing, as a constant does.
     pub const UNIFORM: Self = Self(0);
 
     pub fn of(source: Source) -> Self {
@@ -48,40 +48,43 @@ impl Graph {
     }
 
     /// A node that can be given more to depend on later, as the start of a loop is.
-    pub fn open(&mut self, first: Node) -> Node {
-        let node = Node(self.dependents.len());
+    pub fn open(&mut self, first: GraphNode) -> GraphNode {
+        let node = GraphNode(self.dependents.len());
         self.dependents.push(Vec::new());
         self.link(node, first);
         node
     }
 
-    pub fn link(&mut self, node: Node, depends_on: Node) {
+    pub fn link(&mut self, node: GraphNode, depends_on: GraphNode) {
         self.dependents[depends_on.0].push(node);
     }
 
     /// A node that depends on all of these.
-    pub fn join(&mut self, nodes: impl IntoIterator<Item = Node>) -> Node {
-        let mut nodes: Vec<_> = nodes.into_iter().filter(|node| *node != Node::UNIFORM).collect();
+    pub fn join(&mut self, nodes: impl IntoIterator<Item = GraphNode>) -> GraphNode {
+        let mut nodes: Vec<_> =
+            nodes.into_iter().filter(|node| *node != GraphNode::UNIFORM).collect();
         nodes.sort_unstable();
         nodes.dedup();
         match nodes[..] {
-            [] => Node::UNIFORM,
+            [] => GraphNode::UNIFORM,
             [only] => only,
             [first, ref rest @ ..] => {
                 let joined = self.open(first);
-                rest.iter().for_each(|node| self.link(joined, *node));
+                for node in rest {
+                    self.link(joined, *node);
+                }
                 joined
             }
         }
     }
 
     /// For each of some nodes, the sources that it depends on.
-    pub fn sources_of(&self, nodes: &[Node]) -> Vec<Vec<Source>> {
+    pub fn sources_of(&self, nodes: &[GraphNode]) -> Vec<Vec<Source>> {
         let mut found = vec![Vec::new(); nodes.len()];
         for &source in &self.sources {
             let mut is_reached = vec![false; self.dependents.len()];
-            let mut open = vec![Node::of(source)];
-            while let Some(Node(index)) = open.pop() {
+            let mut open = vec![GraphNode::of(source)];
+            while let Some(GraphNode(index)) = open.pop() {
                 if !std::mem::replace(&mut is_reached[index], true) {
                     open.extend(&self.dependents[index]);
                 }

@@ -17,13 +17,13 @@ use crate::{
 
 /// A composer keeps every variant of every module that it has built, which is what makes the next
 /// shader quick. It is thrown away after this many, to bound that memory.
-const LIFETIME: usize = 256;
+const MAX_USES: usize = 256;
 
-/// Those that are not in use. There are never more than have worked at once.
-static IDLE: Mutex<Vec<Bench>> = Mutex::new(Vec::new());
+/// The composers that are not in use. There are never more than have worked at once.
+static IDLE: Mutex<Vec<CachedComposer>> = Mutex::new(Vec::new());
 
 /// A composer, and the modules that it has been given.
-struct Bench {
+struct CachedComposer {
     composer: Composer,
     modules: HashMap<String, (Arc<str>, Defs)>,
     uses: usize,
@@ -52,26 +52,26 @@ fn resolve(imports: &Imports, defs: &Defs) -> Result<Composed, Diagnostic> {
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
     // naga_oil numbers `@binding(auto)` on from the last shader that it saw.
     if !imports.is_layered() && !imports.files().any(|file| file.text.contains("(auto)")) {
-        let mut bench = idle().pop().unwrap_or_else(Bench::new);
+        let mut cached = idle().pop().unwrap_or_else(CachedComposer::new);
         // Bevy's debug builds also refuse a fault in a function that nothing calls.
         let is_embedded = |path: &str| path.starts_with(EMBEDDED);
-        bench.composer.validate = imports.modules.is_empty()
+        cached.composer.validate = imports.modules.is_empty()
             || !imports.modules.iter().all(|module| is_embedded(&module.file.path));
-        let composed = bench.compose(imports, defs);
-        let is_placed = imports.modules.is_empty() || bench.has_parse_error;
+        let composed = cached.compose(imports, defs);
+        let is_placed = imports.modules.is_empty() || cached.has_parse_error;
         // naga_oil panics once it holds twice as many modules as one shader may import.
-        if bench.uses < LIFETIME && bench.modules.len() < limits::IMPORTED_MODULES {
-            idle().push(bench);
+        if cached.uses < MAX_USES && cached.modules.len() < limits::IMPORTED_MODULES {
+            idle().push(cached);
         }
         if composed.is_ok() || is_placed {
             return composed;
         }
     }
-    // Only a new one that validates can tell in which file a validation error is.
-    Bench::new().compose(imports, defs)
+    // Only a new composer that validates can tell in which file a validation error is.
+    CachedComposer::new().compose(imports, defs)
 }
 
-impl Bench {
+impl CachedComposer {
     fn new() -> Self {
         // `with_capabilities` would compile all of naga_oil's patterns a second time.
         let mut composer = Composer::default();

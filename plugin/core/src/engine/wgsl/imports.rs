@@ -19,7 +19,7 @@ use crate::{
 #[derive(Clone, Debug)]
 pub(crate) struct Imports {
     pub root: SourceFile,
-    /// Each module comes after those it imports.
+    /// The imported modules, each after those that it imports.
     pub modules: Vec<Imported>,
     /// Names that no module has, each with its error. A game may yet load them.
     pub unknown: Vec<(String, Diagnostic)>,
@@ -30,7 +30,7 @@ pub(crate) struct Imports {
 /// One imported module.
 #[derive(Clone, Debug)]
 pub(crate) struct Imported {
-    /// As `#import` spells it: `a::b`, or a path in quotes.
+    /// The module's name as `#import` spells it: `a::b`, or a path in quotes.
     pub name: String,
     pub file: SourceFile,
     pub defs: Defs,
@@ -54,7 +54,7 @@ pub(crate) trait PackedModules {
     fn path_of(&self, name: &str) -> Option<&str>;
 }
 
-struct Walk<'a, 'f> {
+struct ImportResolver<'a, 'f> {
     reader: &'a mut Reader<'f>,
     packs: &'a dyn PackedModules,
     imports: Imports,
@@ -72,7 +72,7 @@ impl Imports {
         reader: &mut Reader<'_>,
         packs: &dyn PackedModules,
     ) -> Result<Self, Diagnostic> {
-        let mut walk = Walk {
+        let mut resolver = ImportResolver {
             reader,
             packs,
             imports: Self {
@@ -86,11 +86,11 @@ impl Imports {
             budget: TokenBudget::new(limits::TOKENS),
             functions: 0,
         };
-        let names = walk.imported_names(&root)?;
-        walk.visit(&root, names)?;
-        constant_sizes::check(&walk.imports)?;
-        type_sizes::check(&walk.imports)?;
-        Ok(walk.imports)
+        let names = resolver.imported_names(&root)?;
+        resolver.visit(&root, names)?;
+        constant_sizes::check(&resolver.imports)?;
+        type_sizes::check(&resolver.imports)?;
+        Ok(resolver.imports)
     }
 
     /// Whether its imports have so many layers that naga_oil, left to itself, would stall.
@@ -104,7 +104,7 @@ impl Imports {
     }
 }
 
-impl Walk<'_, '_> {
+impl ImportResolver<'_, '_> {
     /// A WGSL file's text, or else a pack's copy of it.
     fn read(&mut self, path: &str) -> Result<Option<SourceFile>, Diagnostic> {
         if let Some(file) = self.reader.text(path)? {

@@ -27,10 +27,10 @@ static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
 /// One mention of a def.
 pub(crate) struct DefUse<'a> {
     pub name: &'a str,
-    /// The file does not compile without a value for it.
+    /// Whether the file needs a value for the def in order to compile.
     #[cfg_attr(not(feature = "bake"), expect(dead_code, reason = "only `check` asks"))]
     pub needs_value: bool,
-    /// It stands in an `#if`.
+    /// Whether the def stands in an `#if`.
     #[cfg_attr(not(feature = "bake"), expect(dead_code, reason = "only `check` asks"))]
     pub is_compared: bool,
     /// The unsigned values from which on this mention has another effect. `None` if each has its own.
@@ -38,7 +38,7 @@ pub(crate) struct DefUse<'a> {
 }
 
 pub(crate) fn without_comments(text: &str) -> String {
-    Vec::from_iter(text.lines().replace_comments()).join("\n")
+    text.lines().replace_comments().collect::<Vec<_>>().join("\n")
 }
 
 /// The name given by `#define_import_path`.
@@ -80,8 +80,8 @@ pub(crate) fn mentions(text: &str) -> impl Iterator<Item = DefUse<'_>> {
             steps,
         }
     });
-    mentions.filter(|it| {
-        !["import", "define", "define_import_path", "else", "endif"].contains(&it.name)
+    mentions.filter(|mention| {
+        !["import", "define", "define_import_path", "else", "endif"].contains(&mention.name)
     })
 }
 
@@ -111,8 +111,9 @@ pub(crate) fn defined_names(text: &str) -> BTreeSet<String> {
 pub(crate) fn needs_pipeline(imports: &Imports, own_defs: &Defs) -> bool {
     let tests_an_open_def = || {
         let defined = defined_names(&imports.root.text);
-        let is_open =
-            |it: DefUse<'_>| !own_defs.contains_key(it.name) && !defined.contains(it.name);
+        let is_open = |mention: DefUse<'_>| {
+            !own_defs.contains_key(mention.name) && !defined.contains(mention.name)
+        };
         imports.files().any(|file| mentions(&without_comments(&file.text)).any(is_open))
     };
     !imports.unknown.is_empty()

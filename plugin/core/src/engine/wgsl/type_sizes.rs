@@ -17,7 +17,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Default)]
-struct Size {
+struct TypeSize {
     /// Its members, with those of the structs in it. An array counts its element once.
     members: usize,
     depth: usize,
@@ -31,7 +31,7 @@ fn own_files(imports: &Imports) -> impl Iterator<Item = &SourceFile> {
 
 /// Refuses a struct that has too many members, or that nests too deep.
 pub(super) fn check(imports: &Imports) -> Result<(), Diagnostic> {
-    let mut sizes = HashMap::<&str, Size>::new();
+    let mut sizes = HashMap::<&str, TypeSize>::new();
     for file in own_files(imports) {
         let all: Vec<Token<'_>> = tokens(&file.text).collect();
         let types = declared_types(&all);

@@ -37,29 +37,29 @@ const STAGES: &[(Stage, &str, &str)] = &[
 
 pub(crate) fn translate(unit: &Unit, tool: &Tool) -> Result<Translation, Vec<Diagnostic>> {
     let program = tool.program(&unit.path)?;
-    let trouble =
+    let tool_error =
         |what: String| Diagnostic::error(Code::Tool, &unit.path, format!("`{}` {what}", tool.name));
     let snapshot = Snapshot::of(unit)
-        .map_err(|error| trouble(format!("cannot be given its files: {error}")))?;
+        .map_err(|error| tool_error(format!("cannot be given its files: {error}")))?;
     let output = snapshot.folder().join(OUTPUT);
 
     let (mut modules, mut diagnostics) = (Vec::new(), Vec::<Diagnostic>::new());
     for entry in runs(unit, tool)? {
         let arguments = arguments(unit, tool, &snapshot, entry.as_ref());
-        let ran = process::run(
+        let finished = process::run(
             program,
             &arguments,
             snapshot.folder(),
             tool.timeout(),
             &unit.cancellation,
         )
-        .map_err(|error| trouble(format!("cannot be started: {error}")))?;
+        .map_err(|error| tool_error(format!("cannot be started: {error}")))?;
         unit.cancellation.check(&unit.path)?;
-        let status = ran.status.ok_or_else(|| {
-            trouble(format!("was stopped after {} s", tool.timeout().as_secs()))
+        let status = finished.status.ok_or_else(|| {
+            tool_error(format!("was stopped after {} s", tool.timeout().as_secs()))
                 .with_help("raise `timeout_seconds` for it under `compilers` in kiln.ron")
         })?;
-        for found in log::parse(&ran.log, unit, &snapshot) {
+        for found in log::parse(&finished.log, unit, &snapshot) {
             if !diagnostics.contains(&found) {
                 diagnostics.push(found);
             }
@@ -67,14 +67,15 @@ pub(crate) fn translate(unit: &Unit, tool: &Tool) -> Result<Translation, Vec<Dia
         let has_error = diagnostics.iter().any(|found| found.severity == Severity::Error);
         let size = fs::metadata(&output).map_or(0, |file| file.len());
         if !has_error && (!status.success() || size == 0) {
-            let said = snapshot.without_folder(ran.log.trim());
-            diagnostics.push(trouble(
+            let said = snapshot.without_folder(finished.log.trim());
+            diagnostics.push(tool_error(
                 format!("gave no SPIR-V ({status}): {said}")
                     .trim_end_matches([':', ' '])
                     .to_owned(),
             ));
         } else if size > limits::FILE_SIZE as u64 {
-            diagnostics.push(trouble(format!("wrote more than {} MiB", limits::FILE_SIZE >> 20)));
+            diagnostics
+                .push(tool_error(format!("wrote more than {} MiB", limits::FILE_SIZE >> 20)));
         }
         if diagnostics.iter().any(|found| found.severity == Severity::Error) {
             return Err(diagnostics);
@@ -82,7 +83,7 @@ pub(crate) fn translate(unit: &Unit, tool: &Tool) -> Result<Translation, Vec<Dia
         let bytes = fs::read(&output).and_then(|bytes| fs::remove_file(&output).map(|()| bytes));
         let mut module = spirv::parse(
             &unit.path,
-            &bytes.map_err(|error| trouble(format!("gave no SPIR-V: {error}")))?,
+            &bytes.map_err(|error| tool_error(format!("gave no SPIR-V: {error}")))?,
         )?;
         name_files(&mut module, &snapshot);
         unread_inputs::remove(&mut module);

@@ -48,8 +48,8 @@ impl Snapshot {
         match &*unit.input {
             Input::Binary(bytes) => snapshot.write(input, &unit.path, bytes)?,
             Input::Text(includes) => {
-                let mut places =
-                    Vec::from_iter(includes.files.iter().map(|file| place(&file.path)));
+                let mut places: Vec<_> =
+                    includes.files.iter().map(|file| place(&file.path)).collect();
                 places[0] = input;
                 for (index, file) in includes.files.iter().enumerate() {
                     let up = "../".repeat(places[index].matches('/').count());

@@ -45,9 +45,10 @@ fn amended(file: &SourceFile) -> Option<Arc<str>> {
         return None;
     }
     // WGSL's block comments nest, which the lexer does not know.
-    let text = match file.text.contains("/*") {
-        true => Cow::Owned(without_comments(&file.text)),
-        false => Cow::Borrowed(&*file.text),
+    let text = if file.text.contains("/*") {
+        Cow::Owned(without_comments(&file.text))
+    } else {
+        Cow::Borrowed(&*file.text)
     };
     let (mut amended, mut copied) = (String::new(), 0);
     for ty in types_to_zero(&text) {

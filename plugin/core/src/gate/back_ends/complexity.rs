@@ -5,7 +5,7 @@ use naga::{
     valid::FunctionInfo,
 };
 
-use super::{Findings, Words};
+use super::{FaultFinder, FaultText};
 use crate::{
     back_end::BackEnd::{self, WebGl2, WebGpu},
     ir::{inner_blocks, operands, written_functions},
@@ -23,26 +23,28 @@ const VARIABLE_SIZE: u32 = 64 << 10;
 /// WebGPU allows this many elements in an array that is not in a buffer.
 const ARRAY_LENGTH: u32 = 65_535;
 
-const ENDLESS_LOOP: Words<'static> =
+const ENDLESS_LOOP: FaultText<'static> =
     ["this loop has no `break` or `return`", "refuses a loop that cannot end", "give it a way out"];
 
-pub(super) fn find(findings: &mut Findings<'_, '_>) {
-    find_in_functions(findings);
-    find_in_globals(findings);
+pub(super) fn find(finder: &mut FaultFinder<'_, '_>) {
+    find_in_functions(finder);
+    find_in_globals(finder);
 }
 
-fn find_in_functions(findings: &mut Findings<'_, '_>) {
-    let Findings { module, info, locator, .. } = *findings;
+fn find_in_functions(finder: &mut FaultFinder<'_, '_>) {
+    let FaultFinder { module, info, locator, .. } = *finder;
     for (function, uses, users) in written_functions(module, info) {
-        let mut add = |back_ends: &[BackEnd], place: Place, words: Words<'_>| {
-            users.iter().for_each(|user| findings.add(back_ends, *user, place.clone(), words));
+        let mut add = |back_ends: &[BackEnd], place: Place, words: FaultText<'_>| {
+            for user in &users {
+                finder.add(back_ends, *user, place.clone(), words);
+            }
         };
         let place = |span: Span, spellings| {
             locator
                 .instruction(span)
                 .unwrap_or_else(|| locator.words(spellings, function.name.as_deref()))
         };
-        let mut shape = Shape::default();
+        let mut shape = FunctionShape::default();
         shape.measure(&function.body, 0);
         if let Some(span) = shape.endless_loop {
             add(&[WebGpu, WebGl2], place(span, "loop while for"), ENDLESS_LOOP);
@@ -76,12 +78,12 @@ fn find_in_functions(findings: &mut Findings<'_, '_>) {
     }
 }
 
-fn find_in_globals(findings: &mut Findings<'_, '_>) {
-    let Findings { module, info, locator, .. } = *findings;
+fn find_in_globals(finder: &mut FaultFinder<'_, '_>) {
+    let FaultFinder { module, info, locator, .. } = *finder;
     let struct_depths = struct_depths(module);
     for user in 0..module.entry_points.len() {
-        let mut add = |back_ends: &[BackEnd], place, words: Words<'_>| {
-            findings.add(back_ends, user, place, words)
+        let mut add = |back_ends: &[BackEnd], place, words: FaultText<'_>| {
+            finder.add(back_ends, user, place, words)
         };
         let uses = info.get_entry_point(user);
         for (_, variable) in
@@ -120,7 +122,7 @@ fn find_in_globals(findings: &mut Findings<'_, '_>) {
 }
 
 #[derive(Default)]
-struct Shape {
+struct FunctionShape {
     /// The most branches and loops around any statement, and the innermost of them.
     deepest: (u32, Span),
     endless_loop: Option<Span>,
@@ -128,16 +130,16 @@ struct Shape {
 
 /// How control can leave a block early.
 #[derive(Default)]
-struct Exits {
+struct EarlyExits {
     breaks: bool,
     returns: bool,
 }
 
-impl Shape {
-    fn measure(&mut self, block: &Block, depth: u32) -> Exits {
-        let mut exits = Exits::default();
+impl FunctionShape {
+    fn measure(&mut self, block: &Block, depth: u32) -> EarlyExits {
+        let mut exits = EarlyExits::default();
         for (statement, span) in block.span_iter() {
-            let mut own = Exits {
+            let mut own = EarlyExits {
                 breaks: matches!(statement, Statement::Break),
                 returns: matches!(statement, Statement::Return { .. }),
             };

@@ -2,14 +2,14 @@
 
 use naga::{Binding, BuiltIn};
 
-use super::Findings;
+use super::FaultFinder;
 use crate::{
     back_end::BackEnd,
     ir::{inputs, outputs},
 };
 
-pub(super) fn find(findings: &mut Findings<'_, '_>) {
-    let Findings { module, locator, .. } = *findings;
+pub(super) fn find(finder: &mut FaultFinder<'_, '_>) {
+    let FaultFinder { module, locator, .. } = *finder;
     for (user, entry) in module.entry_points.iter().enumerate() {
         for (binding, _) in inputs(module, entry).chain(outputs(module, entry)) {
             let (what, spellings) = match binding {
@@ -23,7 +23,7 @@ pub(super) fn find(findings: &mut Findings<'_, '_>) {
                 ),
                 _ => continue,
             };
-            findings.add(
+            finder.add(
                 &[BackEnd::Dx12Fxc, BackEnd::Dx12Dxc, BackEnd::WebGpu],
                 user,
                 locator.words(spellings, Some(&entry.name)),

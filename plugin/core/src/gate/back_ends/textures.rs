@@ -5,7 +5,7 @@ use naga::{
     SampleLevel, TypeInner, valid::FunctionInfo,
 };
 
-use super::{Findings, Words};
+use super::{FaultFinder, FaultText};
 use crate::{
     back_end::BackEnd::{self, Dx12Dxc, Dx12Fxc, Gl, Metal, WebGl2, WebGpu},
     ir::{operands, written_functions},
@@ -13,8 +13,8 @@ use crate::{
 
 const USE_2D: &str = "use a 2D texture that is one texel high";
 
-pub(super) fn find(findings: &mut Findings<'_, '_>) {
-    let Findings { module, info, locator, .. } = *findings;
+pub(super) fn find(finder: &mut FaultFinder<'_, '_>) {
+    let FaultFinder { module, info, locator, .. } = *finder;
     for (function, uses, users) in written_functions(module, info) {
         for (handle, expression) in function.expressions.iter() {
             let Some((back_ends, words)) = fault(module, function, uses, expression) else {
@@ -23,7 +23,9 @@ pub(super) fn find(findings: &mut Findings<'_, '_>) {
             let place = locator.instruction(function.expressions.get_span(handle));
             let spellings = "textureSample* textureNum* textureLoad";
             let place = place.unwrap_or_else(|| locator.words(spellings, function.name.as_deref()));
-            users.iter().for_each(|user| findings.add(back_ends, *user, place.clone(), words));
+            for user in &users {
+                finder.add(back_ends, *user, place.clone(), words);
+            }
         }
     }
 }
@@ -33,7 +35,7 @@ fn fault(
     function: &Function,
     info: &FunctionInfo,
     expression: &Expression,
-) -> Option<(&'static [BackEnd], Words<'static>)> {
+) -> Option<(&'static [BackEnd], FaultText<'static>)> {
     use ImageDimension::{D1, D3};
     let (Expression::ImageSample { image, .. }
     | Expression::ImageLoad { image, .. }

@@ -5,11 +5,11 @@
 
 use naga::{AddressSpace, Handle, Module, Type, TypeInner, VectorSize, proc::Alignment};
 
-use super::Findings;
+use super::FaultFinder;
 use crate::back_end::BackEnd;
 
-pub(super) fn find(findings: &mut Findings<'_, '_>) {
-    let Findings { module, info, locator, .. } = *findings;
+pub(super) fn find(finder: &mut FaultFinder<'_, '_>) {
+    let FaultFinder { module, info, locator, .. } = *finder;
     for (handle, variable) in module.global_variables.iter() {
         let (back_ends, shortfall): (&[_], _) = match variable.space {
             AddressSpace::Uniform if std140(module, variable.ty).is_none() => {
@@ -27,7 +27,7 @@ pub(super) fn find(findings: &mut Findings<'_, '_>) {
             "write each gap out as a member, and use 16-byte vectors in arrays and matrices";
         for user in 0..module.entry_points.len() {
             if !info.get_entry_point(user)[handle].is_empty() {
-                findings.add(back_ends, user, site.place.clone(), [&what, shortfall, advice]);
+                finder.add(back_ends, user, site.place.clone(), [&what, shortfall, advice]);
             }
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use naga::{ShaderStage, valid::Capabilities};
 
-use super::{Findings, Words};
+use super::{FaultFinder, FaultText};
 use crate::{
     back,
     back_end::BackEnd::{self, Dx12Dxc, Dx12Fxc, Metal, WebGl2, WebGpu},
@@ -38,14 +38,14 @@ const COMPLAINTS: &[(&str, &str, &str)] = &[
 /// WebGL keeps names that start so for itself. naga makes the last of a block that is named `gl`.
 const RESERVED_PREFIXES: &[&str] = &["webgl_", "_webgl_", "GL_", "gl_block_"];
 
-const LOST_MATRIX_STORE: Words<'static> = [
+const LOST_MATRIX_STORE: FaultText<'static> = [
     "the shader stores to a struct's matrix of two rows",
     "naga writes a store for that has no effect",
     "assign each column by a constant index",
 ];
 
-pub(super) fn run(findings: &mut Findings<'_, '_>, needed: Capabilities) {
-    let Findings { module, info, .. } = *findings;
+pub(super) fn run(finder: &mut FaultFinder<'_, '_>, needed: Capabilities) {
+    let FaultFinder { module, info, .. } = *finder;
     for back_ends in WRITERS.into_iter().filter(|back_ends| back::can_write(back_ends[0], needed)) {
         let back_end = back_ends[0];
         // One run over the whole module is far quicker than one for each of many entry points.
@@ -61,32 +61,32 @@ pub(super) fn run(findings: &mut Findings<'_, '_>, needed: Capabilities) {
                 WebGl2 => entry.stage != ShaderStage::Compute,
                 _ => true,
             };
-            if is_written && !findings.has(back_end, user) {
-                write(findings, back_ends, user);
+            if is_written && !finder.has(back_end, user) {
+                write(finder, back_ends, user);
             }
         }
     }
 }
 
 /// Writes one entry point, or for WebGPU the whole module, and records what is wrong with the text.
-fn write(findings: &mut Findings<'_, '_>, back_ends: &[BackEnd], user: usize) {
-    let (Findings { module, info, locator, .. }, back_end) = (&*findings, back_ends[0]);
+fn write(finder: &mut FaultFinder<'_, '_>, back_ends: &[BackEnd], user: usize) {
+    let (FaultFinder { module, info, locator, .. }, back_end) = (&*finder, back_ends[0]);
     let (locator, name) = (*locator, &module.entry_points[user].name);
     let written = back::write(back_end, module, info, (back_end != WebGpu).then_some(user));
     if back_end == Dx12Dxc && written.as_deref().is_ok_and(loses_matrix_store) {
         let place = locator.words("mat2* mat3x2* mat4x2* float2x*", None);
-        return findings.add(back_ends, user, place, LOST_MATRIX_STORE);
+        return finder.add(back_ends, user, place, LOST_MATRIX_STORE);
     }
     let lacked = if back_end == WebGl2 { lacked_by_webgl(&written) } else { Vec::new() };
     if let (Err(complaint), []) = (written, &lacked[..]) {
         let what = format!("naga fails to translate `{name}` ({complaint})");
         let words = [&*what, "needs that translation", "write that part of the shader another way"];
-        return findings.add(back_ends, user, locator.entry_point(name), words);
+        return finder.add(back_ends, user, locator.entry_point(name), words);
     }
     for (thing, spellings) in lacked {
         let what = format!("the shader needs {thing}");
         let words = [&*what, "has only GLSL ES 3.00", "do without it"];
-        findings.add(back_ends, user, locator.words(&spellings, None), words);
+        finder.add(back_ends, user, locator.words(&spellings, None), words);
     }
 }
 

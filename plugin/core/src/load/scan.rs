@@ -8,10 +8,10 @@ use crate::{
     engine::{MATERIAL_BIND_GROUP, MESH_3D_GROUP, headers, wgsl},
     hlsl,
     source::{declarations, tokens},
-    unit::{Facts, Input, stated_stage},
+    unit::{Input, SourceScan, stated_stage},
 };
 
-impl Facts {
+impl SourceScan {
     pub(super) fn of(
         input: &Input,
         language: Language,
@@ -29,8 +29,8 @@ impl Facts {
             Input::Wgsl(_) => wgsl::def_uses(texts()),
             _ => {
                 let words = texts().flat_map(tokens::tokens).map(|token| token.text);
-                let words =
-                    hashbrown::HashSet::<_>::from_iter(words.filter(|word| tokens::is_word(word)));
+                let words: hashbrown::HashSet<_> =
+                    words.filter(|word| tokens::is_word(word)).collect();
                 (words.into_iter().collect(), BTreeMap::new())
             }
         };
