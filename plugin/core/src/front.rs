@@ -15,10 +15,11 @@ use rspirv::dr;
 use crate::{
     Code, DefValue, Diagnostic, Stage,
     engine::wgsl::{Composed, compose},
-    hlsl,
     reflection::Widths,
-    unit::{Input, Unit, unknown_stage},
+    unit::{Input, Unit},
 };
+#[cfg(any(feature = "glslang", feature = "external_compilers"))]
+use crate::{hlsl, unit::unknown_stage};
 pub(crate) use hints::with_last_advice;
 
 /// A shader in SPIR-V, not yet legalized.

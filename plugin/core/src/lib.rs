@@ -17,6 +17,29 @@
 //! let refusals = Target::built_in("webgpu").unwrap().check(&module);
 //! assert!(refusals[0].message.contains("SHADER_F64"));
 //! ```
+//!
+//! # Where to look
+//!
+//! | To | Use |
+//! |---|---|
+//! | Compile a shader | [`Compiler`], with a [`Request`] and some [`Files`] |
+//! | Use packs, share reads between variants, cancel, or defer cache writes | [`Context`] |
+//! | Learn whether a GPU can run a module | [`Target`] |
+//! | Learn whether modules fit a pipeline | [`pipeline`] |
+//! | See a module's bindings and the layouts of its buffers | [`reflection`] |
+//! | Get a module in the form that one back end takes | [`output`] |
+//! | Read a shader pack, or a game's recorded pipelines | [`pack`], [`recording`] |
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `glslang` | Yes | GLSL and HLSL. It needs a C++ compiler |
+//! | `external_compilers` | Yes | slangc, dxc, vkd3d-compiler and the compilers that `kiln.ron` names |
+//! | `disk_cache` | Yes | A folder that keeps compiled shaders between runs |
+//! | `bake` | No | `Bake`, which makes packs, and the `check` module |
+//! | `watch` | No | The `watch` module, which gathers the file events of one save |
+//! | `unstable` | No | What this crate's tests and benchmarks need. Any release may change it |
 
 #![cfg_attr(
     not(all(feature = "glslang", feature = "external_compilers")),
