@@ -1,4 +1,5 @@
-//! The one way through: read, key, look in memory, the packs and the cache, build, store.
+//! The path that every request takes: read its files, look for the module in the packs, in memory
+//! and on disk, and otherwise build it and store it.
 
 mod fallback;
 
@@ -10,9 +11,11 @@ pub use fallback::Fit;
 use crate::cache::{DEFAULT_CACHE_LIMIT, DiskCache};
 use crate::{
     Code, Context, Diagnostic, Files, Module, Request, Settings, Severity,
-    build::{build, contained},
-    cache::{CacheKey, KeyHasher, MemoryCache, PendingWrite, PendingWrites, entry},
+    build::build,
+    cache::{CacheKey, MemoryCache, PendingWrite, PendingWrites, entry},
+    containment::contained,
     front,
+    key::KeyHasher,
     outline::Outline,
     pack::{self, Pack},
     unit::{Input, Sources, Unit},

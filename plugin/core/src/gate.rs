@@ -1,29 +1,23 @@
-//! Compares what a module needs with what a GPU has, and with what a pipeline gives it.
+//! Compares what a module needs with what a GPU has.
 
 mod back_ends;
 mod capabilities;
-pub(crate) mod formats;
-mod limit;
 mod probe;
-mod profile;
 mod requirement;
 mod rules;
-mod target;
 #[cfg(test)]
 mod tests;
 mod webgl2;
 
-pub(crate) use back_ends::{BackEndFault, find as back_end_faults};
+pub(crate) use back_ends::find as back_end_faults;
 pub(crate) use capabilities::never_enabled;
-pub(crate) use requirement::Requirement;
-pub use requirement::UnmetRequirement;
-pub use target::Target;
 
 use crate::{
-    Code, Diagnostic, Module, Stage,
-    reflect::{Interface, Locator},
+    Code, Diagnostic, Module, Stage, Target,
+    reflect::Locator,
+    reflection::Interface,
+    requirement::{BackEndFault, Need, Requirement},
 };
-use requirement::Need;
 
 /// What wgpu will ask of a device and of a pipeline, read from the form that wgpu sees.
 #[derive(Default)]
@@ -49,7 +43,7 @@ impl Analysis {
         let bits = self
             .requirements
             .iter()
-            .map(|it| if let Need::Naga(bits) = it.need { bits } else { 0 });
+            .map(|requirement| if let Need::Naga(bits) = requirement.need { bits } else { 0 });
         naga::valid::Capabilities::from_bits_retain(bits.fold(0, |all, bits| all | bits))
     }
 

@@ -1,4 +1,4 @@
-//! Ways through naga's intermediate representation, for which naga has none in public.
+//! Reads and traverses naga's intermediate representation. naga has no public visitors for it.
 
 use naga::{
     Binding, Block, EntryPoint, Expression, Function, Handle, ImageQuery, Module, SampleLevel,
@@ -6,13 +6,15 @@ use naga::{
     valid::{FunctionInfo, ModuleInfo},
 };
 
+use crate::diagnostic::with_causes;
+
 /// Every function of a module, those of its entry points last.
 pub(crate) fn functions(module: &Module) -> impl Iterator<Item = &Function> {
     let helpers = module.functions.iter().map(|(_, function)| function);
     helpers.chain(module.entry_points.iter().map(|entry| &entry.function))
 }
 
-/// The same functions in the same order, to change.
+/// The functions of [`functions`], in the same order, as mutable references.
 pub(crate) fn functions_mut(module: &mut Module) -> impl Iterator<Item = &mut Function> {
     let helpers = module.functions.iter_mut().map(|(_, function)| function);
     helpers.chain(module.entry_points.iter_mut().map(|entry| &mut entry.function))
@@ -46,7 +48,7 @@ pub(crate) fn inner_blocks(statement: &Statement) -> Vec<&Block> {
     }
 }
 
-/// The same blocks, to change.
+/// The blocks of [`inner_blocks`], as mutable references.
 pub(crate) fn inner_blocks_mut(statement: &mut Statement) -> Vec<&mut Block> {
     match statement {
         Statement::Block(block) => vec![block],
@@ -144,4 +146,16 @@ pub(crate) fn outputs<'a>(
     entry: &'a EntryPoint,
 ) -> impl Iterator<Item = (&'a Binding, Handle<Type>)> {
     entry.function.result.iter().flat_map(|output| flatten(module, &output.binding, output.ty))
+}
+
+/// The options in wgpu's `create_shader_module`.
+pub(crate) const WGPU_OPTIONS: naga::front::spv::Options = naga::front::spv::Options {
+    adjust_coordinate_space: false,
+    strict_capabilities: true,
+    block_ctx_dump_prefix: None,
+};
+
+/// Reads SPIR-V as wgpu does, or gives naga's complaint.
+pub(crate) fn read_spirv(bytes: &[u8]) -> Result<naga::Module, String> {
+    naga::front::spv::parse_u8_slice(bytes, &WGPU_OPTIONS).map_err(|error| with_causes(&error))
 }

@@ -17,6 +17,29 @@
 //! let refusals = Target::built_in("webgpu").unwrap().check(&module);
 //! assert!(refusals[0].message.contains("SHADER_F64"));
 //! ```
+//!
+//! # Where to look
+//!
+//! | To | Use |
+//! |---|---|
+//! | Compile a shader | [`Compiler`], with a [`Request`] and some [`Files`] |
+//! | Use packs, share reads between variants, cancel, or defer cache writes | [`Context`] |
+//! | Learn whether a GPU can run a module | [`Target`] |
+//! | Learn whether modules fit a pipeline | [`pipeline`] |
+//! | See a module's bindings and the layouts of its buffers | [`reflection`] |
+//! | Get a module in the form that one back end takes | [`output`] |
+//! | Read a shader pack, or a game's recorded pipelines | [`pack`], [`recording`] |
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `glslang` | Yes | GLSL and HLSL. It needs a C++ compiler |
+//! | `external_compilers` | Yes | slangc, dxc, vkd3d-compiler and the compilers that `kiln.ron` names |
+//! | `disk_cache` | Yes | A folder that keeps compiled shaders between runs |
+//! | `bake` | No | `Bake`, which makes packs, and the `check` module |
+//! | `watch` | No | The `watch` module, which gathers the file events of one save |
+//! | `unstable` | No | What this crate's tests and benchmarks need. Any release may change it |
 
 #![cfg_attr(
     not(all(feature = "glslang", feature = "external_compilers")),
@@ -33,15 +56,21 @@ mod cancellation;
 #[cfg(feature = "bake")]
 pub mod check;
 mod compiler;
+mod containment;
 mod context;
 mod defs;
 mod diagnostic;
+mod engine;
+mod folder;
 mod front;
 mod gate;
+mod hlsl;
 mod ir;
+mod key;
 mod language;
 mod legalize;
 mod limits;
+mod load;
 mod module;
 mod outline;
 pub mod output;
@@ -51,11 +80,14 @@ pub mod recording;
 mod reflect;
 pub mod reflection;
 mod request;
+mod requirement;
 mod settings;
 mod source;
 mod spirv;
+mod target;
 #[cfg(test)]
 mod testing;
+mod tool;
 mod unit;
 #[cfg(feature = "unstable")]
 pub mod unstable;
@@ -72,14 +104,15 @@ pub use compiler::{Compiler, Fit, Origin, Outcome};
 pub use context::{Context, SourceCache};
 pub use defs::{DefValue, Defs, check_def};
 pub use diagnostic::{Code, Diagnostic, Severity, Span};
-pub use gate::Target;
+pub use engine::MATERIAL_BIND_GROUP;
+pub use folder::Folder;
 pub use language::{Language, Stage, UnknownName};
 pub use module::Module;
 pub use outline::{Outline, WgslOutline};
-pub use reflect::{
+pub use reflection::{
     Binding, BindingKind, EntryPoint, Reflection, SampleType, Texture, TextureDimension,
 };
 pub use request::Request;
 pub use settings::{SETTINGS_FILE, Settings};
-pub use source::{Files, Folder, FolderWalk, Library, MemoryFiles};
-pub use unit::MATERIAL_BIND_GROUP;
+pub use source::{Files, FolderWalk, Library, MemoryFiles};
+pub use target::Target;

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Diagnostic, Reflection,
-    back::varyings::Widths,
-    gate::{BackEndFault, Requirement},
-    reflect::Interface,
+    diagnostic::with_causes,
+    ir::read_spirv,
+    reflection::{BufferLayout, Interface, Resource, Widths},
+    requirement::{BackEndFault, Requirement},
 };
 
 /// A compiled shader: SPIR-V, and what is known about it.
@@ -18,7 +19,7 @@ pub struct Module {
     pub(crate) spirv: Vec<u8>,
     pub(crate) wgsl: Option<String>,
     pub(crate) reflection: Reflection,
-    /// Empty if wgpu cannot read the module.
+    /// The interface is empty if wgpu cannot read the module.
     pub(crate) interface: Interface,
     /// What it needs that some GPUs lack.
     pub(crate) requirements: Vec<Requirement>,
@@ -38,7 +39,7 @@ pub struct Module {
 /// A module without its SPIR-V, as the cache and packs store it beside that.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Module")]
-pub(crate) struct Notes {
+pub(crate) struct Metadata {
     path: String,
     #[serde(skip)]
     spirv: Vec<u8>,
@@ -48,7 +49,7 @@ pub(crate) struct Notes {
     requirements: Vec<Requirement>,
     warnings: Vec<Diagnostic>,
     obstacles: Vec<Diagnostic>,
-    // Older packs lack the rest.
+    // Older packs lack the fields that follow.
     #[serde(default)]
     back_end_faults: Vec<BackEndFault>,
     #[serde(default)]
@@ -61,11 +62,11 @@ pub(crate) struct Notes {
 
 #[derive(Serialize)]
 #[serde(transparent)]
-pub(crate) struct NotesOf<'a>(#[serde(with = "Notes")] pub &'a Module);
+pub(crate) struct MetadataOf<'a>(#[serde(with = "Metadata")] pub &'a Module);
 
 #[derive(Deserialize)]
 #[serde(transparent)]
-pub(crate) struct WithoutSpirv(#[serde(with = "Notes")] Module);
+pub(crate) struct WithoutSpirv(#[serde(with = "Metadata")] Module);
 
 impl WithoutSpirv {
     pub fn with(self, spirv: Vec<u8>) -> Module {
@@ -84,6 +85,11 @@ impl Module {
         &self.reflection
     }
 
+    /// The buffers that the module declares.
+    pub fn buffers(&self) -> impl Iterator<Item = BufferLayout<'_>> {
+        self.interface.resources.iter().filter_map(Resource::as_buffer)
+    }
+
     /// The compiler's warnings. A cached module keeps them.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
@@ -98,5 +104,13 @@ impl Module {
     /// with imports and defs resolved.
     pub fn wgsl(&self) -> Option<&str> {
         self.wgsl.as_deref()
+    }
+
+    /// The module as wgpu reads it.
+    pub(crate) fn read(&self) -> Result<naga::Module, String> {
+        match self.wgsl() {
+            Some(text) => naga::front::wgsl::parse_str(text).map_err(|error| with_causes(&error)),
+            None => read_spirv(self.spirv()),
+        }
     }
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use crate::{
-    Request,
+    Files, Request,
     defs::Defs,
-    front::wgsl,
+    engine::wgsl,
+    source::Reader,
     unit::{Input, Sources},
 };
 
@@ -19,13 +20,11 @@ pub struct Outline {
     pub is_shadertoy: bool,
     /// The defs from the settings and the request, which win over a pipeline's.
     pub own_defs: Defs,
-    /// The defs, a pipeline's included, that the source mentions.
-    pub mentioned_defs: Defs,
     /// The defs that its WGSL modules bring along.
     pub module_defs: Defs,
     /// Its file is missing, and a pack stands in for it.
     pub is_packed: bool,
-    /// Present for WGSL.
+    /// More about the shader, if it is WGSL.
     pub wgsl: Option<WgslOutline>,
 }
 
@@ -38,8 +37,6 @@ pub struct WgslOutline {
     /// It imports a module by name, or tests a def that the settings leave open, so it has no
     /// single meaning until a pipeline uses it.
     pub needs_pipeline: bool,
-    /// Bevy's own composer would stall on it, so Bevy must be given it composed.
-    pub stalls_bevy: bool,
     /// The name in its `#define_import_path`.
     pub module_name: Option<String>,
     /// The name and text of every module that it needs, each after those it imports.
@@ -55,23 +52,20 @@ impl Outline {
             Input::Wgsl(imports) => Some(WgslOutline {
                 text: imports.root.text.clone(),
                 needs_pipeline: wgsl::needs_pipeline(imports, &own_defs),
-                stalls_bevy: imports.is_layered(),
                 module_name: wgsl::module_name(&imports.root.text),
-                modules: Vec::from_iter(
-                    imports
-                        .modules
-                        .iter()
-                        .map(|found| (found.name.clone(), found.file.text.clone())),
-                ),
+                modules: imports
+                    .modules
+                    .iter()
+                    .map(|found| (found.name.clone(), found.file.text.clone()))
+                    .collect(),
                 unknown_modules: imports.unknown.iter().map(|(name, _)| name.clone()).collect(),
             }),
             _ => None,
         };
         Self {
             is_library: sources.is_library(request),
-            is_shadertoy: sources.facts.is_shadertoy,
+            is_shadertoy: sources.scan.is_shadertoy,
             own_defs,
-            mentioned_defs: sources.defs(request),
             module_defs: sources.module_defs(),
             is_packed: sources.is_packed,
             wgsl,
@@ -81,7 +75,7 @@ impl Outline {
 
 impl WgslOutline {
     /// The name in a file's `#define_import_path`, whatever else is wrong with it.
-    pub fn module_name_in(path: &str, files: &dyn crate::Files) -> Option<String> {
-        wgsl::module_name(&crate::source::Reader::new(files).text(path).ok()??.text)
+    pub fn module_name_in(path: &str, files: &dyn Files) -> Option<String> {
+        wgsl::module_name(&Reader::new(files).text(path).ok()??.text)
     }
 }

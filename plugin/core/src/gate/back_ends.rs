@@ -14,24 +14,11 @@ use naga::{
     Module,
     valid::{Capabilities, ModuleInfo},
 };
-use serde::{Deserialize, Serialize};
 
-use super::Target;
-use crate::{Code, Diagnostic, back_end::BackEnd, reflect::Locator, spirv::Place};
-
-/// Something in a shader that some back ends cannot run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct BackEndFault {
-    pub back_ends: Vec<BackEnd>,
-    /// The first half of a refusal: "the shader sets the size of points".
-    pub(super) what: String,
-    /// The rest of a sentence that starts with a back end's name: "has no point size".
-    shortfall: String,
-    advice: String,
-    pub(super) place: Place,
-    /// The entry point that has it, by its position. `None` if it stops the whole module.
-    pub(super) user: Option<usize>,
-}
+use crate::{
+    Code, Diagnostic, Target, back_end::BackEnd, diagnostic::Place, reflect::Locator,
+    requirement::BackEndFault,
+};
 
 impl BackEndFault {
     pub(super) fn refusal(&self, target: &Target) -> Option<Diagnostic> {
@@ -45,7 +32,7 @@ impl BackEndFault {
 }
 
 /// The module that wgpu will be given, and what has been found in it so far.
-struct Findings<'a, 'b> {
+struct FaultFinder<'a, 'b> {
     module: &'a Module,
     info: &'a ModuleInfo,
     locator: &'a Locator<'b>,
@@ -53,7 +40,7 @@ struct Findings<'a, 'b> {
 }
 
 /// What is wrong, what the back end does instead, and the advice. See [`BackEndFault`].
-type Words<'a> = [&'a str; 3];
+type FaultText<'a> = [&'a str; 3];
 
 /// Finds the faults of the module that wgpu will be given, which needs these capabilities.
 pub(crate) fn find(
@@ -62,19 +49,19 @@ pub(crate) fn find(
     needed: Capabilities,
     locator: &Locator<'_>,
 ) -> Vec<BackEndFault> {
-    let mut findings = Findings { module, info, locator, faults: Vec::new() };
-    points::find(&mut findings);
-    barriers::find(&mut findings);
-    textures::find(&mut findings);
-    uniform_layout::find(&mut findings);
-    complexity::find(&mut findings);
-    writers::run(&mut findings, needed);
-    findings.faults
+    let mut finder = FaultFinder { module, info, locator, faults: Vec::new() };
+    points::find(&mut finder);
+    barriers::find(&mut finder);
+    textures::find(&mut finder);
+    uniform_layout::find(&mut finder);
+    complexity::find(&mut finder);
+    writers::run(&mut finder, needed);
+    finder.faults
 }
 
-impl Findings<'_, '_> {
+impl FaultFinder<'_, '_> {
     /// Records a fault of one entry point. A browser's WebGPU compiles a module whole.
-    fn add(&mut self, back_ends: &[BackEnd], user: usize, place: Place, words: Words<'_>) {
+    fn add(&mut self, back_ends: &[BackEnd], user: usize, place: Place, words: FaultText<'_>) {
         let [what, shortfall, advice] = words.map(str::to_owned);
         let fault =
             BackEndFault { back_ends: Vec::new(), what, shortfall, advice, place, user: None };

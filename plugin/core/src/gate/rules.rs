@@ -3,15 +3,14 @@
 use naga::{AddressSpace, valid::ModuleInfo};
 use wgpu_types::{BindingType, BufferBindingType, DownlevelFlags, Features, StorageTextureAccess};
 
-use super::{
-    Analysis, formats,
-    limit::Limit,
-    requirement::{Need, Requirement},
-};
+use super::Analysis;
 use crate::{
     Code, Stage,
-    reflect::{Entry, Locator, Resource},
-    spirv::Place,
+    diagnostic::Place,
+    reflect::Locator,
+    reflection::{EntryPointInterface, Resource},
+    requirement::{Need, Requirement},
+    target::{Limit, formats},
 };
 
 /// The limits on how many resources of a kind a stage has, and what each counts.
@@ -27,10 +26,10 @@ const COUNTED: &[(Limit, &str)] = &[
 ];
 
 /// Collects the requirements of one entry point.
-struct Rules<'a> {
+struct RequirementCollector<'a> {
     analysis: &'a mut Analysis,
     user: usize,
-    entry: &'a Entry,
+    entry: &'a EntryPointInterface,
 }
 
 pub(super) fn apply(
@@ -58,20 +57,22 @@ pub(super) fn apply(
     }
 
     for (user, entry) in interface.entry_points.iter().enumerate() {
-        let mut rules = Rules { analysis, user, entry };
-        let used = Vec::from_iter(entry.resources.iter().map(|used| &interface.resources[*used]));
+        let mut collector = RequirementCollector { analysis, user, entry };
+        let used: Vec<_> = entry.resources.iter().map(|used| &interface.resources[*used]).collect();
         if entry.stage == Stage::Compute {
-            rules.workgroup(module, info, locator);
+            collector.workgroup(module, info, locator);
         }
-        rules.counts(&used);
-        used.iter().for_each(|resource| rules.resource(resource));
-        rules.binding_arrays(&used);
-        rules.stage_io();
+        collector.counts(&used);
+        for resource in &used {
+            collector.resource(resource);
+        }
+        collector.binding_arrays(&used);
+        collector.stage_io();
     }
     analysis.interface = interface;
 }
 
-impl Rules<'_> {
+impl RequirementCollector<'_> {
     fn need(&mut self, need: Need, place: &Place, what: String) {
         let users = vec![self.user];
         self.analysis.require(Requirement { need, what, place: place.clone(), users });
@@ -82,7 +83,7 @@ impl Rules<'_> {
     }
 
     fn workgroup(&mut self, module: &naga::Module, info: &ModuleInfo, locator: &Locator<'_>) {
-        let Entry { name, place, .. } = self.entry;
+        let EntryPointInterface { name, place, .. } = self.entry;
         let what = format!("`{name}` is a compute shader");
         self.need(Need::Downlevel(DownlevelFlags::COMPUTE_SHADERS), place, what);
 
@@ -101,10 +102,12 @@ impl Rules<'_> {
             variable.space == AddressSpace::WorkGroup && !uses[*handle].is_empty()
         });
         // WebGPU rounds each variable up to 16 bytes.
-        let sizes = Vec::from_iter(shared.map(|(_, variable)| {
-            let size = module.types[variable.ty].inner.size(module.to_ctx());
-            (u64::from(size).next_multiple_of(16), variable)
-        }));
+        let sizes: Vec<_> = shared
+            .map(|(_, variable)| {
+                let size = module.types[variable.ty].inner.size(module.to_ctx());
+                (u64::from(size).next_multiple_of(16), variable)
+            })
+            .collect();
         if let Some((_, largest)) = sizes.iter().max_by_key(|(size, _)| *size) {
             let total: u64 = sizes.iter().map(|(size, _)| size).sum();
             let site = locator.variable(module, largest);
@@ -209,7 +212,8 @@ impl Rules<'_> {
     }
 
     fn stage_io(&mut self) {
-        let Entry { stage, inputs, outputs, immediates, built_in_slots, .. } = self.entry;
+        let EntryPointInterface { stage, inputs, outputs, immediates, built_in_slots, .. } =
+            self.entry;
         if let Some((site, size)) = immediates {
             let what = format!("the immediates in {} are {size} bytes", site.label());
             self.limit(Limit::ImmediateSize, *size, &site.place, what);

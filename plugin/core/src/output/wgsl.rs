@@ -4,20 +4,11 @@ use crate::{
     Code, Diagnostic, Module,
     back::{self, validate},
     back_end::BackEnd,
-    build::contained,
-    diagnostic::with_causes,
-    spirv::WGPU_OPTIONS,
+    containment::contained,
+    ir::read_spirv,
 };
 
 impl Module {
-    /// The module as wgpu reads it.
-    pub(crate) fn read(&self) -> Result<naga::Module, String> {
-        match self.wgsl() {
-            Some(text) => naga::front::wgsl::parse_str(text).map_err(|error| with_causes(&error)),
-            None => read_spirv(self.spirv()),
-        }
-    }
-
     /// The WGSL to give a browser's WebGPU for this module, as [`browser_wgsl`] writes it.
     pub fn browser_wgsl(&self) -> Result<String, Vec<Diagnostic>> {
         let write = || browser_wgsl(BrowserInput::Composed(&self.read()?));
@@ -28,10 +19,6 @@ impl Module {
             })
         })
     }
-}
-
-fn read_spirv(bytes: &[u8]) -> Result<naga::Module, String> {
-    naga::front::spv::parse_u8_slice(bytes, &WGPU_OPTIONS).map_err(|error| with_causes(&error))
 }
 
 /// A shader as Bevy hands it to wgpu, other than as text.

@@ -1,117 +1,23 @@
-//! What a module asks of a pipeline, as wgpu sees it. It is stored, so checks need no compiler.
-
-use std::fmt;
+//! Reads a module's resources, inputs and outputs from naga's form of it, which is what wgpu sees.
 
 use naga::{
     AddressSpace, ArraySize, BuiltIn, ImageClass, ImageDimension, ScalarKind, StorageAccess,
     TypeInner, common::wgsl::ToWgsl, valid::ModuleInfo,
 };
-use serde::{Deserialize, Serialize};
 use wgpu_types::{
     BindingType, BufferBindingType, BufferSize, SamplerBindingType, StorageTextureAccess,
     TextureSampleType, TextureViewDimension,
 };
 
-use super::{Locator, SampleType, Site, layout::StructLayout};
-use crate::{Code, Diagnostic, Stage, back::varyings::Widths, spirv::Place};
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Interface {
-    /// Every bound resource, used or not.
-    pub resources: Vec<Resource>,
-    pub entry_points: Vec<Entry>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Resource {
-    pub site: Site,
-    pub group: u32,
-    pub binding: u32,
-    /// A buffer's `min_binding_size` is its size, with one element of an open-ended array.
-    pub ty: BindingType,
-    /// The length of a binding array. 0 if the layout decides.
-    pub count: Option<u32>,
-    /// A buffer's struct, and then any that it merely wraps.
-    pub structs: Vec<StructLayout>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Entry {
-    pub name: String,
-    pub stage: Stage,
-    pub place: Place,
-    /// The resources that it uses, by their places in the [`Interface`].
-    pub resources: Vec<usize>,
-    /// Each texture with a sampler that samples it.
-    pub samplings: Vec<(usize, usize)>,
-    /// The variable, and its size in bytes.
-    pub immediates: Option<(Site, u32)>,
-    pub inputs: Vec<Varying>,
-    pub outputs: Vec<Varying>,
-    /// How many of the varyings' slots a fragment shader's built-in inputs take.
-    pub built_in_slots: u32,
-    pub writes_depth: bool,
-    pub has_second_source: bool,
-}
-
-/// An input or output at a location.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Varying {
-    pub site: Site,
-    pub location: u32,
-    pub ty: Numeric,
-    /// As WGSL spells it: `flat` or `perspective, center`.
-    pub interpolation: String,
-}
-
-/// A scalar or vector type.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Numeric {
-    pub kind: SampleType,
-    pub bytes: u8,
-    pub components: u8,
-}
-
-impl Numeric {
-    /// Whether a value of the other type can be cut down to this one.
-    pub fn is_within(self, other: Self) -> bool {
-        self.kind == other.kind && self.bytes <= other.bytes && self.components <= other.components
-    }
-}
-
-impl fmt::Display for Numeric {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let letter = match self.kind {
-            SampleType::Int => 'i',
-            SampleType::Uint => 'u',
-            _ => 'f',
-        };
-        match (self.components, u32::from(self.bytes) * 8) {
-            (1, bits) => write!(f, "{letter}{bits}"),
-            (components, bits) => write!(f, "vec{components}<{letter}{bits}>"),
-        }
-    }
-}
-
-impl Resource {
-    /// How a message refers to it.
-    pub fn label(&self) -> String {
-        match self.site.name.is_empty() {
-            true => format!("binding {} of group {}", self.binding, self.group),
-            false => self.site.label(),
-        }
-    }
-}
+use super::Locator;
+use crate::{
+    Code, Diagnostic, Stage,
+    reflection::{
+        EntryPointInterface, Interface, Numeric, Resource, SampleType, StructLayout, Varying,
+    },
+};
 
 impl Interface {
-    /// Whether every entry point's resources exist. One from a pack may have been tampered with.
-    pub fn is_consistent(&self) -> bool {
-        self.entry_points.iter().all(|entry| {
-            let sampled = entry.samplings.iter().flat_map(|(texture, sampler)| [texture, sampler]);
-            entry.resources.iter().chain(sampled).all(|place| *place < self.resources.len())
-        })
-    }
-
     /// Adds to `obstacles` each resource in use that no bind group layout can describe.
     pub fn of(
         module: &naga::Module,
@@ -148,9 +54,8 @@ impl Interface {
             let uses = info.get_entry_point(index);
             let position = |handle| handles.binary_search(&handle).ok();
             let pairs = uses.sampling_set.iter();
-            let mut samplings = Vec::from_iter(
-                pairs.filter_map(|key| position(key.image).zip(position(key.sampler))),
-            );
+            let mut samplings: Vec<_> =
+                pairs.filter_map(|key| position(key.image).zip(position(key.sampler))).collect();
             samplings.sort_unstable();
             let used =
                 || module.global_variables.iter().filter(|(handle, _)| !uses[*handle].is_empty());
@@ -160,18 +65,18 @@ impl Interface {
                 let size = module.types[variable.ty].inner.size(module.to_ctx());
                 (locator.variable(module, variable), size)
             });
-            Entry { resources, samplings, immediates, ..Entry::stage_io(module, entry, locator) }
+            EntryPointInterface {
+                resources,
+                samplings,
+                immediates,
+                ..EntryPointInterface::stage_io(module, entry, locator)
+            }
         });
         Self { entry_points: entry_points.collect(), resources }
     }
 }
 
-impl Entry {
-    /// How many components it writes at each location.
-    pub fn output_widths(&self) -> Widths {
-        self.outputs.iter().map(|output| (output.location, output.ty.components)).collect()
-    }
-
+impl EntryPointInterface {
     fn stage_io(module: &naga::Module, source: &naga::EntryPoint, locator: &Locator<'_>) -> Self {
         let mut entry = Self {
             name: source.name.clone(),
@@ -187,13 +92,16 @@ impl Entry {
             has_second_source: false,
         };
         let function = &source.function;
-        let inputs =
-            function.arguments.iter().map(|it| (false, it.name.as_deref(), it.ty, &it.binding));
-        let outputs = function.result.iter().map(|it| (true, None, it.ty, &it.binding));
+        let inputs = function
+            .arguments
+            .iter()
+            .map(|argument| (false, argument.name.as_deref(), argument.ty, &argument.binding));
+        let outputs = function.result.iter().map(|result| (true, None, result.ty, &result.binding));
         let flat = inputs.chain(outputs).flat_map(|whole| match &module.types[whole.2].inner {
-            TypeInner::Struct { members, .. } => Vec::from_iter(
-                members.iter().map(|it| (whole.0, it.name.as_deref(), it.ty, &it.binding)),
-            ),
+            TypeInner::Struct { members, .. } => members
+                .iter()
+                .map(|member| (whole.0, member.name.as_deref(), member.ty, &member.binding))
+                .collect::<Vec<_>>(),
             _ => vec![whole],
         });
         for (is_output, name, ty, binding) in flat {
@@ -219,7 +127,7 @@ impl Entry {
                             bytes: scalar.width,
                             components: size.map_or(1, |size| size as u8),
                         },
-                        interpolation: Vec::from_iter(words.into_iter().flatten()).join(", "),
+                        interpolation: words.into_iter().flatten().collect::<Vec<_>>().join(", "),
                     };
                     if is_output { &mut entry.outputs } else { &mut entry.inputs }.push(varying);
                 }
@@ -248,14 +156,14 @@ fn sample_type(kind: ScalarKind) -> SampleType {
     }
 }
 
-/// What it is, and what to do instead.
-type Impossible = (&'static str, &'static str);
+/// A description of a resource that wgpu cannot bind, and advice on what to use instead.
+type Unbindable = (&'static str, &'static str);
 
 fn binding_type(
     module: &naga::Module,
     held: &TypeInner,
     space: AddressSpace,
-) -> (BindingType, Option<Impossible>) {
+) -> (BindingType, Option<Unbindable>) {
     let ty = match *held {
         TypeInner::Image { dim, arrayed, class } => return texture(dim, arrayed, class),
         TypeInner::Sampler { comparison: true } => {
@@ -280,13 +188,13 @@ fn binding_type(
     (ty, is_closed.then_some(NO_ACCESS))
 }
 
-const NO_ACCESS: Impossible = ("both `readonly` and `writeonly`", "remove one of the two");
+const NO_ACCESS: Unbindable = ("both `readonly` and `writeonly`", "remove one of the two");
 
 fn texture(
     dim: ImageDimension,
     arrayed: bool,
     class: ImageClass,
-) -> (BindingType, Option<Impossible>) {
+) -> (BindingType, Option<Unbindable>) {
     let view_dimension = match (dim, arrayed) {
         (ImageDimension::D1, _) => TextureViewDimension::D1,
         (ImageDimension::D2, false) => TextureViewDimension::D2,

@@ -9,27 +9,32 @@ use std::{
 use cargo_metadata::{MetadataCommand, Package};
 use walkdir::WalkDir;
 
+use super::EMBEDDED;
 use crate::{Language, source::path};
 
 /// The release of Bevy that this crate's pinned naga and naga_oil belong to.
 const BEVY_VERSION: &str = "0.19.";
 
+/// A WGSL module that every game with Bevy's renderer has.
+pub(crate) const VIEW_MODULE: &str = "bevy_render::view";
+
+/// The shaders of a project's dependencies.
 #[derive(Debug, Default)]
-pub(super) struct Crates {
-    /// By the asset path that Bevy's `embedded_asset!` gives.
+pub(crate) struct Crates {
+    /// Each file on disk, by the asset path that Bevy's `embedded_asset!` gives it.
     pub files: BTreeMap<String, PathBuf>,
-    /// Those paths, by the name in `#define_import_path`.
+    /// Each WGSL module's asset path, by the name in its `#define_import_path`.
     pub modules: BTreeMap<String, String>,
 }
 
 /// Each crate's name and folder.
-type Found = Vec<(String, PathBuf)>;
+type CrateFolders = Vec<(String, PathBuf)>;
 
 impl Crates {
-    /// Those of the cargo project around the assets, or else around the working folder. With no
-    /// such project, the Bevy that cargo has downloaded.
+    /// Finds the crates of the cargo project around the assets or the working folder. With no
+    /// such project, it takes the Bevy that cargo has downloaded.
     pub fn find(assets: &Path) -> Self {
-        let has_bevy = |found: &Found| found.iter().any(|(name, _)| name == "bevy_render");
+        let has_bevy = |found: &CrateFolders| found.iter().any(|(name, _)| name == "bevy_render");
         let mut projects = [assets, Path::new(".")].into_iter().filter_map(of_project);
         let mut found = projects.find(has_bevy).or_else(downloaded).unwrap_or_default();
         found.sort();
@@ -44,7 +49,7 @@ impl Crates {
         for file in WalkDir::new(source).sort_by_file_name().into_iter().flatten() {
             let within = file.path().strip_prefix(source).unwrap_or(file.path()).to_string_lossy();
             if Language::of_path(&within).is_some()
-                && let Some(asset) = path::join(&format!("embedded://{name}"), &within)
+                && let Some(asset) = path::join(&format!("{EMBEDDED}{name}"), &within)
             {
                 let text = fs::read_to_string(file.path()).unwrap_or_default();
                 let named =
@@ -59,7 +64,7 @@ impl Crates {
 }
 
 /// The crates that may have shaders in the cargo project around a folder.
-fn of_project(folder: &Path) -> Option<Found> {
+fn of_project(folder: &Path) -> Option<CrateFolders> {
     let folder = folder.canonicalize().ok()?;
     let project = folder.ancestors().find(|above| above.join("Cargo.toml").is_file())?;
     let metadata = |extra: &[&str]| {
@@ -78,7 +83,7 @@ fn of_project(folder: &Path) -> Option<Found> {
     Some(packages.into_iter().filter(may_have_shaders).map(name_and_folder).collect())
 }
 
-fn downloaded() -> Option<Found> {
+fn downloaded() -> Option<CrateFolders> {
     let home = env::var_os("CARGO_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cargo")))?;
@@ -88,7 +93,7 @@ fn downloaded() -> Option<Found> {
     {
         let label = folder.file_name().to_string_lossy().into_owned();
         if let Some((name, patch)) = label.split_once(&format!("-{BEVY_VERSION}"))
-            && let (true, Ok(patch)) = (name.starts_with("bevy_"), patch.parse::<u32>())
+            && let (true, Ok(patch)) = (super::is_bevy_name(name), patch.parse::<u32>())
         {
             let found = (patch, folder.into_path());
             let known = newest.entry(name.to_owned()).or_insert_with(|| found.clone());

@@ -7,8 +7,7 @@ use crate::{
     Code, Diagnostic, Span,
     defs::Defs,
     diagnostic::nearest,
-    limits,
-    pack::Pack,
+    engine, limits,
     source::{
         Library, Reader, SourceFile, path,
         size::{self, TokenBudget},
@@ -20,7 +19,7 @@ use crate::{
 #[derive(Clone, Debug)]
 pub(crate) struct Imports {
     pub root: SourceFile,
-    /// Each module comes after those it imports.
+    /// The imported modules, each after those that it imports.
     pub modules: Vec<Imported>,
     /// Names that no module has, each with its error. A game may yet load them.
     pub unknown: Vec<(String, Diagnostic)>,
@@ -31,7 +30,7 @@ pub(crate) struct Imports {
 /// One imported module.
 #[derive(Clone, Debug)]
 pub(crate) struct Imported {
-    /// As `#import` spells it: `a::b`, or a path in quotes.
+    /// The module's name as `#import` spells it: `a::b`, or a path in quotes.
     pub name: String,
     pub file: SourceFile,
     pub defs: Defs,
@@ -42,13 +41,22 @@ impl Imported {
     /// Whether it is a file of the game's, and not one that Bevy or another crate brings along.
     pub fn is_the_games(&self) -> bool {
         let (source, _) = path::split_source(&self.file.path);
-        source.is_empty() || source != "embedded://" && !self.name.starts_with("bevy_")
+        source.is_empty() || source != engine::EMBEDDED && !engine::is_bevy_name(&self.name)
     }
 }
 
-struct Walk<'a, 'f> {
+/// The WGSL that packs hold, which stands in for the files that a project lacks.
+pub(crate) trait PackedModules {
+    /// The text of the file at an asset path.
+    fn text(&self, path: &str) -> Option<&str>;
+
+    /// The asset path of the module that `#import` knows by this name.
+    fn path_of(&self, name: &str) -> Option<&str>;
+}
+
+struct ImportResolver<'a, 'f> {
     reader: &'a mut Reader<'f>,
-    packs: &'a [Pack],
+    packs: &'a dyn PackedModules,
     imports: Imports,
     /// For each module that has been read, the routes of imports that start in it.
     finished: HashMap<String, usize>,
@@ -62,9 +70,9 @@ impl Imports {
     pub fn gather(
         root: SourceFile,
         reader: &mut Reader<'_>,
-        packs: &[Pack],
+        packs: &dyn PackedModules,
     ) -> Result<Self, Diagnostic> {
-        let mut walk = Walk {
+        let mut resolver = ImportResolver {
             reader,
             packs,
             imports: Self {
@@ -78,11 +86,11 @@ impl Imports {
             budget: TokenBudget::new(limits::TOKENS),
             functions: 0,
         };
-        let names = walk.imported_names(&root)?;
-        walk.visit(&root, names)?;
-        constant_sizes::check(&walk.imports)?;
-        type_sizes::check(&walk.imports)?;
-        Ok(walk.imports)
+        let names = resolver.imported_names(&root)?;
+        resolver.visit(&root, names)?;
+        constant_sizes::check(&resolver.imports)?;
+        type_sizes::check(&resolver.imports)?;
+        Ok(resolver.imports)
     }
 
     /// Whether its imports have so many layers that naga_oil, left to itself, would stall.
@@ -96,27 +104,27 @@ impl Imports {
     }
 }
 
-impl Walk<'_, '_> {
+impl ImportResolver<'_, '_> {
     /// A WGSL file's text, or else a pack's copy of it.
     fn read(&mut self, path: &str) -> Result<Option<SourceFile>, Diagnostic> {
         if let Some(file) = self.reader.text(path)? {
             return Ok(Some(file));
         }
-        let packed = self.packs.iter().rev().find_map(|pack| pack.shader(path)?.wgsl.as_ref());
+        let packed = self.packs.text(path);
         packed.map(|text| SourceFile::decode(path, text.as_bytes())).transpose()
     }
 
     /// The WGSL module of this name, among the project's or else in a pack.
     fn library(&self, name: &str) -> Option<Library> {
         self.reader.files.library(name).or_else(|| {
-            let path = self.packs.iter().rev().find_map(|pack| pack.module_path(name))?;
+            let path = self.packs.path_of(name)?;
             Some(Library { path: path.to_owned(), ..Library::default() })
         })
     }
 
     /// What a file imports, unless it is too long to be shown to naga_oil.
     fn imported_names(&mut self, file: &SourceFile) -> Result<Vec<String>, Diagnostic> {
-        if !path::is_bevys(&file.path) {
+        if !engine::is_engine_file(&file.path) {
             size::check(&file.text).map_err(|found| size::refusal(file, found))?;
             self.budget.spend(file)?;
             for keyword in tokens(&file.text).filter(|token| token.text == "fn") {

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::unknown_stage;
 use crate::{
     Code, Diagnostic, Stage,
     diagnostic::nearest,
@@ -12,7 +11,7 @@ use crate::{
         declarations::{self, Declaration, Node},
         tokens::is_word,
     },
-    unit::Unit,
+    unit::{Unit, unknown_stage},
 };
 
 /// Attributes that only an entry point of one stage has. The first that is present decides.
@@ -33,35 +32,35 @@ const STAGE_OUTPUTS: &[(&str, Stage)] = &[
 ];
 
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub name: String,
     pub stage: Stage,
 }
 
 /// An input or an output that is no struct.
-pub(super) struct Signal<'a> {
-    /// As glslang names its variable, such as `input.uv`.
+pub(crate) struct Signal<'a> {
+    /// The name that glslang gives its variable, such as `input.uv`.
     pub path: String,
     pub ty: &'a str,
-    /// In upper case.
+    /// The semantic, in upper case.
     pub semantic: String,
     pub declaration: Declaration<'a>,
 }
 
 /// The functions and structs of a file.
-pub(super) struct Program<'a> {
+pub(crate) struct Program<'a> {
     functions: Vec<(&'a str, Declaration<'a>)>,
     structs: HashMap<&'a str, Vec<Declaration<'a>>>,
     called: HashSet<&'a str>,
 }
 
 /// All of a shader's files as one text, for when no preprocessor has run.
-pub(super) fn joined(includes: &Includes) -> String {
-    Vec::from_iter(includes.files.iter().rev().map(|file| &*file.text)).join("\n")
+pub(crate) fn joined(includes: &Includes) -> String {
+    includes.files.iter().rev().map(|file| &*file.text).collect::<Vec<_>>().join("\n")
 }
 
 /// Whether the shader's own file has an entry point.
-pub(super) fn has_entry_point(includes: &Includes) -> bool {
+pub(crate) fn has_entry_point(includes: &Includes) -> bool {
     let text = joined(includes);
     let entries = Program::new(&declarations::parse(&text)).entries();
     entries
@@ -91,7 +90,9 @@ impl<'a> Program<'a> {
     fn note_calls(&mut self, body: &'a [Node<'a>]) {
         self.called
             .extend(body.windows(2).filter(|pair| pair[1].text == "(").map(|pair| pair[0].text));
-        body.iter().for_each(|node| self.note_calls(&node.inner));
+        for node in body {
+            self.note_calls(&node.inner);
+        }
     }
 
     fn function(&self, name: &str) -> Option<Declaration<'a>> {
@@ -146,13 +147,13 @@ impl<'a> Program<'a> {
     pub fn choose(&self, unit: &Unit) -> Result<Vec<Entry>, Diagnostic> {
         let stage = unit.stated_stage();
         let mut entries = self.entries();
-        let present = Vec::from_iter(
-            entries.iter().map(|entry| format!("`{}` ({})", entry.name, entry.stage)),
-        );
+        let present: Vec<_> =
+            entries.iter().map(|entry| format!("`{}` ({})", entry.name, entry.stage)).collect();
         let missing = |what: String| {
-            let help = match present.is_empty() {
-                true => "mark one with `[shader(\"pixel\")]`, give its result a semantic such as `SV_Target`, or set `entry_point` in kiln.ron".to_owned(),
-                false => format!("it has {}", present.join(", ")),
+            let help = if present.is_empty() {
+                "mark one with `[shader(\"pixel\")]`, give its result a semantic such as `SV_Target`, or set `entry_point` in kiln.ron".to_owned()
+            } else {
+                format!("it has {}", present.join(", "))
             };
             Diagnostic::error(Code::EntryPoint, &unit.path, format!("the shader has no {what}"))
                 .with_help(help)
@@ -178,11 +179,12 @@ impl<'a> Program<'a> {
             return Err(Diagnostic::error(Code::Limit, &unit.path, message)
                 .with_help("set `entry_point` for it in kiln.ron"));
         }
-        match entries.is_empty() {
-            true => Err(missing(
+        if entries.is_empty() {
+            Err(missing(
                 stage.map_or("entry point".to_owned(), |stage| format!("{stage} entry point")),
-            )),
-            false => Ok(entries),
+            ))
+        } else {
+            Ok(entries)
         }
     }
 

@@ -1,5 +1,9 @@
 //! A GPU as wgpu presents it.
 
+pub(crate) mod formats;
+mod limit;
+mod profile;
+
 use std::{
     collections::{BTreeSet, HashMap},
     sync::{Arc, OnceLock},
@@ -9,29 +13,30 @@ use wgpu_types::{
     AdapterInfo, DownlevelFlags, Features, Limits, TextureFormat, TextureFormatFeatureFlags,
 };
 
-use super::{formats, limit::Limit};
+pub(crate) use limit::Limit;
+
 use crate::{DefValue, back_end::BackEnd, defs::Defs};
 
 /// A GPU as wgpu presents it: a real one, or a profile of a class of them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
-    pub(super) name: String,
-    pub(super) features: Features,
-    pub(super) downlevel: DownlevelFlags,
-    /// In the order of [`Limit::ALL`].
-    pub(super) limits: [u64; Limit::ALL.len()],
+    pub(crate) name: String,
+    pub(crate) features: Features,
+    pub(crate) downlevel: DownlevelFlags,
+    /// The value of each limit, in the order of [`Limit::ALL`].
+    pub(crate) limits: [u64; Limit::ALL.len()],
     /// The access to each storage format that is not simply what WebGPU guarantees.
-    pub(super) formats: HashMap<TextureFormat, TextureFormatFeatureFlags>,
+    pub(crate) formats: HashMap<TextureFormat, TextureFormatFeatureFlags>,
     /// A shader must run on each of these. They lack things that no flag of wgpu's names.
-    pub(super) back_ends: BTreeSet<BackEnd>,
-    pub(super) defs: MadeDefs,
+    pub(crate) back_ends: BTreeSet<BackEnd>,
+    pub(crate) defs: LazyDefs,
 }
 
 /// The defs, made when they are first asked for. The target must not change after that.
 #[derive(Clone, Debug, Default)]
-pub(super) struct MadeDefs(OnceLock<Arc<Defs>>);
+pub(crate) struct LazyDefs(OnceLock<Arc<Defs>>);
 
-impl PartialEq for MadeDefs {
+impl PartialEq for LazyDefs {
     fn eq(&self, _: &Self) -> bool {
         true
     }
@@ -53,7 +58,7 @@ impl Target {
             limits: std::array::from_fn(|index| Limit::ALL[index].of(&limits)),
             formats: HashMap::new(),
             back_ends: BTreeSet::new(),
-            defs: MadeDefs::default(),
+            defs: LazyDefs::default(),
         };
         target.with_adapter_formats(|_| formats::ANY_ACCESS)
     }
@@ -91,11 +96,11 @@ impl Target {
         self.back_end_besides_vulkan().is_some()
     }
 
-    pub(super) fn back_end_besides_vulkan(&self) -> Option<BackEnd> {
+    pub(crate) fn back_end_besides_vulkan(&self) -> Option<BackEnd> {
         self.back_ends.iter().copied().find(|back_end| *back_end != BackEnd::Vulkan)
     }
 
-    pub(super) fn with_formats(
+    pub(crate) fn with_formats(
         mut self,
         flags: impl Fn(TextureFormat) -> TextureFormatFeatureFlags,
     ) -> Self {
@@ -114,7 +119,7 @@ impl Target {
             limits: std::array::from_fn(|index| self.limits[index].min(other.limits[index])),
             formats: HashMap::new(),
             back_ends: &self.back_ends | &other.back_ends,
-            defs: MadeDefs::default(),
+            defs: LazyDefs::default(),
         };
         both.with_formats(|format| self.storage_access(format) & other.storage_access(format))
     }
@@ -146,16 +151,16 @@ impl Target {
         let is_flag =
             |flag| Features::from_name(flag).is_some() || DownlevelFlags::from_name(flag).is_some();
         let is_limit =
-            |limit: &str| Limit::ALL.iter().any(|it| it.name().eq_ignore_ascii_case(limit));
+            |limit: &str| Limit::ALL.iter().any(|known| known.name().eq_ignore_ascii_case(limit));
         name.strip_prefix("GPU_HAS_").is_some_and(is_flag)
             || name.strip_prefix("GPU_").is_some_and(is_limit)
     }
 
-    pub(super) fn limit(&self, limit: Limit) -> u64 {
+    pub(crate) fn limit(&self, limit: Limit) -> u64 {
         self.limits[limit as usize]
     }
 
-    pub(super) fn storage_access(&self, format: TextureFormat) -> TextureFormatFeatureFlags {
+    pub(crate) fn storage_access(&self, format: TextureFormat) -> TextureFormatFeatureFlags {
         self.formats.get(&format).copied().unwrap_or_else(|| self.guaranteed(format))
     }
 

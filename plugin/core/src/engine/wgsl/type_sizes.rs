@@ -8,17 +8,16 @@ use hashbrown::HashMap;
 
 use super::{Imports, constant_sizes::dependency_order};
 use crate::{
-    Code, Diagnostic, limits,
+    Code, Diagnostic, engine, limits,
     source::{
         SourceFile,
         estimate::Estimates,
-        path,
         tokens::{Token, tokens},
     },
 };
 
 #[derive(Clone, Copy, Default)]
-struct Size {
+struct TypeSize {
     /// Its members, with those of the structs in it. An array counts its element once.
     members: usize,
     depth: usize,
@@ -27,12 +26,12 @@ struct Size {
 /// The game's files, each after those that it imports.
 fn own_files(imports: &Imports) -> impl Iterator<Item = &SourceFile> {
     let files = imports.modules.iter().map(|module| &module.file).chain([&imports.root]);
-    files.filter(|file| !path::is_bevys(&file.path))
+    files.filter(|file| !engine::is_engine_file(&file.path))
 }
 
 /// Refuses a struct that has too many members, or that nests too deep.
 pub(super) fn check(imports: &Imports) -> Result<(), Diagnostic> {
-    let mut sizes = HashMap::<&str, Size>::new();
+    let mut sizes = HashMap::<&str, TypeSize>::new();
     for file in own_files(imports) {
         let all: Vec<Token<'_>> = tokens(&file.text).collect();
         let types = declared_types(&all);
