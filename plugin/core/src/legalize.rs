@@ -33,6 +33,7 @@ mod open_ends;
 mod packing;
 mod phis;
 mod point_sizes;
+mod pointer_arguments;
 mod register_shifts;
 mod remap;
 mod sampling;
@@ -81,6 +82,7 @@ const PASSES: &[(Pass, For)] = &[
     (newer_instructions::run, For::Foreign),
     (float_parts::run, For::All),
     (direct_access::run, For::All),
+    (pointer_arguments::run, For::Foreign),
     (atomic_counters::run, For::Foreign),
     (memory_qualifiers::run, For::Foreign),
     (remap::run, For::Foreign),

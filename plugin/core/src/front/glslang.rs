@@ -8,8 +8,10 @@ mod cbuffer_packing;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
 mod death;
 mod dialect;
+mod directives;
 mod expansion;
 mod ffi;
+mod gathers;
 mod hlsl;
 mod includer;
 mod locations;
@@ -164,7 +166,7 @@ impl Session<'_> {
         Ok(Prepared::new(root, source, edits))
     }
 
-    /// Runs the preprocessor. `edited` holds the text of each file, unless they are read as they are.
+    /// Runs the preprocessor. `edited` holds the text of each file.
     fn preprocess(
         &mut self,
         root: usize,

@@ -7,12 +7,12 @@
 use hashbrown::{HashMap, HashSet};
 use rspirv::{
     dr::{Function, Operand},
-    spirv::{Decoration, StorageClass, Word},
+    spirv::{BuiltIn, Decoration, Op, StorageClass, Word},
 };
 
 use super::{
     dead_functions::ids_used_by,
-    editor::{Editor, Outcome, Type, Variable},
+    editor::{Edit, Editor, Outcome, Type, Variable},
 };
 use crate::{
     Stage,
@@ -21,8 +21,34 @@ use crate::{
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     merge_repeated(e);
+    make_facing_boolean(e)?;
     make_integers_flat(e);
     Ok(())
+}
+
+/// HLSL may declare `SV_IsFrontFace` as a `uint`.
+fn make_facing_boolean(e: &mut Editor) -> Outcome {
+    let mut inputs = e.variables();
+    inputs.retain(|input| {
+        e.built_in(input.id, None) == Some(BuiltIn::FrontFacing)
+            && matches!(e.ty(input.holds), Type::Int { .. })
+    });
+    if inputs.is_empty() {
+        return Ok(());
+    }
+    for input in &mut inputs {
+        input.holds = e.declare(Type::Bool);
+        e.undecorate(input.id, Decoration::Flat);
+    }
+    e.redeclare(&inputs);
+    e.rewrite(|e, load| {
+        if load.op() != Op::Load || !inputs.iter().any(|input| input.id == load.id(0)) {
+            return Ok(Edit::Keep);
+        }
+        let is_front = e.load(load.id(0), &[]);
+        let (one, zero) = (e.constant(load.ty(), 1), e.constant(load.ty(), 0));
+        Ok(Edit::Value(e.select(is_front, one, zero)))
+    })
 }
 
 fn make_integers_flat(e: &mut Editor) {

@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
+use rspirv::dr::{Function, Operand};
 
 use super::{
     editor::{Edit, Editor, Image, Outcome, Type, Variable},
@@ -16,6 +17,7 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     if !e.instructions().any(|it| compares(it.op())) {
         return Ok(());
     }
+    merge_twins(e)?;
     let sources = e.sources();
     let (mut compared, mut samplers) = (BTreeSet::new(), HashMap::new());
     e.rewrite(|e, it| {
@@ -47,5 +49,31 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
         changed.push(Variable { holds: e.with_element(texture.holds, depth), ..texture });
     }
     e.redeclare(&changed);
+    e.refresh_types()
+}
+
+/// glslang declares a texture twice if one call compares with it and another samples it, as soft
+/// shadows do. The depth texture serves both.
+fn merge_twins(e: &mut Editor) -> Outcome {
+    let describe = |variable: Variable| {
+        let name = e.name(variable.id, None)?.to_owned();
+        Some((variable.id, (e.slot(variable.id)?, name), e.image(variable.holds)?))
+    };
+    let (depths, others): (Vec<_>, Vec<_>) =
+        e.variables().into_iter().filter_map(describe).partition(|(_, _, image)| image.depth);
+    let depths: HashMap<_, _> = depths.iter().map(|(id, key, image)| (key, (*id, *image))).collect();
+    let twins: HashMap<_, _> = (others.iter())
+        .filter_map(|(id, key, image)| {
+            let &(twin, of_twin) = depths.get(key)?;
+            (of_twin == Image { depth: true, ..*image }).then_some((*id, twin))
+        })
+        .collect();
+    if twins.is_empty() {
+        return Ok(());
+    }
+    let code = e.module.functions.iter_mut().flat_map(Function::all_inst_iter_mut);
+    for id in code.flat_map(|user| &mut user.operands).filter_map(Operand::id_ref_any_mut) {
+        *id = twins.get(id).copied().unwrap_or(*id);
+    }
     e.refresh_types()
 }

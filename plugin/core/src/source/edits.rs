@@ -50,6 +50,22 @@ impl Edits {
         self.append(range.end, after);
     }
 
+    /// How many edits there are so far.
+    pub fn count(&self) -> usize {
+        self.list.len()
+    }
+
+    /// Removes a range of the text, and gives it as the edits from the `first` on have left it.
+    pub fn cut(&mut self, original: &str, range: Range<usize>, first: usize) -> String {
+        let mut list = self.list.split_off(first);
+        for edit in &mut list {
+            let shift = |offset: usize| offset.saturating_sub(range.start);
+            edit.range = shift(edit.range.start)..shift(edit.range.end);
+        }
+        self.replace(range.clone(), "");
+        Self { list }.apply(&original[range]).text
+    }
+
     /// Makes the edits. One that starts inside a replaced range is left out.
     pub fn apply(mut self, original: impl Into<String>) -> Rewritten {
         let original: String = original.into();

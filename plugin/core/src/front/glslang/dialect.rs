@@ -14,6 +14,9 @@ use crate::source::{
 const OLD_EXTENSIONS: &[&str] =
     &["GL_OES_standard_derivatives", "GL_EXT_shader_texture_lod", "GL_EXT_frag_depth"];
 
+/// Extensions of GLSL 1.20 that 1.30 has built in, and that glslang does not know.
+const OLD_DESKTOP_EXTENSIONS: &[&str] = &["GL_EXT_gpu_shader4", "GL_EXT_texture_array"];
+
 const SHADERTOY_INPUTS: &[&str] = &[
     "iResolution",
     "iTime",
@@ -138,9 +141,11 @@ impl Dialect {
         }
         let all: Vec<_> = tokens(text).collect();
         for line in all.chunk_by(|a, b| a.directive == b.directive) {
-            let is_extension = line[0].directive.is_some() && word(line, 1) == "extension";
+            let is_built_in = line[0].directive.is_some()
+                && word(line, 1) == "extension"
+                && [OLD_EXTENSIONS, OLD_DESKTOP_EXTENSIONS].iter().any(|names| names.contains(&word(line, 2)));
             for token in line {
-                if is_extension && OLD_EXTENSIONS.contains(&word(line, 2)) {
+                if is_built_in {
                     edits.replace(token.range(), "");
                 } else if macros.iter().any(|(name, _)| *name == token.text) {
                     edits.replace(token.range(), stand_in(token.text));

@@ -3,9 +3,9 @@
 use rspirv::dr;
 
 use super::{
-    Prepared, Session, attributes, cbuffer_packing,
+    Prepared, Session, attributes, cbuffer_packing, directives,
     ffi::Source,
-    log,
+    gathers, log,
     lowering::{self, Stop},
     remainders, resources, semantics, short_circuits, system_values,
 };
@@ -34,7 +34,8 @@ fn is_placed_error(found: &Diagnostic) -> bool {
 
 impl Session<'_> {
     pub(super) fn hlsl(&mut self) -> Result<dr::Module, Vec<Diagnostic>> {
-        let source = self.preprocess(0, Stage::Fragment, &[])?;
+        let files = self.includes.files.iter().map(|file| directives::relax(&file.text));
+        let source = self.preprocess(0, Stage::Fragment, &files.collect::<Vec<_>>())?;
         let text = source.text.clone();
         let nodes = declarations::parse(&text);
         let program = Program::new(&nodes);
@@ -103,6 +104,7 @@ impl Session<'_> {
                 attributes::apply_built_ins(&mut module, program, entry, self.unit)?;
                 short_circuits::make_branches(&mut module);
                 remainders::correct(&mut module);
+                gathers::correct(&mut module);
                 cbuffer_packing::correct(&mut module, &shader.rewritten.original);
                 self.bevy_varyings.extend(semantics::place(&mut module, program, entry, self.unit));
                 unread_inputs::remove(&mut module);

@@ -22,6 +22,9 @@ static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
 static INTERNALS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^Linking \w+ stage: |(') *(?:layout\([^)]*\) *)?(?:(?:temp|global|const|uniform|smooth|in|out|highp|mediump|lowp) +)+|(?-u:\b)kiln_|\((?:\w+;)*$|\((?:\w+;)+").unwrap()
 });
+/// The members of a struct or a block, which glslang lists with all their qualifiers.
+static MEMBERS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(structure|block)\{[^']*\}").unwrap());
 static FUNCTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u): @?(\w+)\(").unwrap());
 static LINE_DIRECTIVE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"^#line (\d+)(?: "?(\d+))?"#).unwrap());
@@ -58,8 +61,9 @@ pub(super) fn parse(
         let text = |group| entry.get(group).map_or("", |found| found.as_str().trim());
         let index = file_index(text(2), root);
         let mut file = includes.files.get(index).unwrap_or(includes.root());
+        let words = MEMBERS.replace_all(text(6), "$1");
         let (mut token, words) =
-            (text(5).trim_start_matches("__BI_"), INTERNALS.replace_all(text(6), "$1"));
+            (text(5).trim_start_matches("__BI_"), INTERNALS.replace_all(&words, "$1"));
         let is_expected = words == "Expected";
         let mut span = text(3).parse().ok().and_then(|line| {
             let column = text(4).parse().unwrap_or(1usize);

@@ -20,10 +20,12 @@ mod initializers;
 mod intrinsics;
 mod literals;
 mod operators;
+mod overloads;
 mod resources;
 mod scopes;
 mod specifiers;
 mod statements;
+mod static_members;
 mod swizzles;
 mod types;
 
@@ -68,6 +70,10 @@ enum Storage {
     Local,
     /// Elements that were gathered from several rows of a matrix. They are a copy.
     Gathered,
+    /// A constant, or what a constant buffer holds.
+    ReadOnly,
+    /// A whole `ConstantBuffer<T>`, which glslang does not take for a `T`.
+    Block,
     Other,
 }
 
@@ -92,6 +98,7 @@ struct Effects {
 }
 
 struct Lowering<'a> {
+    text: &'a str,
     cursor: Cursor<'a>,
     edits: &'a mut Edits,
     scopes: Scopes,
@@ -99,6 +106,7 @@ struct Lowering<'a> {
     /// The structs that share their name with a global variable, which glslang does not allow.
     renamed_structs: Vec<&'a str>,
     helpers: Helpers,
+    definitions: overloads::Definitions,
     effects: Effects,
     entries: &'a [Entry],
     /// The offset behind the opening brace of each entry point.
@@ -112,11 +120,13 @@ pub(super) fn lower(text: &str, entries: &[Entry], edits: &mut Edits) -> Result<
     let cursor = Cursor::new(text);
     let mut lowering = Lowering {
         renamed_structs: specifiers::structs_named_like_globals(&cursor),
+        text,
         cursor,
         edits,
         scopes: Scopes::default(),
         structs: Vec::new(),
         helpers: Helpers::default(),
+        definitions: overloads::Definitions::default(),
         effects: Effects::default(),
         entries,
         entry_bodies: Vec::new(),
@@ -137,6 +147,13 @@ impl Lowering<'_> {
             Storage::Gathered => {
                 let message = "a swizzle over several rows of a matrix can be changed only by an assignment to all of it";
                 return refuse(target.range.start, message);
+            }
+            Storage::ReadOnly | Storage::Block => {
+                return Err(Stop::Refused {
+                    offset: target.range.start,
+                    message: "a constant or a uniform cannot be changed".to_owned(),
+                    help: Some("copy it to a local variable, or make a global variable `static`"),
+                });
             }
         }
         Ok(())

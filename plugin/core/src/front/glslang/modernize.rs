@@ -1,6 +1,7 @@
 //! Brings preprocessed OpenGL, WebGL and Shadertoy sources to the GLSL that glslang compiles for Vulkan.
 
 mod built_ins;
+mod constants;
 mod own_names;
 mod zeroing;
 
@@ -63,6 +64,7 @@ pub(super) fn edit(text: &str, dialect: Dialect, stage: Stage, edits: &mut Edits
     let mut declarations = BTreeSet::new();
     for (index, token) in code.iter().enumerate() {
         let is_call = code.get(index + 1).is_some_and(|next| next.text == "(");
+        let is_input = code.get(index + 1).is_some_and(|next| next.text == "varying");
         let new = match token.text {
             word if is_old
                 && is_call
@@ -71,6 +73,8 @@ pub(super) fn edit(text: &str, dialect: Dialect, stage: Stage, edits: &mut Edits
                 new
             }
             "attribute" if is_old => "in",
+            // Only the vertex shader's declaration counts now.
+            "invariant" if is_old && is_fragment && is_input => "",
             "varying" if is_old && is_fragment => "in",
             "varying" if is_old => "out",
             "gl_FragDepthEXT" if is_old => "gl_FragDepth",
@@ -92,6 +96,9 @@ pub(super) fn edit(text: &str, dialect: Dialect, stage: Stage, edits: &mut Edits
     own_names::rename(text, code, dialect, stage, edits);
     if dialect.may_be_webgl() {
         zeroing::zero_variables(code, edits);
+    }
+    if constants::make_variables(code, edits) && dialect.is_es && !is_shadertoy {
+        declarations.insert(constants::EXTENSION);
     }
     declarations.into_iter().collect()
 }

@@ -7,7 +7,7 @@ use rspirv::{
     spirv::{Decoration, StorageClass},
 };
 
-use super::locations::{ATTRIBUTES, Slots, ports};
+use super::locations::{ATTRIBUTES, Port, Slots, ports};
 use crate::{
     Stage,
     back::varyings::Widths,
@@ -37,6 +37,7 @@ pub(super) fn place(
             apply(module, StorageClass::Output, &outputs, plan(&outputs, true, unit));
         }
         Stage::Fragment => {
+            spread_targets(module);
             let vertex_shaders =
                 program.entries().into_iter().filter(|other| other.stage == Stage::Vertex);
             let mut plans = vertex_shaders.filter_map(|vertex| {
@@ -60,6 +61,19 @@ pub(super) fn place(
         _ => {}
     }
     bevy_varyings
+}
+
+/// Gives each element of an array of targets its own location. glslang gives all the first one's.
+fn spread_targets(module: &mut Module) {
+    let place = |port: Port| {
+        let (_, element) = port.name.strip_suffix(']')?.rsplit_once('[')?;
+        Some((port.id, port.location?.checked_add(element.parse().ok()?)?))
+    };
+    let outputs = ports(module, StorageClass::Output).into_iter();
+    let moves: Vec<_> = outputs.filter_map(place).collect();
+    for (id, location) in moves {
+        decorate(module, id, Decoration::Location, location);
+    }
 }
 
 /// Leaves out system values, and writes `COLOR` as `COLOR0`.

@@ -86,6 +86,10 @@ impl Lowering<'_> {
             self.effects.outside += 1;
             return Ok(Value::new(Type::Unknown, range));
         };
+        if self.holds_resource(&function.result) {
+            let message = format!("`{name}`: glslang cannot return a texture or a buffer from a function");
+            return refuse(callee.start, message);
+        }
         if self.pass(&function, &mut arguments)? {
             let adapter = self.adapter(name, &function, &arguments, callee.start)?;
             self.edits.replace(callee, adapter);

@@ -1,6 +1,6 @@
 //! Declarations of variables, structs' members, constant buffers and namespaces.
 
-use std::rc::Rc;
+use std::{ops::Range, rc::Rc};
 
 use super::{
     Lowering, Step, Stop, Storage, Value, cursor::Token, functions::OpenStruct, refuse,
@@ -28,9 +28,16 @@ impl Site {
 pub(super) struct Specifier<'a> {
     pub qualifiers: Vec<Token<'a>>,
     pub ty: Type,
+    /// Whether the type was written as `ConstantBuffer<T>`.
+    pub is_block: bool,
 }
 
-impl Specifier<'_> {
+impl<'a> Specifier<'a> {
+    pub fn new(qualifiers: Vec<Token<'a>>, ty: Type) -> Self {
+        Self { qualifiers, ty, is_block: false }
+    }
+
+
     pub fn has(&self, qualifier: &str) -> bool {
         self.qualifiers.iter().any(|token| token.text == qualifier)
     }
@@ -58,6 +65,12 @@ impl<'a> Lowering<'a> {
             return Ok(());
         }
         self.cursor.skip_attributes()?;
+        // It only means something in a library.
+        if is_word(self.cursor.ahead(1).text)
+            && let Some(export) = self.cursor.take_if("export")
+        {
+            self.edits.replace(export.range(), "");
+        }
         let position = self.cursor.position;
         self.qualifiers()?;
         if self.cursor.take_if("cbuffer").or_else(|| self.cursor.take_if("tbuffer")).is_none() {
@@ -68,7 +81,7 @@ impl<'a> Lowering<'a> {
         self.skip_semantics()?;
         self.cursor.expect("{")?;
         while self.cursor.take_if("}").is_none() {
-            self.required_declaration(None)?;
+            self.member_declaration(None)?;
         }
         Ok(())
     }
@@ -85,16 +98,16 @@ impl<'a> Lowering<'a> {
             true => Site::Local,
             false => Site::Member,
         };
-        let start = self.cursor.offset();
+        let (start, is_block) = (self.cursor.offset(), self.cursor.peek() == "ConstantBuffer");
         let ty = self.try_type(site)?.ok_or(Stop::Syntax(self.cursor.offset()))?;
         if let (Type::Unsupported(matrix), None) = (&ty, &open) {
             return refuse(start, format!("glslang cannot keep a `{matrix}` in a buffer"));
         }
-        self.declarators(Specifier { qualifiers, ty }, open)
+        self.declarators(Specifier { qualifiers, ty, is_block }, open)
     }
 
     /// Whether the declaration that is next has parameters before anything else.
-    fn starts_function(&self) -> bool {
+    pub(super) fn starts_function(&self) -> bool {
         let rest = self.cursor.tokens[self.cursor.position..].iter();
         rest.map(|token| token.text).find(|text| ["(", ";", ":", "=", "{", "["].contains(text))
             == Some("(")
@@ -107,7 +120,7 @@ impl<'a> Lowering<'a> {
         let is_struct = ["struct", "class"].contains(&self.cursor.peek());
         match self.try_type(Site::Local)? {
             Some(ty) if is_struct || is_word(self.cursor.peek()) => {
-                self.declarators(Specifier { qualifiers, ty }, None)?;
+                self.declarators(Specifier::new(qualifiers, ty), None)?;
                 Ok(true)
             }
             _ => {
@@ -124,7 +137,7 @@ impl<'a> Lowering<'a> {
         }
         let Some(ty) = self.try_type(Site::Local)? else { return Ok(false) };
         let (name, specifier) =
-            (self.cursor.word()?.text, Specifier { qualifiers: Vec::new(), ty });
+            (self.cursor.word()?.text, Specifier::new(Vec::new(), ty));
         self.variable(&specifier, name, specifier.ty.clone(), false)?;
         Ok(true)
     }
@@ -137,7 +150,9 @@ impl<'a> Lowering<'a> {
         specifier.qualifiers.extend(self.cursor.take_if("const"));
         while is_word(self.cursor.peek()) {
             self.refuse_if_lacking(self.cursor.peek(), self.cursor.offset())?;
+            let start = self.cursor.offset();
             let name = self.path()?;
+            let name_range = self.cursor.since(start);
             if self.cursor.peek() == "(" {
                 return self.function(name, specifier.ty, open);
             }
@@ -148,7 +163,10 @@ impl<'a> Lowering<'a> {
                     self.structs[open.index].members.push((name, ty));
                 }
                 _ if specifier.has("typedef") => self.scopes.declare(&name, Symbol::Type(ty)),
-                _ => self.variable(&specifier, &name, ty, is_unsized)?,
+                _ => {
+                    self.variable(&specifier, &name, ty, is_unsized)?;
+                    self.note_spelling(&specifier, &name, name_range);
+                }
             }
             if self.cursor.take_if(",").is_none() {
                 break;
@@ -159,6 +177,21 @@ impl<'a> Lowering<'a> {
             self.cursor.expect(";")?;
         }
         Ok(())
+    }
+
+    /// Notes how glslang must be given the name of a variable in a namespace or a struct. It finds
+    /// one only by its full name, and a struct's is moved out and needs a name of its own.
+    fn note_spelling(&mut self, specifier: &Specifier<'a>, name: &str, range: Range<usize>) {
+        let is_own = specifier.has("static") || specifier.has("groupshared");
+        if !is_own || !self.scopes.is_global() || self.scopes.namespaces.is_empty() {
+            return;
+        }
+        let mut spelling = name.to_owned();
+        if self.scopes.open_structs > 0 {
+            spelling = self.helpers.new_name();
+            self.edits.replace(range, &spelling);
+        }
+        self.scopes.respell(name, &spelling);
     }
 
     /// Takes the brackets behind a name or a type. Tells too whether the first pair is empty.
@@ -199,6 +232,13 @@ impl<'a> Lowering<'a> {
         let mut variable = Value::new(ty, 0..0);
         if !self.scopes.is_global() && !specifier.has("static") {
             variable.storage = Storage::Local;
+        }
+        let is_uniform = self.scopes.is_global()
+            && !["static", "groupshared", "out"].iter().any(|word| specifier.has(word));
+        if specifier.is_block {
+            variable.storage = Storage::Block;
+        } else if is_uniform || specifier.has("const") {
+            variable.storage = Storage::ReadOnly;
         }
         // A sampler may have its state in braces.
         self.cursor.skip_group("{", "}")?;

@@ -44,6 +44,13 @@ impl Lowering<'_> {
             let accepted = self.expression()?;
             let colon = self.cursor.expect(":")?;
             let values = [left, accepted, self.assignment()?];
+            if matches!(values[1].ty, Type::Resource(..)) {
+                return Err(Stop::Refused {
+                    offset: question.start,
+                    message: "`?:` cannot choose between textures or buffers".to_owned(),
+                    help: Some("read each of them, and choose between the results"),
+                });
+            }
             return Ok(self.conditional(values, [question, colon], self.effects != effects));
         }
         if !ASSIGNMENTS.contains(&self.cursor.peek()) {
@@ -139,7 +146,12 @@ impl Lowering<'_> {
         });
         let range = self.cursor.since(start);
         if let Some(variable) = variable.filter(|_| self.cursor.peek() != "(") {
-            return Ok(Value { range, ..variable });
+            if let Some(spelling) = self.scopes.spelling(&name) {
+                self.edits.replace(range.clone(), spelling);
+            }
+            let value = Value { range, ..variable };
+            let is_whole = value.storage == Storage::Block && self.cursor.peek() != ".";
+            return Ok(if is_whole { self.copy_block(&name, value) } else { value });
         }
         let behind_name = std::mem::replace(&mut self.cursor.position, position);
         if let Some(ty) = self.try_type(Site::Local)? {
@@ -191,8 +203,9 @@ impl Lowering<'_> {
             _ => Type::Unknown,
         };
         let is_constant = base.is_constant && index.is_constant;
+        let storage = if matches!(base.ty, Type::Resource(..)) { Storage::Other } else { base.storage };
         let range = self.cursor.since(base.range.start);
-        Ok(Value { is_constant, storage: base.storage, ..Value::new(ty, range) })
+        Ok(Value { is_constant, storage, ..Value::new(ty, range) })
     }
 
     fn member(&mut self, base: Value) -> Step<Value> {

@@ -30,9 +30,10 @@ impl<'a> Lowering<'a> {
     pub(super) fn struct_body(&mut self, index: usize, name: &str) -> Step {
         let mut open = OpenStruct { index, methods: Vec::new() };
         self.scopes.namespaces.push(name.to_owned());
+        self.scopes.open_structs += 1;
         self.cursor.expect("{")?;
         while self.cursor.take_if("}").is_none() {
-            self.required_declaration(Some(&mut open))?;
+            self.member_declaration(Some(&mut open))?;
         }
         let end = self.cursor.position;
         for method in open.methods {
@@ -47,6 +48,7 @@ impl<'a> Lowering<'a> {
             self.scopes.declare_function(&method.name, function);
         }
         self.cursor.position = end;
+        self.scopes.open_structs -= 1;
         self.scopes.namespaces.pop();
         Ok(())
     }
@@ -59,6 +61,7 @@ impl<'a> Lowering<'a> {
         open: Option<&mut OpenStruct<'a>>,
     ) -> Step {
         let (mut parameters, mut parameter_names, mut unnamed) = (Vec::new(), Vec::new(), None);
+        let first_token = self.cursor.position;
         self.cursor.expect("(")?;
         if self.cursor.ahead(1).text == ")" {
             self.cursor.take_if("void");
@@ -72,6 +75,7 @@ impl<'a> Lowering<'a> {
             parameters.push(parameter);
             parameter_names.push(name.unwrap_or_default());
         }
+        let parameter_tokens = first_token..self.cursor.position;
         self.cursor.take_if("const");
         self.skip_semantics()?;
         let function = Function { parameters, result, has_effects: true };
@@ -96,6 +100,7 @@ impl<'a> Lowering<'a> {
             self.entry_bodies.push(self.cursor.ahead(0).range().end);
         }
         let function = self.function_body(function, &parameter_names)?;
+        self.define(&name, &function, parameter_tokens)?;
         self.scopes.declare_function(&name, function);
         Ok(())
     }
@@ -127,7 +132,7 @@ impl<'a> Lowering<'a> {
         }
         let ty = self.try_type(Site::Local)?.ok_or(Stop::Syntax(self.cursor.offset()))?;
         self.cursor.take_if("const");
-        let specifier = Specifier { qualifiers, ty };
+        let specifier = Specifier::new(qualifiers, ty);
         let name = self.cursor.word().map(|name| name.text).map_err(|_| self.cursor.offset());
         let (ty, _) = self.array_lengths(&specifier.ty)?;
         self.skip_semantics()?;

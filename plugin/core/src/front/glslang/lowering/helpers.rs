@@ -61,6 +61,12 @@ impl Helpers {
         self.variable(ty, "")
     }
 
+    /// Adds a declaration of the author's, which must be on one line.
+    pub fn declare(&mut self, declaration: &str) {
+        self.pending += declaration;
+        self.pending.push(' ');
+    }
+
     pub fn take_pending(&mut self) -> String {
         std::mem::take(&mut self.pending)
     }

@@ -118,6 +118,27 @@ impl Lowering<'_> {
         }
     }
 
+    /// Turns a whole `ConstantBuffer<T>` by this name into a `T`, member by member.
+    pub(super) fn copy_block(&mut self, name: &str, block: Value) -> Value {
+        let Type::Struct(index) = block.ty else { return block };
+        let Some(ty) = self.spell_any(&block.ty) else { return block };
+        let copy = |(member, _): &(String, Type)| format!("kiln_copy.{member} = {name}.{member}; ");
+        let copies: String = self.structs[index].members.iter().map(copy).collect();
+        let function =
+            self.helpers.function(&ty, "", &format!("{ty} kiln_copy; {copies}return kiln_copy;"));
+        self.edits.replace(block.range.clone(), function + "()");
+        block
+    }
+
+    /// Whether a type is a texture or a buffer, or a struct with one among its own members.
+    pub(super) fn holds_resource(&self, ty: &Type) -> bool {
+        let is_resource = |ty: &Type| matches!(ty, Type::Resource(..));
+        match ty {
+            Type::Struct(index) => self.structs[*index].members.iter().any(|(_, ty)| is_resource(ty)),
+            _ => is_resource(ty),
+        }
+    }
+
     /// Converts the index in `resource[index]`.
     pub(super) fn convert_resource_index(&mut self, resource: Resource, index: &mut Value) {
         let size = if let Resource::Texture(size) = resource { size } else { 1 };

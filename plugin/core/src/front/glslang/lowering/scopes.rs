@@ -42,6 +42,10 @@ pub(super) struct Scopes {
     blocks: Vec<HashMap<String, Vec<Symbol>>>,
     /// The namespaces and structs that are open, outermost first.
     pub namespaces: Vec<String>,
+    /// How many of those are structs.
+    pub open_structs: usize,
+    /// The names that glslang has for variables in namespaces and structs, by their full names.
+    spellings: HashMap<String, String>,
 }
 
 impl Scopes {
@@ -86,6 +90,20 @@ impl Scopes {
         let locals = self.blocks.iter().rev().filter_map(move |block| block.get(name));
         let globals = self.candidates(name).filter_map(|name| self.globals.get(&name));
         locals.chain(globals).flat_map(|symbols| symbols.iter().rev())
+    }
+
+    /// Notes that glslang sees a variable that is declared here under another name, and outside any struct.
+    pub fn respell(&mut self, name: &str, spelling: &str) {
+        let depth = self.namespaces.len().saturating_sub(self.open_structs);
+        self.spellings.insert(self.full_name(name), self.name_at_depth(spelling, depth));
+    }
+
+    /// What glslang is to see for a variable's name, if that was noted.
+    pub fn spelling(&self, name: &str) -> Option<&String> {
+        if self.spellings.is_empty() || self.blocks.iter().any(|block| block.contains_key(name)) {
+            return None;
+        }
+        self.spellings.get(&self.candidates(name).find(|name| self.globals.contains_key(name))?)
     }
 
     /// Adds an overload, or puts a definition in the place of its prototype.

@@ -144,7 +144,14 @@ impl<'a> Lowering<'a> {
         });
         drop(symbols);
         match found {
-            Some(_) => drop(self.spell_struct_name()),
+            Some(_) => {
+                // glslang keeps all types in one namespace.
+                let namespaces = self.cursor.tokens[position].start..self.cursor.last().start;
+                if !namespaces.is_empty() {
+                    self.edits.replace(namespaces, "");
+                }
+                self.spell_struct_name();
+            }
             None => self.cursor.position = position,
         }
         Ok(found)
@@ -243,17 +250,14 @@ impl<'a> Lowering<'a> {
             return self.declared_type()?.ok_or(Stop::Syntax(self.cursor.offset()));
         }
         let name = self.cursor.word().ok().map(|name| (name.text, self.spell_struct_name()));
-        let mut members = Vec::new();
-        if self.cursor.take_if(":").is_some()
-            && let Some(Type::Struct(base)) = self.try_type(Site::Member)?
-        {
-            members.clone_from(&self.structs[base].members);
+        // glslang would leave out the members of the base.
+        if let Some(colon) = self.cursor.take_if(":") {
+            return refuse(colon.start, "glslang's HLSL lacks inheritance");
         }
         let (index, written) =
             (self.structs.len(), name.as_ref().map_or("", |(written, _)| *written));
         self.structs.push(Struct {
             path: self.scopes.full_name(written),
-            members,
             ..Struct::default()
         });
         self.scopes.declare(written, Symbol::Type(Type::Struct(index)));
@@ -263,8 +267,7 @@ impl<'a> Lowering<'a> {
         self.structs[index].scalar_count =
             counts.into_iter().try_fold(0usize, |sum, count| sum.checked_add(count?));
         if self.scopes.is_global() && self.cursor.peek() == ";" {
-            self.structs[index].global_name =
-                name.map(|(_, spelled)| self.scopes.full_name(&spelled));
+            self.structs[index].global_name = name.map(|(_, spelled)| spelled);
         }
         Ok(Type::Struct(index))
     }

@@ -69,7 +69,12 @@ impl Lowering<'_> {
                     self.expression()?;
                 }
             }
-            "switch" => drop(self.expression()?),
+            "switch" => {
+                let mut selector = self.expression()?;
+                if selector.numeric().is_some_and(|numeric| numeric.scalar != Scalar::Uint) {
+                    self.convert(&mut selector, Scalar::Int.alone());
+                }
+            }
             _ => self.condition()?,
         }
         self.cursor.expect(")")?;

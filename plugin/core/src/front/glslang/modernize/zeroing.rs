@@ -95,6 +95,7 @@ fn zero_locals(body: &[Token<'_>], edits: &mut Edits) {
             && let Some(open) = (index..index + 3).find(|open| text_at(body, *open) == "{")
         {
             index = closing(body, open);
+            zero_declarators(body.get(index + 1..).unwrap_or_default(), edits);
         } else if starts_statement {
             let ty = index + 1 + usize::from(PRECISIONS.contains(&body[index + 1].text));
             if is_word(text_at(body, ty)) && !NOT_TYPES.contains(&body[ty].text) {
