@@ -1,4 +1,4 @@
-//! Limits on input. `docs/limits.md` lists them, with what a shader costs just below each.
+//! Limits on input. `docs/limits.md` lists them, with what costly shaders were measured to take.
 
 /// Bytes in one file.
 pub(crate) const FILE_SIZE: usize = 16 << 20;
@@ -31,23 +31,24 @@ pub(crate) const WARNINGS: usize = 100;
 pub(crate) const TYPE_BYTES: u64 = naga::valid::MAX_TYPE_SIZE as u64;
 /// SPIR-V instructions in all of a module's functions.
 pub(crate) const INSTRUCTIONS: usize = 200_000;
-/// Those in one function. naga's time grows with their square, so the squares of all a module's
+/// Instructions in one function. naga's time grows with their square, so the squares of all a module's
 /// functions may add up to no more than the square of this.
 pub(crate) const FUNCTION_INSTRUCTIONS: usize = 60_000;
 /// A module's entry points times its instructions.
 pub(crate) const ENTRY_POINT_INSTRUCTIONS: usize = 4_000_000;
 /// Instructions once every call is inlined, and every array is zeroed and copied by element.
 pub(crate) const INLINED_INSTRUCTIONS: u64 = 1 << 20;
-/// The same on lavapipe, which emulates a GPU in software.
+/// Inlined instructions on lavapipe, which emulates a GPU in software.
 pub(crate) const SOFTWARE_INSTRUCTIONS: u64 = 100_000;
 /// On lavapipe, scalars in a table or a local array that is indexed at run time.
 pub(crate) const SOFTWARE_INDEXED_SCALARS: u64 = 1024;
 /// Tokens that macros may make in one compile.
 #[cfg(feature = "glslang")]
 pub(crate) const MACRO_TOKENS: usize = 2_000_000;
-/// Numbers that one HLSL cast or initializer list deals out to members of other shapes.
+/// Numbers that an HLSL shader's casts and initializer lists deal out to members of other shapes.
+/// Each takes a generated statement.
 #[cfg(feature = "glslang")]
-pub(crate) const REGROUPED_SCALARS: usize = 4096;
+pub(crate) const REGROUPED_SCALARS: usize = 16_384;
 /// The members of one type, with those of the types in it. An array counts its element once.
 pub(crate) const TYPE_SIZE: usize = 1 << 16;
 /// A module's functions times its constants and global variables. naga copies all of those into
@@ -65,7 +66,7 @@ pub(crate) const TOOL_SECONDS: u32 = 60;
 #[cfg(feature = "glslang")]
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
 pub(crate) const GLSLANG_TIME: std::time::Duration = std::time::Duration::from_secs(6);
-/// Bytes that it may take, besides its stack.
+/// Bytes that glslang's worker may take, besides its stack.
 #[cfg(feature = "glslang")]
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
 pub(crate) const GLSLANG_MEMORY: u64 = 512 << 20;

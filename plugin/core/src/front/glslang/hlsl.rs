@@ -1,4 +1,4 @@
-//! An HLSL file's way through glslang: lowered once, and then compiled for each entry point.
+//! Lowers an HLSL file once, and then compiles it with glslang for each entry point.
 
 use rspirv::dr;
 
@@ -17,6 +17,7 @@ use crate::{
         merge::merge,
         unread_inputs,
     },
+    limits,
     source::{declarations, edits::Edits},
 };
 
@@ -25,6 +26,8 @@ const OTHER_COMPILERS: &str =
     "use slangc or DXC for this shader: choose `slangc` or `dxc` under `compilers` in kiln.ron";
 const SYNTAX_HELP: &str = "look here for a stray or missing word; if DXC takes this, choose `dxc` \
     or `slangc` under `compilers` in kiln.ron";
+const REGROUPING_HELP: &str =
+    "fill a long array in a loop, and give a list values that have the shapes of the members";
 const NOT_LOWERED: &str = "this does not look like HLSL; glslang takes it, but from here on it may \
     apply GLSL's rules to matrices and conversions";
 
@@ -85,6 +88,14 @@ impl Session<'_> {
             Err(Stop::Syntax(offset)) => Some(error_at(offset, "syntax error", SYNTAX_HELP)),
             Err(Stop::Refused { offset, message, help }) => {
                 return Err(error_at(offset, &message, help.unwrap_or(OTHER_COMPILERS)));
+            }
+            Err(Stop::TooManyRegrouped(offset)) => {
+                let message = format!(
+                    "the shader's casts and initializer lists regroup over {} numbers",
+                    limits::REGROUPED_SCALARS
+                );
+                let error = error_at(offset, &message, REGROUPING_HELP);
+                return Err(Diagnostic { code: Code::Limit, ..error });
             }
         };
         Ok((Prepared::new(0, source, edits), syntax_error))

@@ -31,7 +31,7 @@ mod types;
 
 use std::ops::Range;
 
-use crate::{front::hlsl::Entry, source::edits::Edits};
+use crate::{front::hlsl::Entry, limits, source::edits::Edits};
 use cursor::Cursor;
 use helpers::Helpers;
 use scopes::Scopes;
@@ -43,6 +43,8 @@ pub(super) enum Stop {
     Syntax(usize),
     /// glslang would crash on this, misread it, or refuse it with no word of the cause.
     Refused { offset: usize, message: String, help: Option<&'static str> },
+    /// The code at this offset passes [`limits::REGROUPED_SCALARS`].
+    TooManyRegrouped(usize),
 }
 
 type Step<T = ()> = Result<T, Stop>;
@@ -58,7 +60,7 @@ struct Value {
     range: Range<usize>,
     /// Whether glslang may work it out while it compiles.
     is_constant: bool,
-    /// Its value, if it is a constant integer that is easily worked out.
+    /// The expression's value, if it is a constant integer that is easily worked out.
     integer: Option<i64>,
     storage: Storage,
 }
@@ -93,7 +95,7 @@ impl Value {
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Effects {
     on_locals: usize,
-    /// Those that the function's caller would see.
+    /// The side effects that the function's caller would see.
     outside: usize,
 }
 
@@ -108,6 +110,8 @@ struct Lowering<'a> {
     helpers: Helpers,
     definitions: overloads::Definitions,
     effects: Effects,
+    /// The numbers that generated functions have had to copy one by one so far.
+    regrouped: usize,
     entries: &'a [Entry],
     /// The offset behind the opening brace of each entry point.
     entry_bodies: Vec<usize>,
@@ -128,6 +132,7 @@ pub(super) fn lower(text: &str, entries: &[Entry], edits: &mut Edits) -> Result<
         helpers: Helpers::default(),
         definitions: overloads::Definitions::default(),
         effects: Effects::default(),
+        regrouped: 0,
         entries,
         entry_bodies: Vec::new(),
         result: Type::Unknown,
@@ -139,6 +144,15 @@ pub(super) fn lower(text: &str, entries: &[Entry], edits: &mut Edits) -> Result<
 }
 
 impl Lowering<'_> {
+    /// Counts the statements of a function that is about to be generated for the code at `offset`.
+    fn note_regrouping(&mut self, count: usize, offset: usize) -> Step {
+        self.regrouped = self.regrouped.saturating_add(count);
+        if self.regrouped > limits::REGROUPED_SCALARS {
+            return Err(Stop::TooManyRegrouped(offset));
+        }
+        Ok(())
+    }
+
     /// Notes that an expression is assigned to.
     fn note_store(&mut self, target: &Value) -> Step {
         match target.storage {

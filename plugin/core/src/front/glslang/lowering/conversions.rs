@@ -6,7 +6,6 @@ use super::{
     Lowering, Step, Stop, Storage, Value, refuse,
     types::{Numeric, Scalar, Shape, Type},
 };
-use crate::limits;
 
 impl Lowering<'_> {
     /// What to put in front of `(value))` to convert it. `None` if it has that type already, or if
@@ -82,7 +81,7 @@ impl Lowering<'_> {
                 .is_some_and(|(token, number)| token.text == number.to_string())
     }
 
-    /// The same where the wanted type may be no number at all.
+    /// Converts a value if the wanted type is numeric, and otherwise leaves it as it is.
     pub(super) fn convert_to_any(&mut self, value: &mut Value, to: &Type) {
         if let Some(to) = to.numeric() {
             self.convert(value, to);
@@ -196,14 +195,8 @@ impl Lowering<'_> {
         offset: usize,
     ) -> Step<String> {
         let types = parts.iter().map(|part| &part.ty).chain([result]);
-        let count =
-            types.map(|ty| self.scalar_count(ty).unwrap_or(0)).fold(0, usize::saturating_add);
-        if count > 2 * limits::REGROUPED_SCALARS {
-            let most = limits::REGROUPED_SCALARS;
-            let message =
-                format!("glslang cannot regroup more than {most} numbers in one cast or list");
-            return refuse(offset, message);
-        }
+        let count = types.filter_map(|ty| self.scalar_count(ty)).max();
+        self.note_regrouping(count.unwrap_or(0), offset)?;
         let mut spell = |ty| match self.spell_any(ty) {
             Some(name) => Ok(name),
             None => refuse(offset, "glslang cannot regroup numbers to or from a local struct"),

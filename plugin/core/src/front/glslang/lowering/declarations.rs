@@ -37,7 +37,6 @@ impl<'a> Specifier<'a> {
         Self { qualifiers, ty, is_block: false }
     }
 
-
     pub fn has(&self, qualifier: &str) -> bool {
         self.qualifiers.iter().any(|token| token.text == qualifier)
     }
@@ -65,7 +64,7 @@ impl<'a> Lowering<'a> {
             return Ok(());
         }
         self.cursor.skip_attributes()?;
-        // It only means something in a library.
+        // `export` means something only in a library.
         if is_word(self.cursor.ahead(1).text)
             && let Some(export) = self.cursor.take_if("export")
         {
@@ -136,8 +135,7 @@ impl<'a> Lowering<'a> {
             return Ok(false);
         }
         let Some(ty) = self.try_type(Site::Local)? else { return Ok(false) };
-        let (name, specifier) =
-            (self.cursor.word()?.text, Specifier::new(Vec::new(), ty));
+        let (name, specifier) = (self.cursor.word()?.text, Specifier::new(Vec::new(), ty));
         self.variable(&specifier, name, specifier.ty.clone(), false)?;
         Ok(true)
     }
@@ -237,6 +235,8 @@ impl<'a> Lowering<'a> {
             && !["static", "groupshared", "out"].iter().any(|word| specifier.has(word));
         if specifier.is_block {
             variable.storage = Storage::Block;
+        } else if matches!(variable.ty, Type::Resource(..)) {
+            variable.storage = Storage::Other;
         } else if is_uniform || specifier.has("const") {
             variable.storage = Storage::ReadOnly;
         }

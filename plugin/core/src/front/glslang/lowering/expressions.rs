@@ -151,7 +151,7 @@ impl Lowering<'_> {
             }
             let value = Value { range, ..variable };
             let is_whole = value.storage == Storage::Block && self.cursor.peek() != ".";
-            return Ok(if is_whole { self.copy_block(&name, value) } else { value });
+            return if is_whole { self.copy_block(&name, value) } else { Ok(value) };
         }
         let behind_name = std::mem::replace(&mut self.cursor.position, position);
         if let Some(ty) = self.try_type(Site::Local)? {
@@ -203,7 +203,8 @@ impl Lowering<'_> {
             _ => Type::Unknown,
         };
         let is_constant = base.is_constant && index.is_constant;
-        let storage = if matches!(base.ty, Type::Resource(..)) { Storage::Other } else { base.storage };
+        let storage =
+            if matches!(base.ty, Type::Resource(..)) { Storage::Other } else { base.storage };
         let range = self.cursor.since(base.range.start);
         Ok(Value { is_constant, storage, ..Value::new(ty, range) })
     }

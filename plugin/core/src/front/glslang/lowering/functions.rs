@@ -36,17 +36,17 @@ impl<'a> Lowering<'a> {
             self.member_declaration(Some(&mut open))?;
         }
         let end = self.cursor.position;
+        self.scopes.open_block();
+        let this = ("this".to_owned(), Type::Struct(index));
+        for (name, ty) in self.structs[index].members.iter().chain([&this]) {
+            self.scopes.declare(name, Symbol::Variable(Value::new(ty.clone(), 0..0)));
+        }
         for method in open.methods {
-            self.scopes.open_block();
-            let this = ("this".to_owned(), Type::Struct(index));
-            for (name, ty) in self.structs[index].members.iter().chain([&this]) {
-                self.scopes.declare(name, Symbol::Variable(Value::new(ty.clone(), 0..0)));
-            }
             self.cursor.position = method.position;
             let function = self.function_body(method.function, &method.parameter_names)?;
-            self.scopes.close_block();
             self.scopes.declare_function(&method.name, function);
         }
+        self.scopes.close_block();
         self.cursor.position = end;
         self.scopes.open_structs -= 1;
         self.scopes.namespaces.pop();

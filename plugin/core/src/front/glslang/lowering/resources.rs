@@ -1,7 +1,7 @@
 //! Textures and buffers: the names of their types, and what their methods take and give.
 
 use super::{
-    Lowering, Value,
+    Lowering, Step, Value,
     types::{Resource, Scalar, Shape, Type},
 };
 
@@ -119,22 +119,25 @@ impl Lowering<'_> {
     }
 
     /// Turns a whole `ConstantBuffer<T>` by this name into a `T`, member by member.
-    pub(super) fn copy_block(&mut self, name: &str, block: Value) -> Value {
-        let Type::Struct(index) = block.ty else { return block };
-        let Some(ty) = self.spell_any(&block.ty) else { return block };
+    pub(super) fn copy_block(&mut self, name: &str, block: Value) -> Step<Value> {
+        let Type::Struct(index) = block.ty else { return Ok(block) };
+        let Some(ty) = self.spell_any(&block.ty) else { return Ok(block) };
+        self.note_regrouping(self.structs[index].members.len(), block.range.start)?;
         let copy = |(member, _): &(String, Type)| format!("kiln_copy.{member} = {name}.{member}; ");
         let copies: String = self.structs[index].members.iter().map(copy).collect();
         let function =
             self.helpers.function(&ty, "", &format!("{ty} kiln_copy; {copies}return kiln_copy;"));
         self.edits.replace(block.range.clone(), function + "()");
-        block
+        Ok(block)
     }
 
     /// Whether a type is a texture or a buffer, or a struct with one among its own members.
     pub(super) fn holds_resource(&self, ty: &Type) -> bool {
         let is_resource = |ty: &Type| matches!(ty, Type::Resource(..));
         match ty {
-            Type::Struct(index) => self.structs[*index].members.iter().any(|(_, ty)| is_resource(ty)),
+            Type::Struct(index) => {
+                self.structs[*index].members.iter().any(|(_, ty)| is_resource(ty))
+            }
             _ => is_resource(ty),
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! GLSL lets any built-in function give a constant its value, as in `const mat3 BACK = inverse(TO)`.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use crate::source::{
     edits::Edits,
@@ -19,24 +19,31 @@ pub(super) const EXTENSION: &str =
 
 /// Takes `const` off each such declaration, and off those that use it. Tells whether there were any.
 pub(super) fn make_variables(code: &[Token<'_>], edits: &mut Edits) -> bool {
-    let (mut variables, mut has_any) = (HashSet::new(), false);
+    // Each open block tells, for each constant that it declares, whether that is now a variable.
+    let (mut blocks, mut has_any) = (vec![HashMap::new()], false);
     for statement in code.split_inclusive(|token| [";", "{", "}"].contains(&token.text)) {
+        match statement.last().map(|last| last.text) {
+            Some("{") => blocks.push(HashMap::new()),
+            Some("}") if blocks.len() > 1 => blocks.truncate(blocks.len() - 1),
+            _ => {}
+        }
         let [first, .., last] = statement else { continue };
         let Some(value) = statement.iter().position(|token| token.text == "=") else { continue };
         if first.text != "const" || last.text != ";" {
             continue;
         }
-        let is_unfolded = |pair: &[Token<'_>]| match pair[1].text {
-            "(" => UNFOLDED.split_whitespace().any(|name| name == pair[0].text),
-            _ => variables.contains(pair[0].text),
+        let is_unfolded = |three: &[Token<'_>]| match [0, 1, 2].map(|index| three[index].text) {
+            [".", ..] => false,
+            [_, function, "("] => UNFOLDED.split_whitespace().any(|name| name == function),
+            [_, name, _] => blocks.iter().rev().find_map(|block| block.get(name)) == Some(&true),
         };
-        let is_variable = statement[value..].windows(2).any(is_unfolded);
+        let is_variable = statement[value..].windows(3).any(is_unfolded);
         if is_variable {
             edits.replace(first.range(), "");
             has_any = true;
         }
-        for name in declared_names(statement) {
-            _ = if is_variable { variables.insert(name) } else { variables.remove(name) };
+        if let Some(block) = blocks.last_mut() {
+            block.extend(declared_names(statement).into_iter().map(|name| (name, is_variable)));
         }
     }
     has_any
