@@ -54,13 +54,13 @@ use log::Seen;
 
 /// Lets GLSL use `#include` without asking, and `#line` name a file.
 const EXTENSIONS: &str = "#extension GL_GOOGLE_include_directive : enable\n";
-/// Likewise for `[[unroll]]` and its kind.
+/// Lets GLSL use `[[unroll]]` and the other control-flow attributes without asking.
 const ATTRIBUTES: &str = "#extension GL_EXT_control_flow_attributes : enable\n";
 
-/// glslang lacks it, and naga finds such indices for itself.
+/// glslang lacks this intrinsic, and naga finds non-uniform indices for itself.
 const NON_UNIFORM: &str = "#define NonUniformResourceIndex(index) (index)\n";
 
-/// One shader's way through glslang.
+/// The state of one shader's compile with glslang.
 struct Session<'a> {
     unit: &'a Unit,
     includes: &'a Includes,
@@ -71,10 +71,10 @@ struct Session<'a> {
 /// A file that is preprocessed and edited, as glslang is to compile it.
 #[derive(Clone)]
 struct Prepared {
-    /// Its index among the includes.
+    /// The file's index among the includes.
     root: usize,
     source: Source,
-    /// The way back from the source's text to the preprocessor's output.
+    /// Maps positions in the source's text back to the preprocessor's output.
     rewritten: Rc<Rewritten>,
 }
 
@@ -94,7 +94,7 @@ pub(super) fn translate(unit: &Unit, includes: &Includes) -> Result<Translation,
         Language::Glsl => session.glsl(),
         _ => session.hlsl(),
     }?;
-    // wgpu has no use for it, and logs a warning for each.
+    // wgpu has no use for `RelaxedPrecision`, and logs a warning for each such decoration.
     module.annotations.retain(|annotation| {
         !annotation.operands.contains(&Operand::Decoration(Decoration::RelaxedPrecision))
     });
@@ -121,7 +121,9 @@ impl Session<'_> {
         let takes_array = |shader: &Prepared| resources::takes_sampler_array(&shader.source.text);
         let strict = shaders.iter().any(takes_array).then(|| {
             let mut strict = shaders.clone();
-            strict.iter_mut().for_each(|shader| shader.source.is_relaxed = false);
+            for shader in &mut strict {
+                shader.source.is_relaxed = false;
+            }
             let mut session =
                 Session { diagnostics: Vec::new(), bevy_varyings: Widths::new(), ..*self };
             let modules = session.compile(&strict).ok()?;
@@ -211,14 +213,15 @@ impl Session<'_> {
             String::new()
         };
 
-        // Macros can build what no file holds.
+        // The limits are checked again, because macros can make text that is in no file.
         let refuse = |(offset, message): (usize, String)| {
             let (file, line) = log::origin(&source.text, offset, root);
             let file = self.includes.files.get(file).unwrap_or(self.includes.root());
             Diagnostic::error(Code::Limit, &file.path, message).at(file.span_at(line, 1))
         };
-        depth::check(&source.text).map_err(|it| refuse(it).with_help(depth::HELP))?;
-        struct_sizes::check(&source.text).map_err(|it| refuse(it).with_help(struct_sizes::HELP))?;
+        depth::check(&source.text).map_err(|found| refuse(found).with_help(depth::HELP))?;
+        struct_sizes::check(&source.text)
+            .map_err(|found| refuse(found).with_help(struct_sizes::HELP))?;
         size::check(&source.text)
             .and_then(|()| array_sizes::check_varyings(&source.text))
             .map_err(|found| refuse(found).with_help(size::HELP))?;

@@ -35,7 +35,7 @@ const WGSL_NAMES: &str =
 const COMMON_NAMES: &str =
     "normalize smoothstep length distance clamp reflect refract transpose floor cross step sqrt";
 
-/// One thing by its names in GLSL, HLSL and WGSL.
+/// Each row has the names of one thing in GLSL, HLSL and WGSL.
 const COUNTERPARTS: &[[&str; 3]] = &[
     ["mix", "lerp", "mix"],
     ["fract", "frac", "fract"],
@@ -183,7 +183,10 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
             }),
         _ => None,
     };
-    help.into_iter().fold(diagnostic, Diagnostic::with_help)
+    match help {
+        Some(help) => diagnostic.with_help(help),
+        None => diagnostic,
+    }
 }
 
 /// Whether an error is about a Shadertoy channel that is used as a cube map or a volume.
@@ -208,8 +211,9 @@ fn method_with_clamp_or_status(diagnostic: &Diagnostic) -> Option<&'static str> 
 /// Text that is pasted from a web page brings characters that look like spaces, quotes or minus signs.
 fn for_stray_character(diagnostic: &Diagnostic) -> Option<String> {
     let code = diagnostic.span.as_ref()?.excerpt.split(['/', '"']).next()?;
-    let is_stray = |it: char| !(it.is_alphanumeric() || matches!(it, ' '..='~' | '\t'));
-    let (column, stray) = (1..).zip(code.chars()).find(|(_, it)| is_stray(*it))?;
+    let is_stray =
+        |character: char| !(character.is_alphanumeric() || matches!(character, ' '..='~' | '\t'));
+    let (column, stray) = (1..).zip(code.chars()).find(|(_, character)| is_stray(*character))?;
     Some(format!(
         "column {column} holds the character U+{:04X}, which has no place in code: type it again",
         u32::from(stray)
@@ -241,21 +245,20 @@ fn for_name(diagnostic: &Diagnostic, unit: &Unit) -> Option<String> {
     }
     let files = unit.input.files();
     let is_untyped = |file: &&crate::source::SourceFile| {
-        let words = Vec::from_iter(tokens(&file.text).map(|token| token.text));
-        words.windows(3).any(|it| it == ["const", typed, "="])
+        let words: Vec<_> = tokens(&file.text).map(|token| token.text).collect();
+        words.windows(3).any(|window| window == ["const", typed, "="])
     };
     if unit.options.language == Language::Wgsl && files.iter().skip(1).any(is_untyped) {
         return Some(format!(
             "a constant can be imported only if it has a type: `const {typed}: f32 = ...`"
         ));
     }
-    let words = Vec::from_iter(
-        files
-            .iter()
-            .flat_map(|file| tokens(&file.text))
-            .map(|token| token.text)
-            .filter(|word| is_word(word)),
-    );
+    let words: Vec<_> = files
+        .iter()
+        .flat_map(|file| tokens(&file.text))
+        .map(|token| token.text)
+        .filter(|word| is_word(word))
+        .collect();
     let built_in = || built_in.split(' ').chain(COMMON_NAMES.split(' '));
     // A function that exists was called with the wrong arguments.
     if message.contains("overloaded")
@@ -264,8 +267,8 @@ fn for_name(diagnostic: &Diagnostic, unit: &Unit) -> Option<String> {
     {
         return None;
     }
-    let known =
-        BTreeSet::from_iter(words.iter().copied().chain(built_in()).filter(|word| *word != typed));
+    let known: BTreeSet<_> =
+        words.iter().copied().chain(built_in()).filter(|word| *word != typed).collect();
     match nearest(typed, known.into_iter()).filter(|_| typed.len() > 2) {
         Some(near) => Some(format!("did you mean `{near}`?")),
         None if message.contains("overloaded") => None,

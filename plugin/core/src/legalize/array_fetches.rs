@@ -17,7 +17,7 @@ use crate::{Code, Language, spirv::Operands};
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     let mut arrays = e.variables();
-    arrays.retain(|it| e.is_opaque(it.holds) && e.element(it.holds) != it.holds);
+    arrays.retain(|array| e.is_opaque(array.holds) && e.element(array.holds) != array.holds);
     if arrays.is_empty() {
         return Ok(());
     }
@@ -25,32 +25,32 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     let non_uniform = Capability::ShaderNonUniform.into();
     // glslang has no way to mark such an index in HLSL.
     let may_diverge = e.unit.options.language == Language::Hlsl
-        || e.module.capabilities.iter().any(|it| it.operands.contains(&non_uniform));
+        || e.module.capabilities.iter().any(|inst| inst.operands.contains(&non_uniform));
     // The pointers and images that a run-time index leads to.
     let mut chosen = HashSet::new();
-    for it in e
-        .instructions()
-        .filter(|it| [Op::AccessChain, Op::Load, Op::Image, Op::SampledImage].contains(&it.op()))
-    {
-        if chosen.contains(&it.id(0)) || it.op() == Op::AccessChain && e.global(it.id(1)).is_none()
+    for inst in e.instructions().filter(|inst| {
+        [Op::AccessChain, Op::Load, Op::Image, Op::SampledImage].contains(&inst.op())
+    }) {
+        if chosen.contains(&inst.id(0))
+            || inst.op() == Op::AccessChain && e.global(inst.id(1)).is_none()
         {
-            chosen.insert(it.result());
+            chosen.insert(inst.result());
         }
     }
     let arrays: HashMap<_, _> = arrays.into_iter().map(|array| (array.id, array)).collect();
-    e.rewrite(|e, it| {
-        let array = sources.get(&it.id(0)).and_then(|source| arrays.get(&source.variable));
-        match (it.op(), array) {
+    e.rewrite(|e, inst| {
+        let array = sources.get(&inst.id(0)).and_then(|source| arrays.get(&source.variable));
+        match (inst.op(), array) {
             (Op::ImageFetch, Some(&array))
-                if may_diverge && chosen.contains(&it.id(0)) =>
+                if may_diverge && chosen.contains(&inst.id(0)) =>
             {
                 let name = e.variable_name(array);
                 let message = format!("`{name}`: naga, which reads SPIR-V for wgpu, cannot fetch from a binding array at a non-uniform index");
                 Err(e.refuse(Code::NagaLacks, message).with_help("sample it at a fixed level, or write this shader in WGSL"))
             }
             (Op::ImageFetch, Some(_)) => {
-                let call = [vec![fetcher(e, it)], it.ids(0)].concat();
-                Ok(Edit::Value(e.op(Op::FunctionCall, it.ty(), &call)))
+                let call = [vec![fetcher(e, inst)], inst.ids(0)].concat();
+                Ok(Edit::Value(e.op(Op::FunctionCall, inst.ty(), &call)))
             }
             (Op::ImageRead | Op::ImageWrite, Some(&array)) => {
                 let name = e.variable_name(array);

@@ -10,21 +10,23 @@ use crate::spirv::Operands;
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     let mut slots = BTreeMap::<_, Vec<_>>::new();
-    for counter in e.variables().into_iter().filter(|it| it.class == StorageClass::AtomicCounter) {
+    for counter in
+        e.variables().into_iter().filter(|variable| variable.class == StorageClass::AtomicCounter)
+    {
         let offset = e.number(counter.id, None, Decoration::Offset).unwrap_or(0);
         slots.entry(e.slot(counter.id).unwrap_or_default()).or_default().push((offset, counter));
     }
     if slots.is_empty() {
         return Ok(());
     }
-    // Each counter's buffer, and its index there.
+    // This maps each counter to its buffer, and its index there.
     let mut homes = HashMap::new();
     for (slot, mut counters) in slots {
         counters.sort_by_key(|(offset, _)| *offset);
         let members = counters.iter().map(|(_, counter)| packed(e, counter.holds).0).collect();
         let block = e.declare(Type::Struct(members));
         e.decorate(block, None, vec![Decoration::Block.into()]);
-        // The name that glslang gives such a buffer.
+        // glslang gives such a buffer this name.
         e.set_name(block, None, &format!("gl_AtomicCounterBlock_{}", slot.1));
         let buffer = e.add_variable(StorageClass::StorageBuffer, block);
         e.set_slot(buffer, slot);
@@ -36,12 +38,12 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
         }
     }
     e.require_extension("SPV_KHR_storage_buffer_storage_class");
-    e.rewrite(|e, it| {
-        let Some(&(buffer, member)) = homes.get(&it.id(0)) else { return Ok(Edit::Keep) };
-        if it.op() == Op::AccessChain {
-            return Ok(Edit::Value(e.access(buffer, &[vec![member], it.ids(1)].concat())));
+    e.rewrite(|e, inst| {
+        let Some(&(buffer, member)) = homes.get(&inst.id(0)) else { return Ok(Edit::Keep) };
+        if inst.op() == Op::AccessChain {
+            return Ok(Edit::Value(e.access(buffer, &[vec![member], inst.ids(1)].concat())));
         }
-        it.set_id(0, e.access(buffer, &[member]));
+        inst.set_id(0, e.access(buffer, &[member]));
         Ok(Edit::Keep)
     })
 }

@@ -17,15 +17,15 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
         return Ok(());
     }
     let (exchanges, components) = (used_compare_exchanges(e.module), atomic_components(e));
-    e.rewrite(|e, it| {
-        let is_signed = matches!(e.ty(it.ty()), Type::Int { signed: true, .. });
-        let (code, message, help) = match it.op() {
-            _ if exchanges.contains(&it.result()) => (
+    e.rewrite(|e, inst| {
+        let is_signed = matches!(e.ty(inst.ty()), Type::Int { signed: true, .. });
+        let (code, message, help) = match inst.op() {
+            _ if exchanges.contains(&inst.result()) => (
                 Code::NagaLacks,
                 "naga, which reads SPIR-V for wgpu, cannot read the result of an atomic compare-exchange",
                 "use another atomic operation, or write this shader in WGSL",
             ),
-            _ if is_atomic(it) && components.contains_key(&it.id(0)) => (
+            _ if is_atomic(inst) && components.contains_key(&inst.id(0)) => (
                 Code::WgpuLacks,
                 "wgpu has no atomic operations on the components of a shared vector",
                 "make it an array or separate variables",
@@ -46,22 +46,22 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     })
 }
 
-fn is_atomic(it: &Instruction) -> bool {
-    it.class.opname.starts_with("Atomic")
+fn is_atomic(inst: &Instruction) -> bool {
+    inst.class.opname.starts_with("Atomic")
 }
 
 /// The pointers to one component of a vector that atomics use, each with its variable.
 pub(super) fn atomic_components(e: &Editor) -> HashMap<Word, Word> {
     let (mut found, mut previous) = (HashMap::new(), None::<&Instruction>);
-    for it in e.instructions() {
-        if is_atomic(it)
-            && let Some(chain) = previous.filter(|chain| chain.result() == it.id(0))
+    for inst in e.instructions() {
+        if is_atomic(inst)
+            && let Some(chain) = previous.filter(|chain| chain.result() == inst.id(0))
             && let [variable, ref path @ .., _] = chain.ids(0)[..]
             && e.lanes(e.part_at(e.pointee(e.type_of(variable)), path)) > 1
         {
             found.insert(chain.result(), variable);
         }
-        previous = Some(it).filter(|it| it.op() == Op::AccessChain);
+        previous = Some(inst).filter(|inst| inst.op() == Op::AccessChain);
     }
     found
 }

@@ -23,7 +23,7 @@ use plan::{BufferPlan, Shape};
 pub(super) fn run(e: &mut Editor) -> Outcome {
     use StorageClass::{PushConstant, StorageBuffer, Uniform};
     let mut buffers = e.variables();
-    buffers.retain(|it| matches!(it.class, Uniform | StorageBuffer | PushConstant));
+    buffers.retain(|buffer| matches!(buffer.class, Uniform | StorageBuffer | PushConstant));
     let (mut plans, mut changed) = (HashMap::new(), Vec::new());
     let with_atomic_vectors: HashSet<Word> = atomic_components(e).into_values().collect();
     for &buffer in &buffers {
@@ -38,32 +38,33 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     e.redeclare(&changed);
     forget_old_layouts(e, &buffers);
 
-    // Each old pointer, as its buffer and its indices.
-    let mut pointers: HashMap<_, _> = changed.iter().map(|it| (it.id, (it.id, vec![]))).collect();
-    e.rewrite(|e, it| {
-        let Some((buffer, indices)) = pointers.get(&it.id(0)).cloned() else {
+    // This maps each old pointer to its buffer and its indices.
+    let mut pointers: HashMap<_, _> =
+        changed.iter().map(|buffer| (buffer.id, (buffer.id, vec![]))).collect();
+    e.rewrite(|e, inst| {
+        let Some((buffer, indices)) = pointers.get(&inst.id(0)).cloned() else {
             return Ok(Edit::Keep);
         };
         let plan = &plans[&buffer];
-        match (it.op(), &plan.root.shape) {
+        match (inst.op(), &plan.root.shape) {
             (Op::AccessChain, _) => {
-                pointers.insert(it.result(), (buffer, it.ids(1)));
+                pointers.insert(inst.result(), (buffer, inst.ids(1)));
                 return Ok(Edit::Remove);
             }
             (Op::ArrayLength, Shape::Parts(members)) => {
-                let member = members.get(it.literal(1) as usize).map(|member| &member.shape);
+                let member = members.get(inst.literal(1) as usize).map(|member| &member.shape);
                 let Some(Shape::Member(field, _)) = member else { return Err(unreachable_part(e)) };
-                it.set(1, plan.member_indices[*field]);
+                inst.set(1, plan.member_indices[*field]);
                 return Ok(Edit::Keep);
             }
             _ => {}
         }
         let stored = Buffer { variable: buffer, plan };
-        match (it.op(), stored.locate(e, &plan.root, Vec::new(), &indices)?) {
+        match (inst.op(), stored.locate(e, &plan.root, Vec::new(), &indices)?) {
             (Op::Load, access) => Ok(Edit::Value(stored.read(e, &access)?)),
-            (Op::Store, access) => stored.write(e, &access, it.id(1)).map(|()| Edit::Remove),
+            (Op::Store, access) => stored.write(e, &access, inst.id(1)).map(|()| Edit::Remove),
             (_, Access::Direct(path)) => {
-                it.set_id(0, e.access(buffer, &path));
+                inst.set_id(0, e.access(buffer, &path));
                 Ok(Edit::Keep)
             }
             _ => Err(unreachable_part(e)),

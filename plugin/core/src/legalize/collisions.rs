@@ -14,7 +14,7 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     for entry in &e.module.entry_points {
         let used = ids_used_by(e, vec![entry.id(1)]);
         let mut taken = HashMap::new();
-        for &variable in variables.iter().filter(|it| used.contains(&it.id)) {
+        for &variable in variables.iter().filter(|variable| used.contains(&variable.id)) {
             let Some((place, help)) = place(e, variable) else { continue };
             let Some(other) = taken.insert(place.clone(), variable) else { continue };
             let (first, second) = (e.variable_name(other), e.variable_name(variable));

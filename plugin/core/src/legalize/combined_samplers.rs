@@ -12,7 +12,7 @@ use super::{
 };
 use crate::spirv::Operands;
 
-/// Added to the texture's binding when the next one is taken. wgpu's bindings end at 999.
+/// This is added to the texture's binding when the next one is taken. wgpu's bindings end at 999.
 const SAMPLER_OFFSET: u32 = 500;
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
@@ -29,23 +29,23 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     e.redeclare(&textures);
     let samplers = add_samplers(e, &textures);
 
-    // Each combined pointer or value, as its texture and the indices into that.
+    // This maps each combined pointer or value to its texture and the indices into that.
     let mut combined: HashMap<Word, (Word, Vec<Word>)> =
         textures.iter().map(|texture| (texture.id, (texture.id, Vec::new()))).collect();
-    e.rewrite(|e, it| {
-        let Some((texture, indices)) = combined.get(&it.id(0)).cloned() else {
+    e.rewrite(|e, inst| {
+        let Some((texture, indices)) = combined.get(&inst.id(0)).cloned() else {
             return Ok(Edit::Keep);
         };
-        match it.op() {
-            Op::AccessChain => combined.insert(it.result(), (texture, it.ids(1))),
-            Op::Load => combined.insert(it.result(), (texture, indices)),
+        match inst.op() {
+            Op::AccessChain => combined.insert(inst.result(), (texture, inst.ids(1))),
+            Op::Load => combined.insert(inst.result(), (texture, indices)),
             Op::Image => return Ok(Edit::Value(e.load(texture, &indices))),
             _ => {
                 let Some(&sampler) = samplers.get(&texture) else { return Ok(Edit::Keep) };
                 let is_array = matches!(e.ty(e.pointee(e.type_of(sampler))), Type::Array(..));
                 let image = e.load(texture, &indices);
                 let sampler = e.load(sampler, if is_array { &indices } else { &[] });
-                it.set_id(0, e.sampled_image(image, sampler));
+                inst.set_id(0, e.sampled_image(image, sampler));
                 return Ok(Edit::Keep);
             }
         };
@@ -55,7 +55,8 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
 
 /// Declares and binds the sampler of each texture that can have one.
 fn add_samplers(e: &mut Editor, textures: &[Variable]) -> HashMap<Word, Word> {
-    let mut taken: HashSet<_> = e.variables().iter().filter_map(|it| e.slot(it.id)).collect();
+    let mut taken: HashSet<_> =
+        e.variables().iter().filter_map(|variable| e.slot(variable.id)).collect();
     let mut samplers = HashMap::new();
     // Textures that share a binding are views of one resource, with one sampler.
     let mut placed = HashMap::new();

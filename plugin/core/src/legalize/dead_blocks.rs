@@ -38,7 +38,7 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     })
 }
 
-/// For each block, whether branches lead to it from the start of the function.
+/// Tells for each block whether branches lead to it from the start of the function.
 fn reached(blocks: &[Block], structure: &Structure) -> Vec<bool> {
     let mut is_reached = vec![false; blocks.len()];
     let mut pending: Vec<_> = blocks.first().map(Ending::id).into_iter().collect();

@@ -29,35 +29,41 @@ const MODES: &[ExecutionMode] = {
 };
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    let declared = e.module.capabilities.iter().flat_map(|it| &it.operands);
+    let declared = e.module.capabilities.iter().flat_map(|inst| &inst.operands);
     let (readable, unreadable): (HashSet<_>, HashSet<_>) = declared
-        .filter_map(|it| if let Operand::Capability(it) = it { Some(*it) } else { None })
+        .filter_map(|operand| match operand {
+            Operand::Capability(capability) => Some(*capability),
+            _ => None,
+        })
         .partition(|capability| SUPPORTED_CAPABILITIES.contains(capability));
     check_modes(e)?;
     if !unreadable.is_empty() {
-        let check = |e: &Editor, it: &Instruction| {
+        let check = |e: &Editor, inst: &Instruction| {
             let mut choices =
-                it.operands.iter().map(Operand::required_capabilities).collect::<Vec<_>>();
-            choices.extend([it.class.capabilities.to_vec(), Vec::from_iter(implied(e, it))]);
+                inst.operands.iter().map(Operand::required_capabilities).collect::<Vec<_>>();
+            choices.extend([
+                inst.class.capabilities.to_vec(),
+                implied(e, inst).into_iter().collect::<Vec<_>>(),
+            ]);
             choices.retain(|any| !any.iter().any(|capability| readable.contains(capability)));
-            let Some(needed) = choices.iter().flatten().find(|&it| unreadable.contains(it)) else {
+            let Some(needed) = choices.iter().flatten().find(|&choice| unreadable.contains(choice))
+            else {
                 return Ok(());
             };
             let message = format!(
                 "naga, which reads SPIR-V for wgpu, cannot read the capability {needed:?}, which Op{} needs here",
-                it.class.opname
+                inst.class.opname
             );
             Err(e.refuse(Code::NagaLacks, message))
         };
-        e.rewrite(|e, it| check(e, it).map(|()| Edit::Keep))?;
+        e.rewrite(|e, inst| check(e, inst).map(|()| Edit::Keep))?;
         let mut globals = e.module.types_global_values.iter().chain(e.annotations());
         globals.try_for_each(|global| check(e, global))?;
     }
 
-    let is_dropped =
-        |it: &Operand| matches!(it, Operand::Capability(it) if unreadable.contains(it));
-    e.module.capabilities.retain(|it| !it.operands.iter().any(is_dropped));
-    e.module.extensions.retain(|it| SUPPORTED_EXTENSIONS.contains(&it.text(0)));
+    let is_dropped = |operand: &Operand| matches!(operand, Operand::Capability(needed) if unreadable.contains(needed));
+    e.module.capabilities.retain(|inst| !inst.operands.iter().any(is_dropped));
+    e.module.extensions.retain(|inst| SUPPORTED_EXTENSIONS.contains(&inst.text(0)));
     if let Some(model) = &mut e.module.memory_model {
         model.set(0, AddressingModel::Logical);
     }
@@ -66,7 +72,7 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
 }
 
 /// A capability that an instruction needs, though the grammar does not say so.
-fn implied(e: &Editor, it: &Instruction) -> Option<Capability> {
+fn implied(e: &Editor, inst: &Instruction) -> Option<Capability> {
     fn has_halves(e: &Editor, ty: u32) -> bool {
         match e.ty(e.element(ty)) {
             Type::Struct(members) => members.into_iter().any(|member| has_halves(e, member)),
@@ -74,18 +80,25 @@ fn implied(e: &Editor, it: &Instruction) -> Option<Capability> {
             _ => e.width(e.element(ty)) == 16,
         }
     }
-    let is_device = |it: &Operand| matches!(it, Operand::IdScope(id) if e.bits(*id) == Some(1));
-    match e.variable(it.result()) {
-        Some(it) if it.class == StorageClass::PushConstant && has_halves(e, it.holds) => {
+    let is_device =
+        |operand: &Operand| matches!(operand, Operand::IdScope(id) if e.bits(*id) == Some(1));
+    match e.variable(inst.result()) {
+        Some(variable)
+            if variable.class == StorageClass::PushConstant && has_halves(e, variable.holds) =>
+        {
             Some(Capability::StoragePushConstant16)
         }
-        _ => it.operands.iter().any(is_device).then_some(Capability::VulkanMemoryModelDeviceScope),
+        _ => {
+            inst.operands.iter().any(is_device).then_some(Capability::VulkanMemoryModelDeviceScope)
+        }
     }
 }
 
 fn check_modes(e: &mut Editor) -> Outcome {
-    let reads_position =
-        e.variables().iter().any(|it| e.built_in(it.id, None) == Some(BuiltIn::FragCoord));
+    let reads_position = e
+        .variables()
+        .iter()
+        .any(|variable| e.built_in(variable.id, None) == Some(BuiltIn::FragCoord));
     let mut lacking = None;
     for declaration in &mut e.module.execution_modes {
         match declaration.operands.get(1) {
@@ -109,10 +122,10 @@ fn check_modes(e: &mut Editor) -> Outcome {
 fn declare_what_was_implied(e: &mut Editor) {
     e.require(Capability::Shader);
     let barycentric = Capability::FragmentBarycentricKHR.into();
-    if e.module.capabilities.iter().any(|it| it.operands.contains(&barycentric)) {
+    if e.module.capabilities.iter().any(|inst| inst.operands.contains(&barycentric)) {
         e.require_extension("SPV_KHR_fragment_shader_barycentric");
     }
-    if e.instructions().any(|it| it.class.opname.starts_with("GroupNonUniform")) {
+    if e.instructions().any(|inst| inst.class.opname.starts_with("GroupNonUniform")) {
         e.require(Capability::GroupNonUniform);
     }
     for global in e.module.types_global_values.clone() {

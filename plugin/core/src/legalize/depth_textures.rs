@@ -14,19 +14,19 @@ use super::{
 use crate::{Code, spirv::Operands};
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    if !e.instructions().any(|it| compares(it.op())) {
+    if !e.instructions().any(|inst| compares(inst.op())) {
         return Ok(());
     }
     merge_twins(e)?;
     let sources = e.sources();
     let (mut compared, mut samplers) = (BTreeSet::new(), HashMap::new());
-    e.rewrite(|e, it| {
-        let source = sources.get(&it.id(0)).filter(|_| samples(it.op()));
-        let Some((texture, sampler)) = source.and_then(|it| Some((it.variable, e.variable(it.sampler?)?)))
+    e.rewrite(|e, inst| {
+        let source = sources.get(&inst.id(0)).filter(|_| samples(inst.op()));
+        let Some((texture, sampler)) = source.and_then(|source| Some((source.variable, e.variable(source.sampler?)?)))
         else {
             return Ok(Edit::Keep);
         };
-        let (compares, name) = (compares(it.op()), e.variable_name(sampler));
+        let (compares, name) = (compares(inst.op()), e.variable_name(sampler));
         if *samplers.entry(sampler.id).or_insert(compares) != compares {
             let message = format!("`{name}` both compares and samples; wgpu has no such sampler");
             return Err(e.refuse(Code::WgpuLacks, message).with_help("declare a sampler for each use"));
@@ -61,7 +61,8 @@ fn merge_twins(e: &mut Editor) -> Outcome {
     };
     let (depths, others): (Vec<_>, Vec<_>) =
         e.variables().into_iter().filter_map(describe).partition(|(_, _, image)| image.depth);
-    let depths: HashMap<_, _> = depths.iter().map(|(id, key, image)| (key, (*id, *image))).collect();
+    let depths: HashMap<_, _> =
+        depths.iter().map(|(id, key, image)| (key, (*id, *image))).collect();
     let twins: HashMap<_, _> = (others.iter())
         .filter_map(|(id, key, image)| {
             let &(twin, of_twin) = depths.get(key)?;

@@ -28,11 +28,16 @@ type Instance = (Word, Vec<Option<Origin>>);
 pub(super) fn run(e: &mut Editor) -> Outcome {
     let originals = take(&mut e.module.functions);
     let mut stores = HashMap::new();
-    for it in originals.iter().flat_map(Function::all_inst_iter).filter(|it| it.op() == Op::Store) {
-        *stores.entry(it.id(0)).or_insert(0) += 1;
+    for inst in
+        originals.iter().flat_map(Function::all_inst_iter).filter(|inst| inst.op() == Op::Store)
+    {
+        *stores.entry(inst.id(0)).or_insert(0) += 1;
     }
     let mut tracer = Tracer {
-        originals: originals.iter().filter_map(|it| Some((it.def_id()?, it))).collect(),
+        originals: originals
+            .iter()
+            .filter_map(|function| Some((function.def_id()?, function)))
+            .collect(),
         stores,
         statics: HashMap::new(),
         instances: HashMap::new(),
@@ -67,7 +72,7 @@ struct Scope {
     origins: HashMap<Word, Origin>,
     /// Local variables that hold a resource.
     holders: HashSet<Word>,
-    /// Those assigned more than once, whose contents are known only until the block ends.
+    /// The holders that are assigned more than once. Their contents are known until the block ends.
     reassigned: Vec<Word>,
 }
 
@@ -83,7 +88,8 @@ impl Tracer<'_> {
         if self.calling.len() >= NESTING {
             return Err(e.refuse(Code::Limit, format!("calls nest over {NESTING} deep")));
         }
-        let Some(mut function) = self.originals.get(original).map(|&it| it.clone()) else {
+        let Some(mut function) = self.originals.get(original).map(|&function| function.clone())
+        else {
             let message = format!("the SPIR-V is malformed: %{original} is not a function");
             return Err(e.refuse(Code::Spirv, message));
         };
@@ -118,16 +124,16 @@ impl Tracer<'_> {
     /// Gives a copy of a function ids of its own.
     fn renumber(&mut self, e: &mut Editor, function: &mut Function) {
         let mut new_ids = HashMap::new();
-        for it in function.all_inst_iter_mut() {
+        for inst in function.all_inst_iter_mut() {
             // A statement takes an id too, so that it counts towards the limit on growth.
-            let (new, ty) = (e.new_id(), it.ty());
-            let Some(id) = &mut it.result_id else { continue };
+            let (new, ty) = (e.new_id(), inst.ty());
+            let Some(id) = &mut inst.result_id else { continue };
             e.set_type_of(new, ty);
             e.copy_name(*id, new);
             self.stores.extend(self.stores.get(id).map(|&count| (new, count)));
             new_ids.insert(std::mem::replace(id, new), new);
         }
-        let operands = function.all_inst_iter_mut().flat_map(|it| &mut it.operands);
+        let operands = function.all_inst_iter_mut().flat_map(|inst| &mut inst.operands);
         for id in operands.filter_map(Operand::id_ref_any_mut) {
             *id = new_ids.get(id).copied().unwrap_or(*id);
         }
@@ -140,17 +146,21 @@ impl Tracer<'_> {
         if is_holder(e, scope, id) {
             return Err(chosen_at_run_time(e));
         }
-        Ok(e.variable(id).filter(|it| is_traced_class(it.class)).map(|_| vec![vec![id]]))
+        Ok(e.variable(id)
+            .filter(|variable| is_traced_class(variable.class))
+            .map(|_| vec![vec![id]]))
     }
 
-    fn trace(&mut self, e: &mut Editor, scope: &mut Scope, mut it: Instruction) -> Outcome {
-        match it.op() {
-            Op::Variable if is_resource(e, e.pointee(it.ty())) => {
-                scope.holders.insert(it.result());
+    fn trace(&mut self, e: &mut Editor, scope: &mut Scope, mut inst: Instruction) -> Outcome {
+        match inst.op() {
+            Op::Variable if is_resource(e, e.pointee(inst.ty())) => {
+                scope.holders.insert(inst.result());
                 return Ok(());
             }
-            Op::Store if is_resource(e, e.type_of(it.id(1))) => return self.assign(e, scope, &it),
-            Op::Load if !is_resource(e, it.ty()) => {}
+            Op::Store if is_resource(e, e.type_of(inst.id(1))) => {
+                return self.assign(e, scope, &inst);
+            }
+            Op::Load if !is_resource(e, inst.ty()) => {}
             Op::Load
             | Op::CopyObject
             | Op::AccessChain
@@ -158,37 +168,37 @@ impl Tracer<'_> {
             | Op::CompositeExtract
             | Op::Image
             | Op::SampledImage => {
-                if let Some(origin) = self.derive(e, scope, &it)? {
-                    scope.origins.insert(it.result(), origin);
+                if let Some(origin) = self.derive(e, scope, &inst)? {
+                    scope.origins.insert(inst.result(), origin);
                     return Ok(());
                 }
             }
-            Op::Phi | Op::Select | Op::FunctionCall if is_resource(e, it.ty()) => {
+            Op::Phi | Op::Select | Op::FunctionCall if is_resource(e, inst.ty()) => {
                 return Err(chosen_at_run_time(e));
             }
-            Op::FunctionCall => return self.call(e, scope, it),
+            Op::FunctionCall => return self.call(e, scope, inst),
             _ => {}
         }
-        for id in it.operands.iter_mut().filter_map(Operand::id_ref_any_mut) {
+        for id in inst.operands.iter_mut().filter_map(Operand::id_ref_any_mut) {
             if let Some(origin) = self.origin(e, scope, *id)? {
                 *id = materialize(e, &origin, e.type_of(*id));
             }
         }
-        e.code.push(it);
+        e.code.push(inst);
         Ok(())
     }
 
     /// The origin of an instruction's result, if its first operand has one.
-    fn derive(&self, e: &mut Editor, scope: &Scope, it: &Instruction) -> Outcome<Option<Origin>> {
-        let Some(mut origin) = self.origin(e, scope, it.id(0))? else { return Ok(None) };
-        match it.op() {
-            Op::AccessChain | Op::InBoundsAccessChain => origin[0].extend(it.ids(1)),
+    fn derive(&self, e: &mut Editor, scope: &Scope, inst: &Instruction) -> Outcome<Option<Origin>> {
+        let Some(mut origin) = self.origin(e, scope, inst.id(0))? else { return Ok(None) };
+        match inst.op() {
+            Op::AccessChain | Op::InBoundsAccessChain => origin[0].extend(inst.ids(1)),
             Op::CompositeExtract => {
-                origin[0].extend((1..it.operands.len()).map(|at| e.uint(it.literal(at))));
+                origin[0].extend((1..inst.operands.len()).map(|at| e.uint(inst.literal(at))));
             }
             Op::Image => origin.truncate(1),
             Op::SampledImage => {
-                let sampler = self.origin(e, scope, it.id(1))?;
+                let sampler = self.origin(e, scope, inst.id(1))?;
                 origin.truncate(1);
                 origin.push(sampler.ok_or_else(|| chosen_at_run_time(e))?.swap_remove(0));
             }
@@ -297,8 +307,9 @@ fn is_resource(e: &Editor, ty: Word) -> bool {
 }
 
 fn is_holder(e: &Editor, scope: &Scope, id: Word) -> bool {
-    let is_static =
-        |it: super::editor::Variable| it.class == StorageClass::Private && is_resource(e, it.holds);
+    let is_static = |variable: super::editor::Variable| {
+        variable.class == StorageClass::Private && is_resource(e, variable.holds)
+    };
     scope.holders.contains(&id) || e.variable(id).is_some_and(is_static)
 }
 

@@ -31,7 +31,7 @@ pub(super) type Outcome<T = ()> = Result<T, Diagnostic>;
 
 /// A module, with the tables that passes share.
 pub(super) struct Editor<'a> {
-    /// Its names and decorations are held here instead, until [`Editor::finish`].
+    /// The module's names and decorations are held here instead, until [`Editor::finish`].
     pub module: &'a mut Module,
     pub unit: &'a Unit,
     /// Instructions made since they were last put into a block.
@@ -71,7 +71,7 @@ impl<'a> Editor<'a> {
         };
         let glsl = [SourceLanguage::GLSL, SourceLanguage::ESSL].map(Operand::SourceLanguage);
         let mut languages = module.debug_string_source.iter().flat_map(|line| &line.operands);
-        let typed = module.all_inst_iter().filter_map(|it| it.result_id.zip(it.result_type));
+        let typed = module.all_inst_iter().filter_map(|inst| inst.result_id.zip(inst.result_type));
         let next_id = module.header.as_ref().map_or(1, |header| header.bound);
         let mut editor = Self {
             unit,
@@ -94,7 +94,8 @@ impl<'a> Editor<'a> {
 
     /// Puts back the names and decorations of all that still exists.
     pub fn finish(mut self) {
-        for id in self.module.all_inst_iter().filter_map(|it| it.result_id).collect::<Vec<_>>() {
+        for id in self.module.all_inst_iter().filter_map(|inst| inst.result_id).collect::<Vec<_>>()
+        {
             self.module.debug_names.extend(self.names.remove(&id).unwrap_or_default());
             self.module.annotations.extend(self.annotations.remove(&id).unwrap_or_default());
         }

@@ -6,23 +6,23 @@ use super::editor::{Edit, Editor, Outcome, Type};
 use crate::spirv::Operands;
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    e.rewrite(|e, it| {
-        if it.op() == Op::QuantizeToF16 {
-            return Ok(Edit::Value(quantize(e, it.id(0))));
+    e.rewrite(|e, inst| {
+        if inst.op() == Op::QuantizeToF16 {
+            return Ok(Edit::Value(quantize(e, inst.id(0))));
         }
-        let function = e.math_function(it);
+        let function = e.math_function(inst);
         let (first, second) = match function {
-            Some(Math::Modf | Math::ModfStruct) => modf(e, it.id(2)),
-            Some(Math::Frexp | Math::FrexpStruct) => frexp(e, it.id(2)),
+            Some(Math::Modf | Math::ModfStruct) => modf(e, inst.id(2)),
+            Some(Math::Frexp | Math::FrexpStruct) => frexp(e, inst.id(2)),
             _ => return Ok(Edit::Keep),
         };
         if let Some(Math::Modf | Math::Frexp) = function {
-            let second = cast(e, second, e.pointee(e.type_of(it.id(3))));
-            e.store(it.id(3), &[], second);
+            let second = cast(e, second, e.pointee(e.type_of(inst.id(3))));
+            e.store(inst.id(3), &[], second);
             return Ok(Edit::Value(first));
         }
-        let second = cast(e, second, e.part(it.ty(), 1));
-        Ok(Edit::Value(e.op(Op::CompositeConstruct, it.ty(), &[first, second])))
+        let second = cast(e, second, e.part(inst.ty(), 1));
+        Ok(Edit::Value(e.op(Op::CompositeConstruct, inst.ty(), &[first, second])))
     })
 }
 
@@ -57,7 +57,7 @@ fn frexp(e: &mut Editor, x: Word) -> (Word, Word) {
     }
     let (fraction_bits, exponent_mask): (u64, u64) =
         if width == 64 { (52, 0x7ff) } else { (23, 0xff) };
-    // The exponent field of the numbers from 0.5 up to 1.
+    // This is the exponent field of the numbers from 0.5 up to 1.
     let half = exponent_mask / 2 - 1;
     if width == 64 {
         e.require(Capability::Int64);

@@ -33,7 +33,7 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     // The other kinds carry HLSL semantics and type names, for reflection tools.
     e.retain_annotations(|annotation| {
         let is_dropped =
-            |it: &Operand| matches!(it, Operand::Decoration(it) if DROPPED.contains(it));
+            |operand: &Operand| matches!(operand, Operand::Decoration(kind) if DROPPED.contains(kind));
         matches!(annotation.op(), Op::Decorate | Op::MemberDecorate)
             && !annotation.operands.iter().any(is_dropped)
     });
@@ -62,13 +62,17 @@ pub(crate) fn dropped_precision(module: &Module, unit: &Unit) -> Option<Diagnost
 /// Writes the decorations of each decoration group onto its targets.
 fn expand_groups(e: &mut Editor) -> Outcome {
     let is_use = |op| matches!(op, Op::GroupDecorate | Op::GroupMemberDecorate);
-    for it in e.annotations().filter(|it| is_use(it.op())).cloned().collect::<Vec<_>>() {
-        let decorations: Vec<_> = e.decorations(it.id(0), None).map(<[_]>::to_vec).collect();
-        let of_members = it.op() == Op::GroupMemberDecorate;
-        for at in (1..it.operands.len()).step_by(1 + usize::from(of_members)) {
+    for inst in e.annotations().filter(|inst| is_use(inst.op())).cloned().collect::<Vec<_>>() {
+        let decorations: Vec<_> = e.decorations(inst.id(0), None).map(<[_]>::to_vec).collect();
+        let of_members = inst.op() == Op::GroupMemberDecorate;
+        for at in (1..inst.operands.len()).step_by(1 + usize::from(of_members)) {
             for decoration in &decorations {
                 e.count_growth()?;
-                e.decorate(it.id(at), of_members.then(|| it.literal(at + 1)), decoration.clone());
+                e.decorate(
+                    inst.id(at),
+                    of_members.then(|| inst.literal(at + 1)),
+                    decoration.clone(),
+                );
             }
         }
     }

@@ -19,13 +19,13 @@ const KEPT: Flag =
     Flag::BIAS.union(Flag::LOD).union(Flag::GRAD).union(Flag::CONST_OFFSET).union(Flag::SAMPLE);
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    // Floats that are known to be whole numbers.
+    // These floats are known to be whole numbers.
     let mut whole = HashSet::new();
-    e.rewrite(|e, it| {
-        if matches!(it.op(), Op::ConvertSToF | Op::ConvertUToF) {
-            whole.insert(it.result());
+    e.rewrite(|e, inst| {
+        if matches!(inst.op(), Op::ConvertSToF | Op::ConvertUToF) {
+            whole.insert(inst.result());
         }
-        let Some(mut access) = Access::of(e, it) else { return Ok(Edit::Keep) };
+        let Some(mut access) = Access::of(e, inst) else { return Ok(Edit::Keep) };
         for hint in HINTS.iter() {
             access.take(hint);
         }
@@ -49,17 +49,19 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
         let offsets = access.take(Flag::CONST_OFFSETS);
         check(e, &access, &whole)?;
 
-        if let Some(offsets) = offsets.and_then(|offsets| e.global(offsets)).map(|it| it.ids(0)) {
-            return gather_each(e, access, &offsets, it.ty()).map(Edit::Value);
+        if let Some(offsets) = offsets.and_then(|offsets| e.global(offsets)).map(|list| list.ids(0))
+        {
+            return gather_each(e, access, &offsets, inst.ty()).map(Edit::Value);
         }
-        if access.op == Op::ImageRead && e.lanes(it.ty()) < 4 {
+        if access.op == Op::ImageRead && e.lanes(inst.ty()) < 4 {
             // naga always reads four channels.
-            let texel = e.vector(e.scalar(it.ty()), 4);
+            let texel = e.vector(e.scalar(inst.ty()), 4);
             let texel = access.emit(e, texel);
-            let lanes: Vec<_> = (0..e.lanes(it.ty())).map(|lane| e.extract(texel, lane)).collect();
+            let lanes: Vec<_> =
+                (0..e.lanes(inst.ty())).map(|lane| e.extract(texel, lane)).collect();
             return Ok(Edit::Value(e.gather(&lanes)));
         }
-        it.operands = access.to_operands();
+        inst.operands = access.to_operands();
         Ok(Edit::Keep)
     })
 }
@@ -105,7 +107,8 @@ fn check(e: &Editor, access: &Access, whole: &HashSet<Word>) -> Outcome {
     };
     let is_whole = |level: &Word| {
         let constant = e.bits(*level).filter(|_| e.ty(e.type_of(*level)) == Type::FLOAT);
-        whole.contains(level) || constant.is_some_and(|it| f32::from_bits(it as u32).fract() == 0.0)
+        whole.contains(level)
+            || constant.is_some_and(|bits| f32::from_bits(bits as u32).fract() == 0.0)
     };
     let (flags, is_gather) =
         (access.flags(), matches!(access.op, Op::ImageGather | Op::ImageDrefGather));

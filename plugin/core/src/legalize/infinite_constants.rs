@@ -11,7 +11,7 @@ use crate::spirv::Operands;
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     let mut infinite = HashSet::new();
-    // The private variables that start with such a value.
+    // These are the private variables that start with such a value.
     let mut initialized = Vec::new();
     for global in &e.module.types_global_values {
         let is_infinite = match (global.op(), e.ty(global.ty()), e.bits(global.result())) {
@@ -46,18 +46,19 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
             let value = maker.value(e, constant);
             e.store(variable, &[], value);
         }
-        for it in function.all_inst_iter_mut() {
-            for id in it.operands.iter_mut().filter_map(Operand::id_ref_any_mut) {
+        for inst in function.all_inst_iter_mut() {
+            for id in inst.operands.iter_mut().filter_map(Operand::id_ref_any_mut) {
                 *id = maker.value(e, *id);
             }
-            if it.op() == Op::Variable && it.id(1) != 0 && e.global(it.id(1)).is_none() {
-                e.store(it.result(), &[], it.id(1));
-                it.operands.truncate(1);
+            if inst.op() == Op::Variable && inst.id(1) != 0 && e.global(inst.id(1)).is_none() {
+                e.store(inst.result(), &[], inst.id(1));
+                inst.operands.truncate(1);
             }
         }
         // The start of the function reaches every use, those in an `OpPhi` too.
         if let Some(code) = function.blocks.first_mut().map(|block| &mut block.instructions) {
-            let start = code.iter().rposition(|it| it.op() == Op::Variable).map_or(0, |at| at + 1);
+            let start =
+                code.iter().rposition(|inst| inst.op() == Op::Variable).map_or(0, |at| at + 1);
             code.splice(start..start, e.code.drain(..));
         }
         e.check_growth()
@@ -88,7 +89,7 @@ impl Maker<'_> {
             let bits = e.constant(integer, bits);
             e.bitcast(bits, ty)
         } else {
-            let parts = e.global(id).map(|it| it.ids(0)).unwrap_or_default();
+            let parts = e.global(id).map(|constant| constant.ids(0)).unwrap_or_default();
             let parts: Vec<_> = parts.into_iter().map(|part| self.value(e, part)).collect();
             e.op(Op::CompositeConstruct, ty, &parts)
         };

@@ -15,9 +15,11 @@ use crate::{Code, spirv::Operands};
 const NEAR_TEXEL: u32 = 3;
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    e.rewrite(|e, it| {
-        let access = Access::of(e, it).filter(|it| samples(it.op) && it.op != Op::ImageGather);
-        let Some(mut access) = access.filter(|it| matches!(e.ty(it.image.texel), Type::Int { .. }))
+    e.rewrite(|e, inst| {
+        let access =
+            Access::of(e, inst).filter(|access| samples(access.op) && access.op != Op::ImageGather);
+        let Some(mut access) =
+            access.filter(|access| matches!(e.ty(access.image.texel), Type::Int { .. }))
         else {
             return Ok(Edit::Keep);
         };
@@ -50,9 +52,9 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
         }
         let corner = e.gather(&coordinates);
         access.op = Op::ImageGather;
-        let texel = e.compose(it.ty(), 4, |e, channel| {
+        let texel = e.compose(inst.ty(), 4, |e, channel| {
             access.arguments = vec![sampled, corner, e.uint(channel)];
-            let four = access.emit(e, it.ty());
+            let four = access.emit(e, inst.ty());
             Ok(e.extract(four, NEAR_TEXEL))
         });
         texel.map(Edit::Value)

@@ -7,22 +7,22 @@ use super::editor::{Edit, Editor, Outcome, Type};
 use crate::spirv::Operands;
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    e.rewrite(|e, it| {
-        let is_inverse = e.math_function(it) == Some(Math::MatrixInverse);
-        if it.op() != Op::OuterProduct && !is_inverse {
+    e.rewrite(|e, inst| {
+        let is_inverse = e.math_function(inst) == Some(Math::MatrixInverse);
+        if inst.op() != Op::OuterProduct && !is_inverse {
             return Ok(Edit::Keep);
         }
-        let Type::Matrix(column, size @ 2..=4) = e.ty(it.ty()) else { return Ok(Edit::Keep) };
+        let Type::Matrix(column, size @ 2..=4) = e.ty(inst.ty()) else { return Ok(Edit::Keep) };
         if !is_inverse {
-            let product = e.compose(it.ty(), size, |e, index| {
-                let factor = e.extract(it.id(1), index);
-                Ok(e.op(Op::VectorTimesScalar, column, &[it.id(0), factor]))
+            let product = e.compose(inst.ty(), size, |e, index| {
+                let factor = e.extract(inst.id(1), index);
+                Ok(e.op(Op::VectorTimesScalar, column, &[inst.id(0), factor]))
             });
             return product.map(Edit::Value);
         }
-        let mut minors = Minors::of(e, it.id(2), size);
+        let mut minors = Minors::of(e, inst.id(2), size);
         let all = (1 << size) - 1;
-        let adjugate = e.compose(it.ty(), size, |e, c| {
+        let adjugate = e.compose(inst.ty(), size, |e, c| {
             e.compose(column, size, |e, r| {
                 let minor = minors.determinant(e, all & !(1 << r), all & !(1 << c));
                 Ok(if (r + c) % 2 == 0 {

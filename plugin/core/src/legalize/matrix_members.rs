@@ -13,7 +13,7 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     if !e.module.types_global_values.iter().any(|global| columns(e, global.result()).is_some()) {
         return Ok(());
     }
-    // Each pointer into a variable or a parameter, as that and the indices from there.
+    // This maps each pointer to the variable or parameter that it is in, and the indices from there.
     let mut paths = HashMap::<Word, Vec<Word>>::new();
     e.rewrite(|e, instruction| {
         let path = paths.get(&instruction.id(0)).cloned();

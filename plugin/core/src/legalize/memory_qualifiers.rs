@@ -57,8 +57,8 @@ pub(super) fn make_uniform(e: &mut Editor, bindings: &[ResourceBinding]) -> Outc
 /// Before SPIR-V 1.3, a storage buffer was a `Uniform` whose type is a `BufferBlock`.
 fn modernize_buffer_blocks(e: &mut Editor) -> Outcome {
     let mut buffers = e.variables();
-    buffers.retain(|it| {
-        let block = e.element(it.holds);
+    buffers.retain(|buffer| {
+        let block = e.element(buffer.holds);
         matches!(e.ty(block), Type::Struct(_)) && e.has(block, None, Decoration::BufferBlock)
     });
     if buffers.is_empty() {

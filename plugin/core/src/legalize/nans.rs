@@ -19,27 +19,27 @@ const OPPOSITES: &[(Op, &[Op])] = &[
 ];
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    e.rewrite(|e, it| {
-        if let Some((_, opposites)) = OPPOSITES.iter().find(|(op, _)| *op == it.op()) {
+    e.rewrite(|e, inst| {
+        if let Some((_, opposites)) = OPPOSITES.iter().find(|(op, _)| *op == inst.op()) {
             let tests: Vec<_> =
-                opposites.iter().map(|&op| e.compare(op, it.id(0), it.id(1))).collect();
+                opposites.iter().map(|&op| e.compare(op, inst.id(0), inst.id(1))).collect();
             let any = tests.into_iter().reduce(|a, b| e.binary(Op::LogicalOr, a, b)).unwrap_or(0);
-            return Ok(Edit::Value(e.op(Op::LogicalNot, it.ty(), &[any])));
+            return Ok(Edit::Value(e.op(Op::LogicalNot, inst.ty(), &[any])));
         }
-        Ok(Edit::Value(match (it.op(), e.math_function(it)) {
-            (Op::IsNan | Op::IsInf, _) if e.width(e.type_of(it.id(0))) == 32 => {
-                let uint = e.shaped(it.ty(), Type::UINT);
-                let bits = e.bitcast(it.id(0), uint);
+        Ok(Edit::Value(match (inst.op(), e.math_function(inst)) {
+            (Op::IsNan | Op::IsInf, _) if e.width(e.type_of(inst.id(0))) == 32 => {
+                let uint = e.shaped(inst.ty(), Type::UINT);
+                let bits = e.bitcast(inst.id(0), uint);
                 let magnitude = e.with_constant(Op::BitwiseAnd, bits, 0x7fff_ffff);
                 let infinity = e.constant(uint, f32::INFINITY.to_bits().into());
-                let op = if it.op() == Op::IsNan { Op::UGreaterThan } else { Op::IEqual };
+                let op = if inst.op() == Op::IsNan { Op::UGreaterThan } else { Op::IEqual };
                 e.compare(op, magnitude, infinity)
             }
-            (_, Some(Math::NMin)) => of_numbers(e, Math::FMin, it.id(2), it.id(3)),
-            (_, Some(Math::NMax)) => of_numbers(e, Math::FMax, it.id(2), it.id(3)),
+            (_, Some(Math::NMin)) => of_numbers(e, Math::FMin, inst.id(2), inst.id(3)),
+            (_, Some(Math::NMax)) => of_numbers(e, Math::FMax, inst.id(2), inst.id(3)),
             (_, Some(Math::NClamp)) => {
-                let raised = of_numbers(e, Math::FMax, it.id(2), it.id(3));
-                of_numbers(e, Math::FMin, raised, it.id(4))
+                let raised = of_numbers(e, Math::FMax, inst.id(2), inst.id(3));
+                of_numbers(e, Math::FMin, raised, inst.id(4))
             }
             _ => return Ok(Edit::Keep),
         }))

@@ -10,45 +10,45 @@ use crate::spirv::Operands;
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     // Demotion does not end its block, as `OpKill` must, so it becomes a call.
-    let demotes = e.instructions().any(|it| it.op() == Op::DemoteToHelperInvocation);
+    let demotes = e.instructions().any(|inst| inst.op() == Op::DemoteToHelperInvocation);
     let discard = if demotes { e.add_procedure(Op::Kill) } else { 0 };
-    e.rewrite(|e, it| {
-        match it.op() {
-            Op::TerminateInvocation => *it = Instruction::new(Op::Kill, None, None, vec![]),
+    e.rewrite(|e, inst| {
+        match inst.op() {
+            Op::TerminateInvocation => *inst = Instruction::new(Op::Kill, None, None, vec![]),
             Op::DemoteToHelperInvocation => {
                 e.call_procedure(discard);
                 return Ok(Edit::Remove);
             }
-            Op::CopyLogical => return Ok(Edit::Value(copy(e, it.id(0), it.ty())?)),
+            Op::CopyLogical => return Ok(Edit::Value(copy(e, inst.id(0), inst.ty())?)),
             Op::Select
-                if !matches!(e.ty(it.ty()), Type::Vector(..))
-                    && e.part_count(it.ty()).is_some() =>
+                if !matches!(e.ty(inst.ty()), Type::Vector(..))
+                    && e.part_count(inst.ty()).is_some() =>
             {
-                return Ok(Edit::Value(select(e, it.id(0), it.id(1), it.id(2))?));
+                return Ok(Edit::Value(select(e, inst.id(0), inst.id(1), inst.id(2))?));
             }
-            Op::Select if e.lanes(e.type_of(it.id(0))) < e.lanes(it.ty()) => {
-                it.set_id(0, e.gather(&vec![it.id(0); e.lanes(it.ty()) as usize]));
+            Op::Select if e.lanes(e.type_of(inst.id(0))) < e.lanes(inst.ty()) => {
+                inst.set_id(0, e.gather(&vec![inst.id(0); e.lanes(inst.ty()) as usize]));
             }
-            Op::ExpectKHR => return Ok(Edit::Value(it.id(0))),
+            Op::ExpectKHR => return Ok(Edit::Value(inst.id(0))),
             Op::AssumeTrueKHR | Op::Nop => return Ok(Edit::Remove),
             Op::CopyMemory => {
-                let value = e.load(it.id(1), &[]);
-                e.store(it.id(0), &[], value);
+                let value = e.load(inst.id(1), &[]);
+                e.store(inst.id(0), &[], value);
                 return Ok(Edit::Remove);
             }
-            Op::Load => drop_hints(it, 1),
-            Op::Store => drop_hints(it, 2),
+            Op::Load => drop_hints(inst, 1),
+            Op::Store => drop_hints(inst, 2),
             _ => {}
         }
         Ok(Edit::Keep)
     })
 }
 
-fn drop_hints(it: &mut Instruction, position: usize) {
-    if let Some(Operand::MemoryAccess(access)) = it.operands.get(position)
+fn drop_hints(inst: &mut Instruction, position: usize) {
+    if let Some(Operand::MemoryAccess(access)) = inst.operands.get(position)
         && (MemoryAccess::ALIGNED | MemoryAccess::NONTEMPORAL).contains(*access)
     {
-        it.operands.truncate(position);
+        inst.operands.truncate(position);
     }
 }
 

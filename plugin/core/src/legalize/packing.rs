@@ -8,13 +8,13 @@ use crate::spirv::Operands;
 const UINT64: Type = Type::Int { bits: 64, signed: false };
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    e.rewrite(|e, it| {
-        let value = match (it.op(), e.math_function(it)) {
-            (Op::Bitcast, _) => it.id(0),
-            (_, Some(Math::PackDouble2x32 | Math::UnpackDouble2x32)) => it.id(2),
+    e.rewrite(|e, inst| {
+        let value = match (inst.op(), e.math_function(inst)) {
+            (Op::Bitcast, _) => inst.id(0),
+            (_, Some(Math::PackDouble2x32 | Math::UnpackDouble2x32)) => inst.id(2),
             _ => return Ok(Edit::Keep),
         };
-        let widths = (e.width(e.type_of(value)), e.width(it.ty()));
+        let widths = (e.width(e.type_of(value)), e.width(inst.ty()));
         let lanes: Vec<Word> = match widths {
             (16, 32) | (32, 64) => {
                 e.components(value).as_chunks().0.iter().map(|&pair| join(e, pair)).collect()
@@ -25,7 +25,7 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
             _ => return Ok(Edit::Keep),
         };
         let lanes = e.gather(&lanes);
-        Ok(Edit::Value(e.bitcast(lanes, it.ty())))
+        Ok(Edit::Value(e.bitcast(lanes, inst.ty())))
     })
 }
 

@@ -47,22 +47,22 @@ pub(super) fn samples(op: Op) -> bool {
 }
 
 impl Access {
-    pub fn of(e: &Editor, it: &Instruction) -> Option<Self> {
-        let op = it.op();
+    pub fn of(e: &Editor, inst: &Instruction) -> Option<Self> {
+        let op = inst.op();
         if !samples(op) && !matches!(op, Op::ImageFetch | Op::ImageRead | Op::ImageWrite) {
             return None;
         }
         let count = 2 + usize::from(compares(op) || matches!(op, Op::ImageGather | Op::ImageWrite));
         let mut operands = BTreeMap::new();
-        if let Some(Operand::ImageOperands(flags)) = it.operands.get(count) {
-            let mut ids = it.ids(count + 1).into_iter();
+        if let Some(Operand::ImageOperands(flags)) = inst.operands.get(count) {
+            let mut ids = inst.ids(count + 1).into_iter();
             for flag in flags.iter() {
                 let wanted = Operand::ImageOperands(flag).additional_operands().len();
                 operands.insert(flag.bits(), ids.by_ref().take(wanted).collect());
             }
         }
-        let arguments = (0..count).map(|position| it.id(position)).collect();
-        Some(Self { op, image: e.image(e.type_of(it.id(0)))?, arguments, operands })
+        let arguments = (0..count).map(|position| inst.id(position)).collect();
+        Some(Self { op, image: e.image(e.type_of(inst.id(0)))?, arguments, operands })
     }
 
     pub fn flags(&self) -> ImageOperands {
@@ -96,8 +96,8 @@ impl Access {
 /// Whether this is a constant that is 0 in every component.
 pub(super) fn is_zero(e: &Editor, id: Word) -> bool {
     match e.global(id) {
-        Some(it) if it.op() == Op::ConstantComposite => {
-            it.ids(0).iter().all(|&it| e.bits(it) == Some(0))
+        Some(inst) if inst.op() == Op::ConstantComposite => {
+            inst.ids(0).iter().all(|&part| e.bits(part) == Some(0))
         }
         _ => e.bits(id) == Some(0),
     }

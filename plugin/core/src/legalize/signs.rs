@@ -12,9 +12,9 @@ use super::editor::{Edit, Editor, Outcome, Type};
 use crate::spirv::Operands;
 
 /// Whether an instruction is signed, and the positions of the operands that this applies to.
-fn rule(e: &Editor, it: &Instruction) -> Option<(bool, &'static [usize])> {
-    let as_result = || is_signed(e, it.ty());
-    Some(match it.op() {
+fn rule(e: &Editor, inst: &Instruction) -> Option<(bool, &'static [usize])> {
+    let as_result = || is_signed(e, inst.ty());
+    Some(match inst.op() {
         Op::SDiv | Op::SRem | Op::SMod => (true, &[0, 1]),
         Op::UDiv | Op::UMod => (false, &[0, 1]),
         Op::SNegate | Op::ShiftRightArithmetic | Op::BitFieldSExtract => (true, &[0]),
@@ -37,7 +37,7 @@ fn rule(e: &Editor, it: &Instruction) -> Option<(bool, &'static [usize])> {
         | Op::GroupNonUniformShuffleXor
         | Op::GroupNonUniformShuffleUp
         | Op::GroupNonUniformShuffleDown => (false, &[1, 2]),
-        Op::ExtInst => match e.math_function(it)? {
+        Op::ExtInst => match e.math_function(inst)? {
             Math::SAbs | Math::SSign | Math::SMin | Math::SMax | Math::SClamp => (true, &[2, 3, 4]),
             Math::FindSMsb | Math::Ldexp => (true, &[2, 3]),
             Math::UMin | Math::UMax | Math::UClamp | Math::FindUMsb => (false, &[2, 3, 4]),
@@ -53,26 +53,26 @@ fn rule(e: &Editor, it: &Instruction) -> Option<(bool, &'static [usize])> {
 }
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    e.rewrite(|e, it| {
-        let Some((signed, positions)) = rule(e, it) else { return Ok(Edit::Keep) };
+    e.rewrite(|e, inst| {
+        let Some((signed, positions)) = rule(e, inst) else { return Ok(Edit::Keep) };
         for &position in
-            positions.iter().filter(|&&position| it.id(position) != 0).collect::<Vec<_>>()
+            positions.iter().filter(|&&position| inst.id(position) != 0).collect::<Vec<_>>()
         {
-            let ty = with_sign(e, e.type_of(it.id(position)), signed);
-            it.set_id(position, e.bitcast(it.id(position), ty));
+            let ty = with_sign(e, e.type_of(inst.id(position)), signed);
+            inst.set_id(position, e.bitcast(inst.id(position), ty));
         }
         let shifts = [Op::ShiftLeftLogical, Op::ShiftRightLogical, Op::ShiftRightArithmetic];
-        if shifts.contains(&it.op()) && e.width(e.type_of(it.id(1))) == 64 {
-            let narrow = e.shaped(it.ty(), Type::UINT);
-            it.set_id(1, e.op(Op::UConvert, narrow, &[it.id(1)]));
+        if shifts.contains(&inst.op()) && e.width(e.type_of(inst.id(1))) == 64 {
+            let narrow = e.shaped(inst.ty(), Type::UINT);
+            inst.set_id(1, e.op(Op::UConvert, narrow, &[inst.id(1)]));
         }
-        let ty = with_sign(e, it.ty(), signed);
-        let value = match it.op() {
-            Op::SMod => modulo(e, it.id(0), it.id(1)),
-            _ if ty == it.ty() => return Ok(Edit::Keep),
-            op => e.emit(op, ty, it.operands.clone()),
+        let ty = with_sign(e, inst.ty(), signed);
+        let value = match inst.op() {
+            Op::SMod => modulo(e, inst.id(0), inst.id(1)),
+            _ if ty == inst.ty() => return Ok(Edit::Keep),
+            op => e.emit(op, ty, inst.operands.clone()),
         };
-        Ok(Edit::Value(e.bitcast(value, it.ty())))
+        Ok(Edit::Value(e.bitcast(value, inst.ty())))
     })
 }
 

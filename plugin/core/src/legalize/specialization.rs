@@ -23,35 +23,35 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     outcome.and(set_workgroup_sizes(e))
 }
 
-fn freeze(e: &mut Editor, it: &mut Instruction) -> Outcome {
-    let plain = |op| Instruction::new(op, it.result_type, it.result_id, it.operands.clone());
-    let value = match it.op() {
+fn freeze(e: &mut Editor, inst: &mut Instruction) -> Outcome {
+    let plain = |op| Instruction::new(op, inst.result_type, inst.result_id, inst.operands.clone());
+    let value = match inst.op() {
         Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => {
-            *it = plain(match it.op() {
+            *inst = plain(match inst.op() {
                 Op::SpecConstant => Op::Constant,
                 Op::SpecConstantTrue => Op::ConstantTrue,
                 _ => Op::ConstantFalse,
             });
-            let Some(bits) = setting(e, it)? else { return Ok(()) };
-            e.constant(it.ty(), bits)
+            let Some(bits) = setting(e, inst)? else { return Ok(()) };
+            e.constant(inst.ty(), bits)
         }
         Op::SpecConstantComposite => {
-            *it = plain(Op::ConstantComposite);
+            *inst = plain(Op::ConstantComposite);
             return Ok(());
         }
-        Op::SpecConstantOp => fold::evaluate(e, it).ok_or_else(|| {
-            let name = e.name(it.result(), None).unwrap_or_default();
+        Op::SpecConstantOp => fold::evaluate(e, inst).ok_or_else(|| {
+            let name = e.name(inst.result(), None).unwrap_or_default();
             let what = if name.is_empty() { "an expression".into() } else { format!("`{name}`") };
             let message = format!("{what} has no value with these specialization constants");
             e.declaration(name)
                 .error(Code::Settings, message)
                 .with_help("check for a division by zero")
         })?,
-        Op::TypeArray => return check_length(e, it.id(1)),
+        Op::TypeArray => return check_length(e, inst.id(1)),
         _ => return Ok(()),
     };
     if let Some(value) = e.global(value) {
-        *it = Instruction { result_id: it.result_id, ..value.clone() };
+        *inst = Instruction { result_id: inst.result_id, ..value.clone() };
     }
     Ok(())
 }
@@ -82,14 +82,15 @@ fn encode(value: &DefValue, ty: &Type) -> (Option<u64>, String) {
         digits.strip_prefix("0x").map_or(digits.parse(), |hex| i128::from_str_radix(hex, 16)).ok()
     };
     match *ty {
-        Type::Bool => {
-            (integer().filter(|it| matches!(it, 0 | 1)).map(|it| it as u64), "true or false".into())
-        }
+        Type::Bool => (
+            integer().filter(|number| matches!(number, 0 | 1)).map(|number| number as u64),
+            "true or false".into(),
+        ),
         Type::Int { bits: bits @ 1..=64, signed } => {
             let low = if signed { -(1i128 << (bits - 1)) } else { 0 };
             let high = low + (1 << bits) - 1;
-            let fitting = integer().filter(|it| (low..=high).contains(it));
-            (fitting.map(|it| it as u64), format!("a whole number from {low} to {high}"))
+            let fitting = integer().filter(|number| (low..=high).contains(number));
+            (fitting.map(|number| number as u64), format!("a whole number from {low} to {high}"))
         }
         Type::Float { bits } => {
             let number = text.trim_end_matches(['f', 'l', 'h']).parse().ok();
@@ -110,11 +111,11 @@ fn check_length(e: &Editor, length: Word) -> Outcome {
 /// Writes each workgroup size as literals. A `WorkgroupSize` constant wins over the modes.
 fn set_workgroup_sizes(e: &mut Editor) -> Outcome {
     let mut globals = e.module.types_global_values.iter();
-    let built_in = globals.find(|it| {
-        it.op() == Op::ConstantComposite
-            && e.built_in(it.result(), None) == Some(BuiltIn::WorkgroupSize)
+    let built_in = globals.find(|inst| {
+        inst.op() == Op::ConstantComposite
+            && e.built_in(inst.result(), None) == Some(BuiltIn::WorkgroupSize)
     });
-    let built_in = built_in.map(|it| (it.result(), it.ids(0)));
+    let built_in = built_in.map(|inst| (inst.result(), inst.ids(0)));
     let mut modes = std::mem::take(&mut e.module.execution_modes);
     let is = |mode: &Instruction, which: ExecutionMode| mode.operands.get(1) == Some(&which.into());
     let mut sizes = Vec::new();

@@ -26,7 +26,8 @@ const PLACEMENT: [Decoration; 4] =
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     let mut variables = e.variables();
-    variables.retain(|it| matches!(it.class, StorageClass::Input | StorageClass::Output));
+    variables
+        .retain(|variable| matches!(variable.class, StorageClass::Input | StorageClass::Output));
     let used = used_parts(e);
     let mut leaves = HashMap::new();
     for &variable in &variables {
@@ -44,21 +45,23 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     let colours: HashSet<Word> = (e.module.entry_points.iter())
         .filter(|entry| describe_entry_point(entry).1 == Stage::Fragment)
         .flat_map(|entry| entry.ids(3))
-        .filter(|&id| e.variable(id).is_some_and(|it| it.class == StorageClass::Output))
+        .filter(|&id| e.variable(id).is_some_and(|variable| variable.class == StorageClass::Output))
         .collect();
-    variables.retain(|it| {
-        let has_initializer = e.global(it.id).is_some_and(|it| it.operands.len() > 1);
+    variables.retain(|variable| {
+        let has_initializer = e.global(variable.id).is_some_and(|inst| inst.operands.len() > 1);
         let is_plain = |leaf: &Leaf| {
-            leaf.path.is_empty() && slot_type(e, &[leaf], colours.contains(&it.id)) == leaf.ty
+            leaf.path.is_empty() && slot_type(e, &[leaf], colours.contains(&variable.id)) == leaf.ty
         };
-        let is_plain = leaves[&it.id].iter().all(is_plain);
-        !is_plain || shares_locations || has_initializer || leaves[&it.id].is_empty()
+        let is_plain = leaves[&variable.id].iter().all(is_plain);
+        !is_plain || shares_locations || has_initializer || leaves[&variable.id].is_empty()
     });
 
-    let private = |it: &Variable| Variable { class: StorageClass::Private, ..*it };
+    let private = |variable: &Variable| Variable { class: StorageClass::Private, ..*variable };
     e.redeclare(&variables.iter().map(private).collect::<Vec<_>>());
-    let shadowed: HashMap<_, _> =
-        variables.iter().map(|it| (it.id, (it.class, &leaves[&it.id]))).collect();
+    let shadowed: HashMap<_, _> = variables
+        .iter()
+        .map(|variable| (variable.id, (variable.class, &leaves[&variable.id])))
+        .collect();
     let mut entry_points = std::mem::take(&mut e.module.entry_points);
     let outcome = entry_points.iter_mut().try_for_each(|entry| wrap(e, entry, &shadowed));
     e.module.entry_points = entry_points;
@@ -71,12 +74,14 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
 
 /// Each variable with each first index that it is used with, or with `None` for any.
 fn used_parts(e: &Editor) -> HashSet<(Word, Option<u32>)> {
-    let uses = e.instructions().filter(|it| e.variable(it.id(0)).is_some());
-    let part = |it: &Instruction| {
-        let is_block = matches!(e.ty(e.pointee(e.type_of(it.id(0)))), Type::Struct(_));
-        e.bits(it.id(1)).filter(|_| is_block && it.op() == Op::AccessChain).map(|it| it as u32)
+    let uses = e.instructions().filter(|inst| e.variable(inst.id(0)).is_some());
+    let part = |inst: &Instruction| {
+        let is_block = matches!(e.ty(e.pointee(e.type_of(inst.id(0)))), Type::Struct(_));
+        e.bits(inst.id(1))
+            .filter(|_| is_block && inst.op() == Op::AccessChain)
+            .map(|bits| bits as u32)
     };
-    uses.map(|it| (it.id(0), part(it))).collect()
+    uses.map(|inst| (inst.id(0), part(inst))).collect()
 }
 
 fn wrap(
@@ -154,8 +159,8 @@ fn declare(e: &mut Editor, class: StorageClass, slot: Slot, ty: Word, leaf: &Lea
     let variable = e.add_variable(class, ty);
     e.set_name(variable, None, &leaf.name);
     match slot {
-        Slot::BuiltIn(it) => {
-            e.decorate(variable, None, vec![Decoration::BuiltIn.into(), it.into()])
+        Slot::BuiltIn(built_in) => {
+            e.decorate(variable, None, vec![Decoration::BuiltIn.into(), built_in.into()])
         }
         Slot::Location(location, index) => {
             e.set_number(variable, None, Decoration::Location, location);
@@ -164,7 +169,9 @@ fn declare(e: &mut Editor, class: StorageClass, slot: Slot, ty: Word, leaf: &Lea
                 .for_each(|index| e.set_number(variable, None, Decoration::Index, index));
         }
     }
-    leaf.qualifiers.iter().for_each(|&it| e.decorate(variable, None, vec![it.into()]));
+    leaf.qualifiers
+        .iter()
+        .for_each(|&qualifier| e.decorate(variable, None, vec![qualifier.into()]));
     variable
 }
 
@@ -205,7 +212,7 @@ fn copy_out(e: &mut Editor, variable: Word, ty: Word, leaves: &[&Leaf]) {
     let filler =
         |e: &mut Editor, lane| if lane == 3 { e.one(scalar) } else { e.constant(scalar, 0) };
     let lanes: Vec<_> =
-        (0..).zip(lanes).map(|(at, it)| it.unwrap_or_else(|| filler(e, at))).collect();
+        (0..).zip(lanes).map(|(at, lane)| lane.unwrap_or_else(|| filler(e, at))).collect();
     let value = e.gather(&lanes);
     e.store(variable, &[], value);
 }
@@ -218,7 +225,7 @@ fn undecorate_members(e: &mut Editor, ty: Word) {
     let ty = e.element(ty);
     let Type::Struct(members) = e.ty(ty) else { return };
     undecorate(e, ty);
-    // With offsets, it may be the type of a buffer as well.
+    // A struct that has offsets may be the type of a buffer as well.
     if !e.has(ty, Some(0), Decoration::Offset) {
         e.undecorate(ty, Decoration::Block);
     }

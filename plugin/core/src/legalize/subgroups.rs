@@ -12,9 +12,9 @@ use crate::spirv::Operands;
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     let mut lane_variable = None;
-    e.rewrite(|e, it| {
-        let (scope, value) = (it.id(0), it.id(1));
-        Ok(Edit::Value(match it.op() {
+    e.rewrite(|e, inst| {
+        let (scope, value) = (inst.id(0), inst.id(1));
+        Ok(Edit::Value(match inst.op() {
             Op::GroupNonUniformElect => {
                 e.require(Capability::GroupNonUniformArithmetic);
                 let (one, zero) = (e.uint(1), e.uint(0));
@@ -23,13 +23,13 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
                 let before = e.emit(Op::GroupNonUniformIAdd, e.type_of(one), operands);
                 e.compare(Op::IEqual, before, zero)
             }
-            Op::GroupNonUniformAllEqual => all_equal(e, it),
+            Op::GroupNonUniformAllEqual => all_equal(e, inst),
             Op::GroupNonUniformBallotBitCount => {
-                let mut ballot = it.id(2);
-                if it.operands.get(1) != Some(&GroupOperation::Reduce.into()) {
+                let mut ballot = inst.id(2);
+                if inst.operands.get(1) != Some(&GroupOperation::Reduce.into()) {
                     let variable = *lane_variable.get_or_insert_with(|| lane_input(e));
                     let mut lanes = e.load(variable, &[]);
-                    if it.operands.get(1) == Some(&GroupOperation::InclusiveScan.into()) {
+                    if inst.operands.get(1) == Some(&GroupOperation::InclusiveScan.into()) {
                         lanes = e.with_constant(Op::IAdd, lanes, 1);
                     }
                     ballot = lowest_bits(e, ballot, lanes);
@@ -41,16 +41,16 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
             Op::GroupNonUniformQuadSwap => {
                 e.require(Capability::GroupNonUniformShuffle);
                 // Across is lane ^ 1, down is lane ^ 2, and diagonally is lane ^ 3.
-                let mask = e.uint((e.bits(it.id(2)).unwrap_or(0) as u32 & 3) + 1);
-                e.op(Op::GroupNonUniformShuffleXor, it.ty(), &[scope, value, mask])
+                let mask = e.uint((e.bits(inst.id(2)).unwrap_or(0) as u32 & 3) + 1);
+                e.op(Op::GroupNonUniformShuffleXor, inst.ty(), &[scope, value, mask])
             }
             Op::GroupNonUniformQuadBroadcast => {
                 e.require(Capability::GroupNonUniformShuffle);
                 let variable = *lane_variable.get_or_insert_with(|| lane_input(e));
                 let lane = e.load(variable, &[]);
                 let first = e.with_constant(Op::BitwiseAnd, lane, !3);
-                let source = e.binary(Op::BitwiseOr, first, it.id(2));
-                e.op(Op::GroupNonUniformShuffle, it.ty(), &[scope, value, source])
+                let source = e.binary(Op::BitwiseOr, first, inst.id(2));
+                e.op(Op::GroupNonUniformShuffle, inst.ty(), &[scope, value, source])
             }
             _ => return Ok(Edit::Keep),
         }))
@@ -70,9 +70,9 @@ fn lowest_bits(e: &mut Editor, ballot: Word, count: Word) -> Word {
     e.gather(&words)
 }
 
-fn all_equal(e: &mut Editor, it: &Instruction) -> Word {
+fn all_equal(e: &mut Editor, inst: &Instruction) -> Word {
     e.require(Capability::GroupNonUniformBallot);
-    let (scope, mut value) = (it.id(0), it.id(1));
+    let (scope, mut value) = (inst.id(0), inst.id(1));
     if e.ty(e.scalar(e.type_of(value))) == Type::Bool {
         let uint = e.shaped(e.type_of(value), Type::UINT);
         let (one, zero) = (e.one(uint), e.constant(uint, 0));
@@ -83,15 +83,16 @@ fn all_equal(e: &mut Editor, it: &Instruction) -> Word {
     let is_float = matches!(e.ty(e.scalar(ty)), Type::Float { .. });
     let mut equal = e.compare(if is_float { Op::FOrdEqual } else { Op::IEqual }, value, first);
     if e.lanes(ty) > 1 {
-        equal = e.op(Op::All, it.ty(), &[equal]);
+        equal = e.op(Op::All, inst.ty(), &[equal]);
     }
-    e.op(Op::GroupNonUniformAll, it.ty(), &[scope, equal])
+    e.op(Op::GroupNonUniformAll, inst.ty(), &[scope, equal])
 }
 
 /// The variable that holds an invocation's index in its subgroup.
 fn lane_input(e: &mut Editor) -> Word {
     let built_in = BuiltIn::SubgroupLocalInvocationId;
-    let declared = e.variables().into_iter().find(|it| e.built_in(it.id, None) == Some(built_in));
+    let declared =
+        e.variables().into_iter().find(|variable| e.built_in(variable.id, None) == Some(built_in));
     declared.map(|variable| variable.id).unwrap_or_else(|| {
         let uint = e.declare(Type::UINT);
         let variable = e.add_variable(StorageClass::Input, uint);

@@ -73,10 +73,11 @@ impl Shader {
     /// Checks what a pass removes and adds, and that both `spirv-val` and naga take the end result.
     #[track_caller]
     fn changes(&self, pass: Pass, removed: &[&str], added: &[&str]) {
-        let position = PASSES.iter().position(|it| std::ptr::fn_addr_eq(it.0, pass)).unwrap();
+        let position =
+            PASSES.iter().position(|listed| std::ptr::fn_addr_eq(listed.0, pass)).unwrap();
         let (before, after) = (self.after(position), self.after(position + 1));
         for (patterns, was_there) in [(removed, true), (added, false)] {
-            for pattern in patterns.iter().map(|it| regex::Regex::new(it).unwrap()) {
+            for pattern in patterns.iter().map(|pattern| regex::Regex::new(pattern).unwrap()) {
                 assert_eq!(pattern.is_match(&before), was_there, "`{pattern}` before:\n{before}");
                 assert_ne!(pattern.is_match(&after), was_there, "`{pattern}` after:\n{after}");
             }
@@ -105,7 +106,7 @@ impl Shader {
         refusal
     }
 
-    /// The same for a [`fragment`], whose code must be the line at fault.
+    /// Checks the refusal of a [`fragment`], whose code must be the line at fault.
     #[track_caller]
     fn refused_in_code(&self, code: Code, words: &str) {
         assert_eq!(self.refused(code, words).span.map(|span| span.line), Some(3));
@@ -116,6 +117,6 @@ impl Shader {
     fn bindings(&self) -> Vec<String> {
         let module = self.accepted();
         let bindings = module.reflection().bindings.iter();
-        bindings.map(|it| format!("{}.{} {}", it.group, it.binding, it.name)).collect()
+        bindings.map(|found| format!("{}.{} {}", found.group, found.binding, found.name)).collect()
     }
 }

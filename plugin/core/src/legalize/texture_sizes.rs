@@ -17,23 +17,23 @@ use crate::spirv::Operands;
 const ROUNDS: usize = 8;
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    if !e.instructions().any(|it| is_layered_query(e, it)) {
+    if !e.instructions().any(|inst| is_layered_query(e, inst)) {
         return Ok(());
     }
     let is_counted = uses_layer_count(e);
     // The instruction keeps its type, as SPIR-V demands; naga goes by what the texture gives.
-    e.rewrite(|e, it| {
-        if !is_layered_query(e, it) {
+    e.rewrite(|e, inst| {
+        if !is_layered_query(e, inst) {
             return Ok(Edit::Keep);
         }
-        let size = e.emit(it.op(), it.ty(), it.operands.clone());
-        let (last, scalar) = (e.lanes(it.ty()) - 1, e.scalar(it.ty()));
-        let filled = e.compose(it.ty(), last + 1, |e, lane| {
+        let size = e.emit(inst.op(), inst.ty(), inst.operands.clone());
+        let (last, scalar) = (e.lanes(inst.ty()) - 1, e.scalar(inst.ty()));
+        let filled = e.compose(inst.ty(), last + 1, |e, lane| {
             Ok(match lane {
                 _ if lane < last => e.extract(size, lane),
                 _ if is_counted => {
-                    let unsigned = e.shaped(it.ty(), Type::UINT);
-                    let query = e.emit(it.op(), unsigned, it.operands.clone());
+                    let unsigned = e.shaped(inst.ty(), Type::UINT);
+                    let query = e.emit(inst.op(), unsigned, inst.operands.clone());
                     let count = e.extract(query, last);
                     e.bitcast(count, scalar)
                 }
@@ -58,9 +58,9 @@ fn uses_layer_count(e: &Editor) -> bool {
     true
 }
 
-fn is_layered_query(e: &Editor, it: &Instruction) -> bool {
-    matches!(it.op(), Op::ImageQuerySize | Op::ImageQuerySizeLod)
-        && e.image(e.type_of(it.id(0))).is_some_and(|image| image.arrayed)
+fn is_layered_query(e: &Editor, inst: &Instruction) -> bool {
+    matches!(inst.op(), Op::ImageQuerySize | Op::ImageQuerySizeLod)
+        && e.image(e.type_of(inst.id(0))).is_some_and(|image| image.arrayed)
 }
 
 /// Where layer counts go.
@@ -78,37 +78,37 @@ impl Flow {
     }
 
     /// Notes what an instruction does with counts. `false` if it uses one.
-    fn follow(&mut self, e: &Editor, it: &Instruction) -> bool {
+    fn follow(&mut self, e: &Editor, inst: &Instruction) -> bool {
         let bit = |lanes: u32, lane: u32| lanes.checked_shr(lane).unwrap_or(0) & 1;
-        let (first, pointer) = (self.of(it.id(0)), self.pointers.get(&it.id(0)).copied());
-        let (target, lanes) = match (it.op(), pointer) {
-            _ if is_layered_query(e, it) => (it.result(), 1 << (e.lanes(it.ty()) - 1)),
-            (Op::Variable, _) if e.width(e.pointee(it.ty())) != 0 => {
-                self.pointers.insert(it.result(), (it.result(), None));
+        let (first, pointer) = (self.of(inst.id(0)), self.pointers.get(&inst.id(0)).copied());
+        let (target, lanes) = match (inst.op(), pointer) {
+            _ if is_layered_query(e, inst) => (inst.result(), 1 << (e.lanes(inst.ty()) - 1)),
+            (Op::Variable, _) if e.width(e.pointee(inst.ty())) != 0 => {
+                self.pointers.insert(inst.result(), (inst.result(), None));
                 return true;
             }
-            (Op::AccessChain, Some((variable, None))) if e.bits(it.id(1)).is_some() => {
-                let lane = e.bits(it.id(1)).map(|lane| lane as u32 & 15);
-                self.pointers.insert(it.result(), (variable, lane));
-                (it.result(), bit(first, lane.unwrap_or(0)))
+            (Op::AccessChain, Some((variable, None))) if e.bits(inst.id(1)).is_some() => {
+                let lane = e.bits(inst.id(1)).map(|lane| lane as u32 & 15);
+                self.pointers.insert(inst.result(), (variable, lane));
+                (inst.result(), bit(first, lane.unwrap_or(0)))
             }
             (Op::Store, Some((variable, lane))) => {
-                (variable, self.of(it.id(1)) << lane.unwrap_or(0) & 0xffff)
+                (variable, self.of(inst.id(1)) << lane.unwrap_or(0) & 0xffff)
             }
-            (Op::CompositeExtract, _) => (it.result(), bit(first, it.literal(1))),
+            (Op::CompositeExtract, _) => (inst.result(), bit(first, inst.literal(1))),
             (Op::VectorShuffle, _) => {
-                let both = first | self.of(it.id(1)) << e.lanes(e.type_of(it.id(0)));
-                let picks =
-                    (2..it.operands.len().min(18)).map(|at| bit(both, it.literal(at)) << (at - 2));
-                (it.result(), picks.sum())
+                let both = first | self.of(inst.id(1)) << e.lanes(e.type_of(inst.id(0)));
+                let picks = (2..inst.operands.len().min(18))
+                    .map(|at| bit(both, inst.literal(at)) << (at - 2));
+                (inst.result(), picks.sum())
             }
             (Op::Load | Op::CopyObject | Op::Bitcast | Op::ConvertSToF | Op::ConvertUToF, _) => {
-                (it.result(), first)
+                (inst.result(), first)
             }
             (Op::IAdd | Op::ISub | Op::IMul | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv, _) => {
-                (it.result(), first | self.of(it.id(1)))
+                (inst.result(), first | self.of(inst.id(1)))
             }
-            _ => return it.ids(0).iter().all(|&id| self.of(id) == 0),
+            _ => return inst.ids(0).iter().all(|&id| self.of(id) == 0),
         };
         if lanes != 0 {
             *self.lanes.entry(target).or_default() |= lanes;

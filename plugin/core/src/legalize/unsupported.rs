@@ -63,13 +63,18 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
             return Err(e.refuse(code, message).with_help(help));
         }
     }
-    e.rewrite(|e, it| {
+    e.rewrite(|e, inst| {
         let of_variable = |id| {
             let variable = e.variable(id)?;
             let Fault(code, message, help) = fault_of_variable(e, variable)?;
             Some(Fault(code, format!("`{}`: {message}", e.variable_name(variable)), help))
         };
-        match it.ids(0).into_iter().find_map(of_variable).or_else(|| fault_of_instruction(e, it)) {
+        match inst
+            .ids(0)
+            .into_iter()
+            .find_map(of_variable)
+            .or_else(|| fault_of_instruction(e, inst))
+        {
             Some(Fault(code, message, help)) => Err(e.refuse(code, message).with_help(help)),
             None => Ok(Edit::Keep),
         }
@@ -139,7 +144,9 @@ pub(super) fn fault_of_variable(e: &Editor, variable: Variable) -> Option<Fault>
 
 fn fault_of_contents(e: &Editor, ty: u32) -> Option<Fault> {
     match e.ty(e.scalar(e.element(ty))) {
-        Type::Struct(members) => members.into_iter().find_map(|it| fault_of_contents(e, it)),
+        Type::Struct(members) => {
+            members.into_iter().find_map(|member| fault_of_contents(e, member))
+        }
         Type::Image(_) | Type::Sampler | Type::SampledImage(_) => {
             wgpu("bindless sampler or image handles", USE_BINDING_ARRAY)
         }
@@ -166,11 +173,11 @@ fn fault_of_built_in(built_in: BuiltIn) -> Option<Fault> {
     }
 }
 
-fn fault_of_instruction(e: &Editor, it: &Instruction) -> Option<Fault> {
-    if let Type::Int { bits: bits @ (8 | 16), .. } = e.ty(e.scalar(it.ty())) {
+fn fault_of_instruction(e: &Editor, inst: &Instruction) -> Option<Fault> {
+    if let Type::Int { bits: bits @ (8 | 16), .. } = e.ty(e.scalar(inst.ty())) {
         return wgpu(format!("{bits}-bit integers"), "use 32-bit integers");
     }
-    match it.op() {
+    match inst.op() {
         Op::ConvertUToImageNV
         | Op::ConvertUToSamplerNV
         | Op::ConvertUToSampledImageNV
@@ -179,12 +186,12 @@ fn fault_of_instruction(e: &Editor, it: &Instruction) -> Option<Fault> {
         | Op::ConvertSampledImageToUNV => {
             wgpu("64-bit bindless sampler or image handles", USE_BINDING_ARRAY)
         }
-        Op::Bitcast if e.is_opaque(it.ty()) => {
+        Op::Bitcast if e.is_opaque(inst.ty()) => {
             wgpu("64-bit bindless sampler or image handles", USE_BINDING_ARRAY)
         }
         Op::AccessChain => {
-            let block = e.variable(it.id(0))?.holds;
-            fault_of_built_in(e.built_in(block, Some(e.bits(it.id(1))? as u32))?)
+            let block = e.variable(inst.id(0))?.holds;
+            fault_of_built_in(e.built_in(block, Some(e.bits(inst.id(1))? as u32))?)
         }
         Op::ImageTexelPointer => naga(
             "atomic operations on images",
@@ -195,7 +202,7 @@ fn fault_of_instruction(e: &Editor, it: &Instruction) -> Option<Fault> {
             "compute it from the derivatives of the coordinates and the texture's size",
         ),
         Op::IsHelperInvocationEXT => wgpu("test for helper invocations", "remove the test"),
-        Op::ExtInst => match e.math_function(it)? {
+        Op::ExtInst => match e.math_function(inst)? {
             function @ (GlslStd450Op::InterpolateAtCentroid
             | GlslStd450Op::InterpolateAtSample
             | GlslStd450Op::InterpolateAtOffset) => {
@@ -203,10 +210,10 @@ fn fault_of_instruction(e: &Editor, it: &Instruction) -> Option<Fault> {
             }
             _ => None,
         },
-        _ if it.class.opname.starts_with("Untyped") => {
+        _ if inst.class.opname.starts_with("Untyped") => {
             wgpu("descriptor heaps or untyped pointers", "give each resource a group and a binding")
         }
-        _ if it.class.opname.starts_with("ImageSparse") => {
+        _ if inst.class.opname.starts_with("ImageSparse") => {
             wgpu("sparse textures (sparse residency)", "use an ordinary texture")
         }
         _ => None,

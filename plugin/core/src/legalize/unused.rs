@@ -19,8 +19,8 @@ use crate::spirv::Operands;
 pub(super) fn run(e: &mut Editor) -> Outcome {
     let code = e.module.functions.iter().flat_map(Function::all_inst_iter);
     let mut used = HashSet::new();
-    for it in code.chain(&e.module.execution_modes) {
-        used.extend(it.operands.iter().filter_map(Operand::id_ref_any).chain(it.result_type));
+    for inst in code.chain(&e.module.execution_modes) {
+        used.extend(inst.operands.iter().filter_map(Operand::id_ref_any).chain(inst.result_type));
     }
     for variable in e.variables() {
         let is_expected = variable.class == StorageClass::Output || e.slot(variable.id).is_some();
@@ -51,7 +51,9 @@ fn list_interfaces(e: &mut Editor) {
     for entry in &mut entry_points {
         let mut listed = entry.ids(3);
         let used = ids_used_by(e, vec![entry.id(1)]);
-        listed.extend(e.variables().iter().map(|it| it.id).filter(|id| used.contains(id)));
+        listed.extend(
+            e.variables().iter().map(|variable| variable.id).filter(|id| used.contains(id)),
+        );
         let mut seen = HashSet::new();
         listed.retain(|&id| {
             let class = e.variable(id).map(|variable| variable.class);
@@ -67,11 +69,11 @@ fn list_interfaces(e: &mut Editor) {
 /// naga panics on integer texture coordinates unless it has seen a nameless vector of their size.
 fn keep_coordinate_types(e: &mut Editor) {
     let mut wanted = Vec::new();
-    for it in e.instructions() {
-        if matches!(it.op(), Op::ImageFetch | Op::ImageRead | Op::ImageWrite)
-            && let Some(image) = e.image(e.type_of(it.id(0)))
+    for inst in e.instructions() {
+        if matches!(inst.op(), Op::ImageFetch | Op::ImageRead | Op::ImageWrite)
+            && let Some(image) = e.image(e.type_of(inst.id(0)))
         {
-            wanted.push((e.scalar(e.type_of(it.id(1))), image.axes()));
+            wanted.push((e.scalar(e.type_of(inst.id(1))), image.axes()));
         }
     }
     for (scalar, axes) in wanted {

@@ -10,15 +10,15 @@ use crate::spirv::Operands;
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     fill_empty_structs(e);
-    e.rewrite(|e, it| {
-        let lanes = e.lanes(it.ty());
-        Ok(Edit::Value(match (it.op(), e.math_function(it)) {
-            (Op::LogicalAnd, _) if lanes > 1 => e.select(it.id(0), it.id(1), it.id(0)),
-            (Op::LogicalOr, _) if lanes > 1 => e.select(it.id(0), it.id(0), it.id(1)),
+    e.rewrite(|e, inst| {
+        let lanes = e.lanes(inst.ty());
+        Ok(Edit::Value(match (inst.op(), e.math_function(inst)) {
+            (Op::LogicalAnd, _) if lanes > 1 => e.select(inst.id(0), inst.id(1), inst.id(0)),
+            (Op::LogicalOr, _) if lanes > 1 => e.select(inst.id(0), inst.id(0), inst.id(1)),
             // naga's validator turns down what its reader makes of an `OpUndef` in a function.
-            (Op::Undef, _) => e.intern(Op::ConstantNull, it.result_type, vec![]),
-            (Op::CompositeConstruct, _) if it.operands.is_empty() => {
-                e.intern(Op::ConstantNull, it.result_type, vec![])
+            (Op::Undef, _) => e.intern(Op::ConstantNull, inst.result_type, vec![]),
+            (Op::CompositeConstruct, _) if inst.operands.is_empty() => {
+                e.intern(Op::ConstantNull, inst.result_type, vec![])
             }
             (
                 _,
@@ -28,12 +28,12 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
                 ),
             ) if lanes == 1 => {
                 // A scalar is a vector along the first axis.
-                let (zero, mut arguments) = (e.constant(it.ty(), 0), it.ids(2));
+                let (zero, mut arguments) = (e.constant(inst.ty(), 0), inst.ids(2));
                 let vectors = if function == Math::Refract { 2 } else { 3 };
                 for argument in arguments.iter_mut().take(vectors) {
                     *argument = e.gather(&[*argument, zero]);
                 }
-                let ty = e.vector(it.ty(), 2);
+                let ty = e.vector(inst.ty(), 2);
                 let result = e.math(function, ty, &arguments);
                 e.extract(result, 0)
             }
@@ -44,7 +44,7 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
 
 /// HLSL allows a struct with no members; naga does not.
 fn fill_empty_structs(e: &mut Editor) {
-    let is_empty = |it: &Instruction| it.op() == Op::TypeStruct && it.operands.is_empty();
+    let is_empty = |inst: &Instruction| inst.op() == Op::TypeStruct && inst.operands.is_empty();
     if !e.module.types_global_values.iter().any(is_empty) {
         return;
     }

@@ -15,7 +15,7 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     let mut values = HashMap::new();
     for variable in e.variables() {
         let built_in = match e.built_in(variable.id, None) {
-            // OpenGL's names.
+            // These are OpenGL's names for the two indices.
             Some(BuiltIn::VertexId) => BuiltIn::VertexIndex,
             Some(BuiltIn::InstanceId) => BuiltIn::InstanceIndex,
             Some(built_in) => built_in,
@@ -24,17 +24,18 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
         e.decorate(variable.id, None, vec![Decoration::BuiltIn.into(), built_in.into()]);
         values.insert(variable.id, built_in);
     }
-    let is_base = |it: &BuiltIn| matches!(it, BuiltIn::BaseVertex | BuiltIn::BaseInstance);
+    let is_base =
+        |built_in: &BuiltIn| matches!(built_in, BuiltIn::BaseVertex | BuiltIn::BaseInstance);
     if e.is_glsl || !values.values().any(is_base) {
         return Ok(());
     }
     let is_copy = |op| matches!(op, Op::Load | Op::Bitcast | Op::CopyObject);
-    e.rewrite(|e, it| {
-        match (it.op(), values.get(&it.id(0)).copied(), values.get(&it.id(1))) {
-            (op, Some(built_in), _) if is_copy(op) => drop(values.insert(it.result(), built_in)),
+    e.rewrite(|e, inst| {
+        match (inst.op(), values.get(&inst.id(0)).copied(), values.get(&inst.id(1))) {
+            (op, Some(built_in), _) if is_copy(op) => drop(values.insert(inst.result(), built_in)),
             (Op::ISub, Some(BuiltIn::VertexIndex), Some(BuiltIn::BaseVertex))
             | (Op::ISub, Some(BuiltIn::InstanceIndex), Some(BuiltIn::BaseInstance)) => {
-                return Ok(Edit::Value(e.bitcast(it.id(0), it.ty())));
+                return Ok(Edit::Value(e.bitcast(inst.id(0), inst.ty())));
             }
             _ => {}
         }
@@ -42,10 +43,10 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
     })?;
 
     values.retain(|_, built_in| is_base(built_in));
-    let others = e.instructions().filter(|it| !is_copy(it.op()));
+    let others = e.instructions().filter(|inst| !is_copy(inst.op()));
     let used: HashSet<_> =
-        others.flat_map(|it| it.ids(0)).filter_map(|id| values.get(&id)).collect();
-    e.rewrite(|_, it| match values.get(&it.result()) {
+        others.flat_map(|inst| inst.ids(0)).filter_map(|id| values.get(&id)).collect();
+    e.rewrite(|_, inst| match values.get(&inst.result()) {
         Some(base) if !used.contains(base) => Ok(Edit::Remove),
         _ => Ok(Edit::Keep),
     })

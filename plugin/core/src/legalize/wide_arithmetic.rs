@@ -9,33 +9,33 @@ use super::editor::{Edit, Editor, Outcome, Type};
 use crate::spirv::Operands;
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    e.rewrite(|e, it| {
-        let op = match it.op() {
+    e.rewrite(|e, inst| {
+        let op = match inst.op() {
             Op::IAddCarry => Op::IAdd,
             Op::ISubBorrow => Op::ISub,
             Op::UMulExtended | Op::SMulExtended => Op::IMul,
-            Op::SDot | Op::UDot | Op::SUDot => return Ok(Edit::Value(dot(e, it))),
+            Op::SDot | Op::UDot | Op::SUDot => return Ok(Edit::Value(dot(e, inst))),
             _ => return Ok(Edit::Keep),
         };
-        let (a, b) = (it.id(0), it.id(1));
+        let (a, b) = (inst.id(0), inst.id(1));
         let low = e.binary(op, a, b);
-        let high = match it.op() {
+        let high = match inst.op() {
             Op::IAddCarry => is_below(e, low, a),
             Op::ISubBorrow => is_below(e, a, b),
-            _ => high_product(e, a, b, it.op() == Op::SMulExtended),
+            _ => high_product(e, a, b, inst.op() == Op::SMulExtended),
         };
-        Ok(Edit::Value(e.op(Op::CompositeConstruct, it.ty(), &[low, high])))
+        Ok(Edit::Value(e.op(Op::CompositeConstruct, inst.ty(), &[low, high])))
     })
 }
 
-/// 1 or 0.
+/// Emits 1 if `left` is below `right`, both read as unsigned, and otherwise 0.
 fn is_below(e: &mut Editor, left: Word, right: Word) -> Word {
     let below = e.compare(Op::ULessThan, left, right);
     let (one, zero) = (e.one(e.type_of(left)), e.constant(e.type_of(left), 0));
     e.select(below, one, zero)
 }
 
-/// Long multiplication by halves, so that it needs no wider integer.
+/// Multiplies by halves, so that it needs no wider integer.
 fn high_product(e: &mut Editor, a: Word, b: Word, signed: bool) -> Word {
     let half = u64::from(e.width(e.type_of(a)).clamp(2, 64) / 2);
     let split = |e: &mut Editor, value| {
@@ -64,9 +64,9 @@ fn high_product(e: &mut Editor, a: Word, b: Word, signed: bool) -> Word {
     high
 }
 
-fn dot(e: &mut Editor, it: &Instruction) -> Word {
-    let left = factors(e, it.id(0), it.op() != Op::UDot, it.ty());
-    let right = factors(e, it.id(1), it.op() == Op::SDot, it.ty());
+fn dot(e: &mut Editor, inst: &Instruction) -> Word {
+    let left = factors(e, inst.id(0), inst.op() != Op::UDot, inst.ty());
+    let right = factors(e, inst.id(1), inst.op() == Op::SDot, inst.ty());
     let products: Vec<_> =
         left.into_iter().zip(right).map(|(a, b)| e.binary(Op::IMul, a, b)).collect();
     products.into_iter().reduce(|sum, product| e.binary(Op::IAdd, sum, product)).unwrap_or(0)

@@ -66,7 +66,8 @@ pub(super) fn apply_built_ins(
             let Some(&(_, built_in, capability)) =
                 BUILT_INS.iter().find(|(known, ..)| *known == name)
             else {
-                let known = Vec::from_iter(BUILT_INS.iter().map(|(known, ..)| *known)).join(", ");
+                let known =
+                    BUILT_INS.iter().map(|(known, ..)| *known).collect::<Vec<_>>().join(", ");
                 let place = Place::of_word(unit, name).unwrap_or_else(|| Place::of_unit(unit));
                 return Err(place
                     .error(Code::Source, format!("`{name}` is not a built-in"))

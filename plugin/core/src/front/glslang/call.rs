@@ -37,7 +37,7 @@ impl Call {
         Ok(self.answer())
     }
 
-    /// Does it in this process.
+    /// Carries out the call in this process.
     pub fn answer(&self) -> Answer {
         match self {
             Self::Preprocess { source, includes, root } => {
@@ -47,7 +47,7 @@ impl Call {
                 Answer::Preprocessed(Step { log: abridged(&step.log), ..step }, includer.refusal)
             }
             Self::Compile(sources) => {
-                let (logs, step) = ffi::compile(&Vec::from_iter(sources));
+                let (logs, step) = ffi::compile(&sources.iter().collect::<Vec<_>>());
                 let logs = logs.iter().map(|log| abridged(log)).collect();
                 Answer::Compiled(logs, Step { log: abridged(&step.log), ..step })
             }

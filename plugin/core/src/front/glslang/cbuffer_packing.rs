@@ -21,7 +21,7 @@ const REGISTER: u32 = 16;
 /// A type, and one of its members if it is a struct.
 type Subject = (Word, Option<u32>);
 
-/// `text` is the shader after preprocessing.
+/// Corrects the offsets and strides in a module. `text` is the shader after preprocessing.
 pub(super) fn correct(module: &mut Module, text: &str) {
     let numbers = offsets_and_strides(module, text);
     for annotation in &mut module.annotations {
@@ -67,9 +67,9 @@ fn offsets_and_strides(module: &Module, text: &str) -> HashMap<Subject, u32> {
 /// The names of the members whose offsets the author gave.
 #[derive(Default)]
 struct PlacedByHand<'a> {
-    /// With `packoffset` or `register(c0)`, which only a cbuffer's own members can have.
+    /// These have `packoffset` or `register(c0)`, which only a cbuffer's own members can have.
     in_blocks: HashSet<&'a str>,
-    /// With `vk::offset`.
+    /// These have `vk::offset`.
     anywhere: HashSet<&'a str>,
 }
 

@@ -6,7 +6,7 @@ use crate::{Code, Diagnostic, limits, spirv::Place, unit::Unit};
 pub(super) enum Death {
     OutOfTime,
     OutOfMemory,
-    /// With the exit status, as the system words it.
+    /// The string is the exit status, as the system words it.
     Crash(String),
 }
 

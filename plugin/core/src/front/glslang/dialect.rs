@@ -143,7 +143,9 @@ impl Dialect {
         for line in all.chunk_by(|a, b| a.directive == b.directive) {
             let is_built_in = line[0].directive.is_some()
                 && word(line, 1) == "extension"
-                && [OLD_EXTENSIONS, OLD_DESKTOP_EXTENSIONS].iter().any(|names| names.contains(&word(line, 2)));
+                && [OLD_EXTENSIONS, OLD_DESKTOP_EXTENSIONS]
+                    .iter()
+                    .any(|names| names.contains(&word(line, 2)));
             for token in line {
                 if is_built_in {
                     edits.replace(token.range(), "");
@@ -176,7 +178,9 @@ fn remove_shadertoy_inputs(all: &[Token<'_>], edits: &mut Edits) {
         let start = statement.iter().position(|token| token.text == "uniform");
         let declaration = &statement[start.unwrap_or(statement.len())..];
         if declaration.iter().any(|token| SHADERTOY_INPUTS.contains(&token.text)) {
-            declaration.iter().for_each(|token| edits.replace(token.range(), ""));
+            for token in declaration {
+                edits.replace(token.range(), "");
+            }
         }
     }
 }

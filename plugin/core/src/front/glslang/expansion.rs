@@ -29,14 +29,14 @@ struct Expander<'a, 'm> {
 }
 
 pub(super) fn check(unit: &Unit, includes: &Includes) -> Result<(), Diagnostic> {
-    let defs = Vec::from_iter(macros(unit));
+    let defs: Vec<_> = macros(unit).collect();
     let mut macros = HashMap::new();
     for (name, value) in &defs {
         macros.insert(*name, Macro { parameters: None, body: tokens(value).collect() });
     }
     let mut uses = Vec::new();
     for file in &includes.files {
-        let all = Vec::from_iter(tokens(&file.text));
+        let all: Vec<_> = tokens(&file.text).collect();
         let mut code = Vec::new();
         for line in all.chunk_by(|a, b| a.directive == b.directive) {
             match line {

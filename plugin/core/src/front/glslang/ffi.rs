@@ -30,7 +30,7 @@ pub(super) struct Source {
     pub entry_point: String,
     /// Whether OpenGL's loose uniforms, `atomic_uint` and `gl_VertexID` are allowed.
     pub is_relaxed: bool,
-    /// Read after `#version` and before the rest.
+    /// glslang reads this after `#version` and before the rest of the text.
     pub preamble: String,
     pub text: String,
 }
@@ -78,12 +78,13 @@ unsafe fn copy_string(text: *const c_char) -> String {
 /// was reached, then their SPIR-V with line information, and the linker's log.
 pub(super) fn compile(sources: &[&Source]) -> (Vec<String>, Step<Vec<Vec<u32>>>) {
     let limits = ResourceLimits::default();
-    let strings = Vec::from_iter(
-        sources.iter().map(|source| (c_string(&source.text), c_string(&source.preamble))),
-    );
-    let inputs = Vec::from_iter(
-        sources.iter().zip(&strings).map(|(source, (text, _))| source.input(text, &limits)),
-    );
+    let strings: Vec<_> =
+        sources.iter().map(|source| (c_string(&source.text), c_string(&source.preamble))).collect();
+    let inputs: Vec<_> = sources
+        .iter()
+        .zip(&strings)
+        .map(|(source, (text, _))| source.input(text, &limits))
+        .collect();
     let (mut shaders, mut logs) = (Vec::new(), Vec::new());
     // SAFETY: the inputs and strings are declared before the shaders, and those before the program
     // that borrows them, so each outlives its users. Code is only generated for stages that linked.

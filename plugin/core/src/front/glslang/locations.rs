@@ -22,13 +22,13 @@ use crate::{
 
 /// One of the things that a Bevy mesh has at each vertex.
 pub(super) struct Attribute {
-    /// In lower case, with no underscores and no prefix.
+    /// The names are in lower case, with no underscores and no prefix.
     names: &'static [&'static str],
     pub semantic: &'static str,
-    /// Its location in 3D, as an attribute and as an output of Bevy's vertex shader.
+    /// The location in 3D, as an attribute and as an output of Bevy's vertex shader.
     location: u32,
     location_2d: Option<u32>,
-    /// Components in that output.
+    /// The number of components in that output.
     pub width: u8,
 }
 
@@ -82,7 +82,7 @@ const PREFIXES: &[&str] =
 
 /// The first location that Bevy's vertex shaders leave free.
 const FIRST_FREE: u32 = 8;
-/// Every GPU has this many.
+/// Every GPU has this many locations.
 const PORTABLE: u32 = 15;
 
 impl Attribute {
@@ -194,8 +194,8 @@ impl<'a> Linker<'a> {
         nodes: &[Node<'_>],
         stage: Stage,
     ) -> Vec<Diagnostic> {
-        let declared =
-            Vec::from_iter(declarations::split(nodes).into_iter().flat_map(|found| found.names()));
+        let declared: Vec<_> =
+            declarations::split(nodes).into_iter().flat_map(|found| found.names()).collect();
         let mut unlinked = Vec::new();
         for class in [StorageClass::Input, StorageClass::Output] {
             let is_fragment_input = (stage, class) == (Stage::Fragment, StorageClass::Input);

@@ -9,12 +9,17 @@ use crate::spirv::Operands;
 
 pub(super) fn correct(module: &mut Module) {
     let blocks = module.functions.iter_mut().flat_map(|function| &mut function.blocks);
-    for it in blocks.flat_map(|block| &mut block.instructions) {
-        let op = match it.op() {
+    for inst in blocks.flat_map(|block| &mut block.instructions) {
+        let op = match inst.op() {
             Op::FMod => Op::FRem,
             Op::SMod => Op::SRem,
             _ => continue,
         };
-        *it = Instruction::new(op, it.result_type, it.result_id, std::mem::take(&mut it.operands));
+        *inst = Instruction::new(
+            op,
+            inst.result_type,
+            inst.result_id,
+            std::mem::take(&mut inst.operands),
+        );
     }
 }

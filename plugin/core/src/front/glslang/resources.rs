@@ -16,7 +16,7 @@ use crate::{
 
 /// What glslang calls the block of GLSL's loose uniforms.
 pub(super) const LOOSE_GLSL_BLOCK: &str = "gl_DefaultUniformBlock";
-/// The same with HLSL's.
+/// What glslang calls the blocks of loose uniforms in GLSL and in HLSL.
 const LOOSE_BLOCKS: &[&str] = &[LOOSE_GLSL_BLOCK, "$Global"];
 /// The blocks of `atomic_uint` counters. The binding follows.
 const COUNTER_BLOCK: &str = "gl_AtomicCounterBlock_";

@@ -10,14 +10,14 @@ use rspirv::{
 
 use crate::spirv::Operands;
 
-/// Starts what runs if its argument is true.
+/// A call of this function starts the code that runs if its argument is true.
 pub(super) const WHEN: &str = "kiln_when";
-/// Starts what runs if it is false.
+/// A call of this function starts the code that runs if that argument is false.
 pub(super) const OTHERWISE: &str = "kiln_otherwise";
-/// Ends both.
+/// A call of this function ends both branches.
 pub(super) const DONE: &str = "kiln_done";
 
-/// The definitions of the three, in HLSL.
+/// The definitions of the three functions, in HLSL.
 pub(super) fn declarations() -> String {
     format!("void {WHEN}(bool test) {{}} void {OTHERWISE}() {{}} void {DONE}() {{}} ")
 }

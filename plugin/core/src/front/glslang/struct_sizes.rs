@@ -23,7 +23,7 @@ struct Statement<'a> {
 /// The offset at which a preprocessed text's struct passes the limit, and what to say.
 pub(super) fn check(text: &str) -> Result<(), (usize, String)> {
     let mut sizes = HashMap::new();
-    // For each open brace: the statement that it is in, and the members so far.
+    // Each open brace has the statement that it is in, and the number of members so far.
     let mut open: Vec<(Statement<'_>, usize)> = Vec::new();
     let (mut statement, mut last) = (Statement::default(), "");
     for token in tokens(text).filter(|token| token.directive.is_none()) {

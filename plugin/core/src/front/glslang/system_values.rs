@@ -30,7 +30,9 @@ pub(super) fn refuse_unknown(
         [StorageClass::Input, StorageClass::Output].into_iter().zip(program.signals(&entry.name))
     {
         let ports = ports(module, class);
-        for signal in signals.iter().filter(|it| ports.iter().any(|port| port.name == it.path)) {
+        for signal in
+            signals.iter().filter(|signal| ports.iter().any(|port| port.name == signal.path))
+        {
             let is_it = |name: &&&str| name.eq_ignore_ascii_case(&signal.semantic);
             if let Some(name) = UNKNOWN_VALUES.iter().find(is_it) {
                 let place = Place::of_word(unit, name).unwrap_or_else(|| Place::of_unit(unit));

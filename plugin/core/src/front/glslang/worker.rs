@@ -54,7 +54,7 @@ unsafe extern "C" {
 #[unsafe(link_section = ".init_array")]
 static HOOK: Initialiser = serve_if_marked;
 
-/// Those that wait for a call. There are never more than have worked at once.
+/// The workers that wait for a call. There are never more than have worked at once.
 static IDLE: Mutex<Vec<Worker>> = Mutex::new(Vec::new());
 
 struct Worker {
@@ -70,7 +70,7 @@ pub(super) fn ask(
     cancellation: &Cancellation,
 ) -> Option<Result<Answer, Death>> {
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
-    // One that has been killed while it waited is not this shader's doing.
+    // If a worker was killed while it waited, that is not this shader's fault.
     let waiting = std::iter::from_fn(|| idle().pop())
         .find_map(|mut worker| matches!(worker.child.try_wait(), Ok(None)).then_some(worker));
     let mut worker = waiting.or_else(Worker::start)?;
@@ -161,12 +161,14 @@ fn later_initialisers() -> Option<&'static [Initialiser]> {
     let all: &[Initialiser] = unsafe {
         let [start, count] = [libc::AT_PHDR, libc::AT_PHNUM].map(|tag| libc::getauxval(tag));
         let headers: &[libc::Elf64_Phdr] = std::slice::from_raw_parts(start as _, count as usize);
-        let address = |kind| headers.iter().find(|it| it.p_type == kind).map(|it| it.p_vaddr);
+        let address =
+            |kind| headers.iter().find(|header| header.p_type == kind).map(|header| header.p_vaddr);
         let base = start - address(libc::PT_PHDR)?;
         let dynamic = (base + address(libc::PT_DYNAMIC)?) as *const [u64; 2];
         let value = |tag| {
-            let mut entries = (0..).map(|place| *dynamic.add(place)).take_while(|it| it[0] != 0);
-            Some(entries.find(|it| it[0] == tag)?[1])
+            let mut entries =
+                (0..).map(|place| *dynamic.add(place)).take_while(|entry| entry[0] != 0);
+            Some(entries.find(|entry| entry[0] == tag)?[1])
         };
         let count = value(DT_INIT_ARRAYSZ)? as usize / size_of::<Initialiser>();
         std::slice::from_raw_parts((base + value(DT_INIT_ARRAY)?) as _, count)
@@ -190,7 +192,7 @@ unsafe extern "C" fn serve_if_marked(
         for initialiser in later_initialisers().unwrap_or_default() {
             initialiser(count, arguments, environment);
         }
-        // Each fails, and leaves the limit alone, if that is lower already.
+        // Each call fails, and leaves the limit alone, if the limit is lower already.
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
         libc::setrlimit(libc::RLIMIT_DATA, &libc::rlimit { rlim_cur: MEMORY, rlim_max: MEMORY });
         set_new_handler(exit_out_of_memory);
@@ -210,7 +212,7 @@ extern "C" fn exit_out_of_memory() {
     unsafe { libc::_exit(OUT_OF_MEMORY) }
 }
 
-/// Ends when the other side does.
+/// Answers calls until the other side closes the socket.
 fn serve(socket: &mut UnixStream) -> io::Result<()> {
     write(socket, &())?;
     loop {

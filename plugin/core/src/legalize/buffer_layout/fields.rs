@@ -24,9 +24,9 @@ const BLOCK: u32 = 16;
 
 /// One member of a new struct.
 pub(super) struct Field {
-    /// Its number among all the fields of the buffer.
+    /// The field's number among all the fields of the buffer.
     pub number: usize,
-    /// In bytes, from the start of the buffer.
+    /// The offset in bytes from the start of the buffer.
     pub offset: u32,
     pub stored: Word,
     /// The size and the alignment that WGSL gives the stored type.
@@ -47,7 +47,7 @@ pub(super) struct Fields {
 /// A member as it is declared: a field, or padding.
 struct Member<'a> {
     ty: Word,
-    /// In bytes, from the start of the struct.
+    /// The offset in bytes from the start of the struct.
     offset: u32,
     field: Option<&'a Field>,
 }
@@ -57,7 +57,7 @@ fn round_up(bytes: u32, alignment: u32) -> u32 {
 }
 
 /// Whether some writer would not leave the gap between the end of a member and what comes next.
-/// That for HLSL fills gaps itself, but only with whole words.
+/// The writer for HLSL fills gaps itself, but only with whole words.
 fn needs_padding(end: u32, next: u32, alignment: u32) -> bool {
     round_up(end, alignment) != next || end < next && !end.is_multiple_of(4)
 }

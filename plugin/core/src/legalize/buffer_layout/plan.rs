@@ -55,7 +55,7 @@ pub(super) struct BufferPlan {
 /// Where a value stands.
 #[derive(Clone)]
 struct Slot {
-    /// In bytes, from the start of the buffer. In an array, it is that of the first element.
+    /// The offset in bytes from the start of the buffer. In an array, it is that of the first element.
     offset: u32,
     /// A power of two that its address is always a multiple of.
     alignment: u32,

@@ -107,7 +107,7 @@ impl Editor<'_> {
         id
     }
 
-    /// The same for a function that takes and returns nothing, and ends as `terminator` says.
+    /// Adds a function of the pending code that takes and returns nothing, and ends in `terminator`.
     pub fn add_procedure(&mut self, terminator: Op) -> Word {
         self.statement(terminator, &[]);
         let void = self.intern(Op::TypeVoid, None, vec![]);
@@ -172,7 +172,7 @@ impl Editor<'_> {
         self.op(op, self.type_of(left), &[left, right])
     }
 
-    /// The same, with a constant on the right.
+    /// Emits an operation on a value and a constant, whose result has the value's type.
     pub fn with_constant(&mut self, op: Op, left: Word, bits: u64) -> Word {
         let right = self.constant(self.type_of(left), bits);
         self.binary(op, left, right)
@@ -203,7 +203,7 @@ impl Editor<'_> {
         }
     }
 
-    /// The same bits as another type.
+    /// Reinterprets the bits of a value as another type.
     pub fn bitcast(&mut self, value: Word, ty: Word) -> Word {
         if self.type_of(value) == ty { value } else { self.op(Op::Bitcast, ty, &[value]) }
     }
@@ -297,15 +297,17 @@ impl Editor<'_> {
 
     /// Corrects the types of pointers and textures after [`Editor::redeclare`].
     pub fn refresh_types(&mut self) -> Outcome {
-        self.rewrite(|e, it| {
-            let ty = match it.op() {
-                Op::AccessChain | Op::InBoundsAccessChain => e.access_type(it.id(0), &it.ids(1)),
-                Op::Load if e.is_opaque(it.ty()) => e.pointee(e.type_of(it.id(0))),
-                Op::SampledImage => e.declare(Type::SampledImage(e.type_of(it.id(0)))),
+        self.rewrite(|e, inst| {
+            let ty = match inst.op() {
+                Op::AccessChain | Op::InBoundsAccessChain => {
+                    e.access_type(inst.id(0), &inst.ids(1))
+                }
+                Op::Load if e.is_opaque(inst.ty()) => e.pointee(e.type_of(inst.id(0))),
+                Op::SampledImage => e.declare(Type::SampledImage(e.type_of(inst.id(0)))),
                 _ => return Ok(Edit::Keep),
             };
-            it.result_type = Some(ty);
-            e.set_type_of(it.result(), ty);
+            inst.result_type = Some(ty);
+            e.set_type_of(inst.result(), ty);
             Ok(Edit::Keep)
         })
     }
@@ -313,18 +315,19 @@ impl Editor<'_> {
     /// The source of every global variable, and of every pointer or texture made from one.
     pub fn sources(&self) -> HashMap<Word, Source> {
         let variables = self.variables().into_iter();
-        let mut sources: HashMap<_, _> =
-            variables.map(|it| (it.id, Source { variable: it.id, sampler: None })).collect();
-        for it in self.instructions() {
-            let derives = match it.op() {
+        let mut sources: HashMap<_, _> = variables
+            .map(|variable| (variable.id, Source { variable: variable.id, sampler: None }))
+            .collect();
+        for inst in self.instructions() {
+            let derives = match inst.op() {
                 Op::AccessChain | Op::InBoundsAccessChain | Op::SampledImage | Op::Image => true,
-                Op::Load => self.is_opaque(it.ty()),
+                Op::Load => self.is_opaque(inst.ty()),
                 _ => false,
             };
-            if derives && let Some(&Source { variable, .. }) = sources.get(&it.id(0)) {
-                let sampler = sources.get(&it.id(1)).filter(|_| it.op() == Op::SampledImage);
+            if derives && let Some(&Source { variable, .. }) = sources.get(&inst.id(0)) {
+                let sampler = sources.get(&inst.id(1)).filter(|_| inst.op() == Op::SampledImage);
                 let sampler = sampler.map(|source| source.variable);
-                sources.insert(it.result(), Source { variable, sampler });
+                sources.insert(inst.result(), Source { variable, sampler });
             }
         }
         sources

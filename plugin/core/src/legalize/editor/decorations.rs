@@ -55,7 +55,7 @@ impl Editor<'_> {
 
     /// Each decoration, followed by its operands.
     pub fn decorations(&self, id: Word, member: Option<u32>) -> impl Iterator<Item = &[Operand]> {
-        self.annotations.get(&id).into_iter().flatten().filter_map(move |it| about(it, member))
+        self.annotations.get(&id).into_iter().flatten().filter_map(move |note| about(note, member))
     }
 
     fn decoration(&self, id: Word, member: Option<u32>, which: Decoration) -> Option<&[Operand]> {

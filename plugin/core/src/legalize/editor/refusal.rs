@@ -52,7 +52,7 @@ impl Editor<'_> {
         }
     }
 
-    /// The same check, for a step that may make no id.
+    /// Counts a step that may make no id against the limit on growth.
     pub fn count_growth(&mut self) -> Outcome {
         self.growth += 1;
         self.check_growth()

@@ -64,7 +64,7 @@ pub(in crate::legalize) struct Scope {
     pub construct: Option<usize>,
     /// The nearest loop or switch around it, which is what a `break` leaves.
     pub breakable: Option<usize>,
-    /// Its label, if it is a whole case.
+    /// The scope's label, if it is a whole case.
     pub whole_case: Option<Word>,
     /// Whether it is in a loop's continue construct, at any depth.
     pub is_continuing: bool,

@@ -56,33 +56,35 @@ impl Image {
 
 impl Editor<'_> {
     pub fn ty(&self, id: Word) -> Type {
-        let Some(it) = self.global(id) else { return Type::Other };
-        match (it.op(), &it.operands[..]) {
+        let Some(inst) = self.global(id) else { return Type::Other };
+        match (inst.op(), &inst.operands[..]) {
             (Op::TypeBool, _) => Type::Bool,
-            (Op::TypeInt, _) => Type::Int { bits: it.literal(0), signed: it.literal(1) != 0 },
-            (Op::TypeFloat, _) => Type::Float { bits: it.literal(0) },
-            (Op::TypeVector, _) => Type::Vector(it.id(0), it.literal(1)),
-            (Op::TypeMatrix, _) => Type::Matrix(it.id(0), it.literal(1)),
+            (Op::TypeInt, _) => Type::Int { bits: inst.literal(0), signed: inst.literal(1) != 0 },
+            (Op::TypeFloat, _) => Type::Float { bits: inst.literal(0) },
+            (Op::TypeVector, _) => Type::Vector(inst.id(0), inst.literal(1)),
+            (Op::TypeMatrix, _) => Type::Matrix(inst.id(0), inst.literal(1)),
             (Op::TypeArray, _) => {
-                Type::Array(it.id(0), Some(self.bits(it.id(1)).unwrap_or(1) as u32))
+                Type::Array(inst.id(0), Some(self.bits(inst.id(1)).unwrap_or(1) as u32))
             }
-            (Op::TypeRuntimeArray, _) => Type::Array(it.id(0), None),
-            (Op::TypeStruct, _) => Type::Struct(it.ids(0)),
+            (Op::TypeRuntimeArray, _) => Type::Array(inst.id(0), None),
+            (Op::TypeStruct, _) => Type::Struct(inst.ids(0)),
             (
                 Op::TypeImage,
                 &[_, Operand::Dim(dim), _, _, _, _, Operand::ImageFormat(format), ..],
             ) => Type::Image(Image {
-                texel: it.id(0),
+                texel: inst.id(0),
                 dim,
-                depth: it.literal(2) == 1,
-                arrayed: it.literal(3) != 0,
-                multisampled: it.literal(4) != 0,
-                storage: it.literal(5) == 2,
+                depth: inst.literal(2) == 1,
+                arrayed: inst.literal(3) != 0,
+                multisampled: inst.literal(4) != 0,
+                storage: inst.literal(5) == 2,
                 format,
             }),
             (Op::TypeSampler, _) => Type::Sampler,
-            (Op::TypeSampledImage, _) => Type::SampledImage(it.id(0)),
-            (Op::TypePointer, &[Operand::StorageClass(class), _]) => Type::Pointer(class, it.id(1)),
+            (Op::TypeSampledImage, _) => Type::SampledImage(inst.id(0)),
+            (Op::TypePointer, &[Operand::StorageClass(class), _]) => {
+                Type::Pointer(class, inst.id(1))
+            }
             _ => Type::Other,
         }
     }
@@ -126,10 +128,10 @@ impl Editor<'_> {
 
     /// The type of one component, column, element or member.
     pub fn part(&self, ty: Word, index: u32) -> Word {
-        let Some(it) = self.global(ty) else { return 0 };
-        match it.op() {
-            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray => it.id(0),
-            Op::TypeStruct => it.id(index as usize),
+        let Some(inst) = self.global(ty) else { return 0 };
+        match inst.op() {
+            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray => inst.id(0),
+            Op::TypeStruct => inst.id(index as usize),
             _ => 0,
         }
     }
@@ -157,7 +159,7 @@ impl Editor<'_> {
         ty
     }
 
-    /// The same arrays around another element type.
+    /// Declares a type with the array lengths of `ty` and another element type.
     pub fn with_element(&mut self, ty: Word, element: Word) -> Word {
         let Type::Array(of, count) = self.ty(ty) else { return element };
         let of = self.with_element(of, element);
@@ -215,8 +217,8 @@ impl Editor<'_> {
 
     /// The bits of a scalar constant.
     pub fn bits(&self, constant: Word) -> Option<u64> {
-        let it = self.global(constant)?;
-        match (it.op(), &it.operands[..]) {
+        let inst = self.global(constant)?;
+        match (inst.op(), &inst.operands[..]) {
             (Op::Constant, &[Operand::LiteralBit32(bits)]) => Some(bits.into()),
             (Op::Constant, &[Operand::LiteralBit64(bits)]) => Some(bits),
             (Op::ConstantTrue, _) => Some(1),

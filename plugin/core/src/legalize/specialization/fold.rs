@@ -11,10 +11,11 @@ use crate::{
 };
 
 /// The constant that an operation on constants comes to.
-pub(super) fn evaluate(e: &mut Editor, it: &Instruction) -> Option<Word> {
-    let Operand::LiteralSpecConstantOpInteger(op) = *it.operands.first()? else { return None };
-    let ids = it.ids(1);
-    let literals: Vec<u32> = (1 + ids.len()..it.operands.len()).map(|at| it.literal(at)).collect();
+pub(super) fn evaluate(e: &mut Editor, inst: &Instruction) -> Option<Word> {
+    let Operand::LiteralSpecConstantOpInteger(op) = *inst.operands.first()? else { return None };
+    let ids = inst.ids(1);
+    let literals: Vec<u32> =
+        (1 + ids.len()..inst.operands.len()).map(|at| inst.literal(at)).collect();
     match (op, &ids[..]) {
         (Op::CompositeExtract, &[whole]) => {
             literals.iter().try_fold(whole, |whole, &index| part(e, whole, index))
@@ -28,14 +29,14 @@ pub(super) fn evaluate(e: &mut Editor, it: &Instruction) -> Option<Word> {
                 _ => part(e, right, index - count),
             });
             let lanes = lanes.collect::<Option<_>>()?;
-            Some(composite(e, it.ty(), lanes))
+            Some(composite(e, inst.ty(), lanes))
         }
         (Op::Select, &[condition, yes, no]) if e.lanes(e.type_of(condition)) == 1 => {
             Some(if e.bits(condition)? != 0 { yes } else { no })
         }
         _ => {
-            let Type::Vector(scalar, count) = e.ty(it.ty()) else {
-                return lane(e, op, it.ty(), &ids);
+            let Type::Vector(scalar, count) = e.ty(inst.ty()) else {
+                return lane(e, op, inst.ty(), &ids);
             };
             let lanes = (0..count).map(|index| {
                 let operands =
@@ -43,7 +44,7 @@ pub(super) fn evaluate(e: &mut Editor, it: &Instruction) -> Option<Word> {
                 lane(e, op, scalar, &operands)
             });
             let lanes = lanes.collect::<Option<_>>()?;
-            Some(composite(e, it.ty(), lanes))
+            Some(composite(e, inst.ty(), lanes))
         }
     }
 }

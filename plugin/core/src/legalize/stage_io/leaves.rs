@@ -20,7 +20,7 @@ pub(super) const QUALIFIERS: [Decoration; 5] = [
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Slot {
     BuiltIn(BuiltIn),
-    /// With the index for dual-source blending.
+    /// The second number is the index for dual-source blending.
     Location(u32, Option<u32>),
 }
 
@@ -61,7 +61,7 @@ pub(super) fn of(e: &Editor, variable: Variable) -> Outcome<Vec<Leaf>> {
 
 struct Walk<'a, 'b> {
     e: &'a Editor<'b>,
-    /// The next free one.
+    /// The next free location.
     location: u32,
     steps: usize,
     leaves: Vec<Leaf>,
@@ -77,7 +77,8 @@ impl Walk<'_, '_> {
             part.slot = Slot::Location(0, Some(index));
         }
         part.slot = self.e.built_in(id, member).map_or(part.slot, Slot::BuiltIn);
-        part.qualifiers.extend(QUALIFIERS.into_iter().filter(|&it| self.e.has(id, member, it)));
+        part.qualifiers
+            .extend(QUALIFIERS.into_iter().filter(|&qualifier| self.e.has(id, member, qualifier)));
     }
 
     fn visit(&mut self, mut part: Leaf) -> Option<()> {

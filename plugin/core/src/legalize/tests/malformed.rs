@@ -8,7 +8,7 @@ use rspirv::{
 use super::{Shader, assembly, fragment};
 use crate::{Code, Compiler, Request, front, legalize, spirv};
 
-/// Something for nearly every pass.
+/// This shader gives nearly every pass something to do.
 fn busy_shader() -> Shader {
     fragment(
         "layout(constant_id = 0) const int N = 2;
@@ -26,12 +26,12 @@ fn busy_shader() -> Shader {
     )
 }
 
-fn damage(it: &mut Instruction, ids: &[u32], random: &mut impl FnMut(usize) -> usize) {
+fn damage(inst: &mut Instruction, ids: &[u32], random: &mut impl FnMut(usize) -> usize) {
     let other = ids[random(ids.len())];
-    let position = random(it.operands.len().max(1));
-    match (random(5), it.operands.get_mut(position)) {
-        (0, _) => it.result_type = it.result_type.and(Some(other)),
-        (1, _) => drop(it.operands.pop()),
+    let position = random(inst.operands.len().max(1));
+    match (random(5), inst.operands.get_mut(position)) {
+        (0, _) => inst.result_type = inst.result_type.and(Some(other)),
+        (1, _) => drop(inst.operands.pop()),
         (_, Some(Operand::LiteralBit32(number))) => *number = [0, 1, 3, 64, u32::MAX][random(5)],
         (_, Some(operand)) => operand.id_ref_any_mut().into_iter().for_each(|id| *id = other),
         _ => {}
@@ -46,7 +46,7 @@ fn no_pass_panics_on_a_damaged_module() {
     let mut whole = front::translate(&unit).unwrap().module;
     spirv::strip_debug(&mut whole);
     whole.debug_names.clear();
-    let ids: Vec<u32> = whole.all_inst_iter().filter_map(|it| it.result_id).collect();
+    let ids: Vec<u32> = whole.all_inst_iter().filter_map(|inst| inst.result_id).collect();
     let count = whole.all_inst_iter().count();
 
     let mut generator = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
@@ -55,9 +55,9 @@ fn no_pass_panics_on_a_damaged_module() {
     for _ in 0..400 {
         let mut module = whole.clone();
         for _ in 0..=random(4) {
-            let it = module.all_inst_iter_mut().nth(random(count)).unwrap();
-            if it.class.opcode != Op::FunctionEnd {
-                damage(it, &ids, &mut random);
+            let inst = module.all_inst_iter_mut().nth(random(count)).unwrap();
+            if inst.class.opcode != Op::FunctionEnd {
+                damage(inst, &ids, &mut random);
             }
         }
         if let Ok(mut module) = spirv::parse("a.spv", &spirv::to_bytes(&module)) {
@@ -79,7 +79,7 @@ fn types_that_cannot_be_walked_are_errors() {
     assert_eq!(error("%loop = OpTypeStruct %loop"), Code::Spirv);
     let doubling = (0..40).map(|n| format!("%s{} = OpTypeStruct %s{n} %s{n} ", n + 1));
     assert_eq!(
-        error(&format!("%s0 = OpTypeStruct %int {}", String::from_iter(doubling))),
+        error(&format!("%s0 = OpTypeStruct %int {}", doubling.collect::<String>())),
         Code::Limit
     );
 }

@@ -87,7 +87,8 @@ impl Lowering<'_> {
             return Ok(Value::new(Type::Unknown, range));
         };
         if self.holds_resource(&function.result) {
-            let message = format!("`{name}`: glslang cannot return a texture or a buffer from a function");
+            let message =
+                format!("`{name}`: glslang cannot return a texture or a buffer from a function");
             return refuse(callee.start, message);
         }
         if self.pass(&function, &mut arguments)? {

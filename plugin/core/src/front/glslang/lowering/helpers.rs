@@ -88,7 +88,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The same for any type that a generated function can name. An array gets a `typedef`.
+    /// The name that glslang is to see for any type that a generated function can name. An array
+    /// gets a `typedef`.
     pub(super) fn spell_any(&mut self, ty: &Type) -> Option<String> {
         let (mut element, mut lengths) = (ty, String::new());
         while let Type::Array(inner, length) = element {

@@ -9,7 +9,7 @@ use super::{Lowering, Step, Value, types::Type};
 #[derive(Default)]
 struct List {
     values: Vec<Value>,
-    /// Its braces, and each comma that no value follows.
+    /// The list's braces, and each comma that no value follows.
     marks: Vec<Range<usize>>,
 }
 

@@ -41,7 +41,7 @@ impl Call<'_> {
 #[derive(Clone, Copy)]
 enum Takes {
     Only(Scalar),
-    /// That of the arguments, or this one if it is greater.
+    /// The scalar type is that of the arguments, or this one if it is greater.
     AtLeast(Scalar),
     /// `int` or `uint`.
     Integer,

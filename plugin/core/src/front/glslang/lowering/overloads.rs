@@ -41,9 +41,18 @@ fn is_alike((first, second): (&Token<'_>, &Token<'_>)) -> bool {
 impl Lowering<'_> {
     /// Notes the definition that has just been read, and puts it out of use if it repeats an earlier
     /// one in another precision. `parameters` are the indices of the tokens of its parentheses.
-    pub(super) fn define(&mut self, name: &str, function: &Function, parameters: Range<usize>) -> Step {
+    pub(super) fn define(
+        &mut self,
+        name: &str,
+        function: &Function,
+        parameters: Range<usize>,
+    ) -> Step {
         let new = Definition {
-            parameter_types: function.parameters.iter().map(|parameter| parameter.ty.clone()).collect(),
+            parameter_types: function
+                .parameters
+                .iter()
+                .map(|parameter| parameter.ty.clone())
+                .collect(),
             whole: parameters.start..self.cursor.position,
             parameters,
         };
@@ -57,7 +66,10 @@ impl Lowering<'_> {
             earlier.parameter_types == new.parameter_types
                 && spelled(earlier).count() == spelled(&new).count()
                 && !spelled(earlier).eq(spelled(&new))
-                && !new.parameter_types.iter().any(|ty| matches!(ty, Type::Unknown | Type::Resource(..)))
+                && !new
+                    .parameter_types
+                    .iter()
+                    .any(|ty| matches!(ty, Type::Unknown | Type::Resource(..)))
         };
         let Some(earlier) = all.iter().find(is_twin) else {
             all.push(new);

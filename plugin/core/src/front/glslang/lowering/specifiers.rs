@@ -174,13 +174,11 @@ impl<'a> Lowering<'a> {
             "vector" | "matrix" => return self.templated_numeric_type().map(Some),
             "unsigned" => {
                 self.cursor.take();
-                let shape = match Numeric::named(self.cursor.peek()) {
-                    Some(signed) => {
-                        Some(self.cursor.take()).map_or(Shape::Scalar, |_| signed.shape)
-                    }
-                    None => Shape::Scalar,
-                };
-                Scalar::Uint.with(shape)
+                let signed = Numeric::named(self.cursor.peek());
+                if signed.is_some() {
+                    self.cursor.take();
+                }
+                Scalar::Uint.with(signed.map_or(Shape::Scalar, |signed| signed.shape))
             }
             word => {
                 let Some(numeric) = Numeric::named(word) else { return Ok(None) };
@@ -256,10 +254,7 @@ impl<'a> Lowering<'a> {
         }
         let (index, written) =
             (self.structs.len(), name.as_ref().map_or("", |(written, _)| *written));
-        self.structs.push(Struct {
-            path: self.scopes.full_name(written),
-            ..Struct::default()
-        });
+        self.structs.push(Struct { path: self.scopes.full_name(written), ..Struct::default() });
         self.scopes.declare(written, Symbol::Type(Type::Struct(index)));
         self.struct_body(index, written)?;
 
