@@ -52,6 +52,17 @@ const COUNTERPARTS: &[[&str; 3]] = &[
     ["mat4", "float4x4", "mat4x4f"],
 ];
 
+/// How the names of some of OpenGL's built-ins start, with what to use in their place.
+const REMOVED_FROM_GLSL: &[(&str, &str)] = &[
+    ("gl_FragData", "write `gl_FragColor`, or declare an `out vec4` for each target"),
+    ("shadow1D shadow2D", "call `texture`, which gives a `float`"),
+    ("gl_ModelView gl_Projection gl_NormalMatrix gl_Light gl_Fog ftransform", "use a uniform"),
+    (
+        "gl_TexCoord gl_MultiTexCoord gl_Color gl_FrontColor gl_Normal",
+        "declare an attribute or a varying",
+    ),
+];
+
 /// HLSL's texture methods, and how many arguments each has up to its offset.
 const TEXTURE_METHODS: &[(&str, usize)] = &[
     ("Gather", 3),
@@ -153,7 +164,14 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
         return Diagnostic { code: Code::NagaLacks, message, ..diagnostic }
             .with_help("ray queries and mesh shaders must be written in WGSL");
     }
-    if unit.options.is_shadertoy && reads_channel_as_no_2d_image(&diagnostic) {
+    if unit.options.is_shadertoy && misreads_channel(&diagnostic) {
+        let function = diagnostic.message.split('`').nth(1).unwrap_or_default();
+        if function.contains("Offset") || function.contains("Proj") {
+            let message = format!("Shadertoy's channels here have no `{function}`");
+            return Diagnostic { message, ..diagnostic }.with_help(
+                "work out the coordinates, and use `texture`, `textureLod` or `texelFetch`",
+            );
+        }
         let message = format!("{}; Shadertoy's channels here are 2D only", diagnostic.message);
         return Diagnostic { message, ..diagnostic }.with_help(
             "give it `vec2` coordinates; in place of a cube map or a volume, read a panorama or an atlas",
@@ -189,8 +207,8 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
     }
 }
 
-/// Whether an error is about a Shadertoy channel that is used as a cube map or a volume.
-fn reads_channel_as_no_2d_image(diagnostic: &Diagnostic) -> bool {
+/// Whether an error is about a lookup that a Shadertoy channel lacks, such as that of a cube map.
+fn misreads_channel(diagnostic: &Diagnostic) -> bool {
     let Some(span) = &diagnostic.span else { return false };
     let is_lookup = diagnostic.message.starts_with("`tex");
     diagnostic.message.contains("no matching overloaded function")
@@ -238,6 +256,11 @@ fn for_name(diagnostic: &Diagnostic, unit: &Unit) -> Option<String> {
     let typed = tokens(span.rest()).next().map(|token| token.text).filter(|word| is_word(word))?;
     if !UNKNOWN_NAME.iter().any(|words| message.contains(words)) {
         return None;
+    }
+    let is_removed =
+        |(starts, _): &&(&str, &str)| starts.split(' ').any(|start| typed.starts_with(start));
+    if let Some((_, advice)) = REMOVED_FROM_GLSL.iter().find(is_removed) {
+        return Some(format!("`{typed}` is OpenGL's, and Vulkan's GLSL lacks it: {advice}"));
     }
     if let Some(row) = COUNTERPARTS.iter().find(|row| row.contains(&typed) && row[column] != typed)
     {

@@ -76,5 +76,7 @@ fn merge_twins(e: &mut Editor) -> Outcome {
     for id in code.flat_map(|user| &mut user.operands).filter_map(Operand::id_ref_any_mut) {
         *id = twins.get(id).copied().unwrap_or(*id);
     }
+    e.retain_annotations(|annotation| !twins.contains_key(&annotation.id(0)));
+    e.retain_globals(|global| !twins.contains_key(&global.result()));
     e.refresh_types()
 }

@@ -8,14 +8,58 @@ use std::mem::take;
 use hashbrown::{HashMap, HashSet};
 use rspirv::spirv::{Op, StorageClass, Word};
 
-use super::editor::{Editor, Outcome, Type};
-use crate::spirv::Operands;
+use super::{
+    dead_functions::ids_used_by,
+    editor::{Editor, Outcome, Type},
+};
+use crate::{Code, spirv::Operands};
+
+/// Maps each pointer to a part of something to the variable or the parameter that it leads into.
+fn roots(e: &Editor) -> HashMap<Word, Word> {
+    let mut roots = HashMap::new();
+    for chain in e.instructions() {
+        if matches!(chain.op(), Op::AccessChain | Op::InBoundsAccessChain) {
+            let base = chain.id(0);
+            roots.insert(chain.result(), roots.get(&base).copied().unwrap_or(base));
+        }
+    }
+    roots
+}
+
+/// Refuses a method that also reaches its own global struct by name. It would not see the copy.
+fn refuse_aliases(e: &Editor, roots: &HashMap<Word, Word>) -> Outcome {
+    let mut used: HashMap<Word, HashSet<Word>> = HashMap::new();
+    for call in e.instructions().filter(|call| call.op() == Op::FunctionCall) {
+        for argument in call.ids(1) {
+            let Some(global) = e
+                .variable(*roots.get(&argument).unwrap_or(&argument))
+                .filter(|global| global.class == StorageClass::Private)
+            else {
+                continue;
+            };
+            let callee = call.id(0);
+            if used
+                .entry(callee)
+                .or_insert_with(|| ids_used_by(e, vec![callee]))
+                .contains(&global.id)
+            {
+                let name = e.variable_name(global);
+                let message = format!(
+                    "a method of `{name}` also reaches it by name; naga, which reads SPIR-V for wgpu, can pass it only a copy"
+                );
+                let refusal = e.refuse_variable(global, Code::NagaLacks, message);
+                return Err(
+                    refusal.with_help("make the method a function that uses the global by name")
+                );
+            }
+        }
+    }
+    Ok(())
+}
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    let parts: HashSet<Word> = (e.instructions())
-        .filter(|chain| matches!(chain.op(), Op::AccessChain | Op::InBoundsAccessChain))
-        .map(Operands::result)
-        .collect();
+    let roots = roots(e);
+    let outcome = refuse_aliases(e, &roots);
     let parameter_types: HashMap<Word, Vec<Word>> = (e.module.functions.iter())
         .filter_map(|function| {
             Some((function.def_id()?, function.parameters.iter().map(Operands::ty).collect()))
@@ -34,7 +78,7 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
                     let argument = instruction.id(position);
                     if let Type::Pointer(StorageClass::Function, holds) = e.ty(wanted)
                         && e.pointee(e.type_of(argument)) == holds
-                        && (parts.contains(&argument) || e.variable(argument).is_some())
+                        && (roots.contains_key(&argument) || e.variable(argument).is_some())
                     {
                         let (copy, value) = (e.add_local(holds), e.load(argument, &[]));
                         e.store(copy, &[], value);
@@ -51,5 +95,6 @@ pub(super) fn run(e: &mut Editor) -> Outcome {
             block.instructions = take(&mut e.code);
         }
         Ok(())
-    })
+    })?;
+    outcome
 }

@@ -55,15 +55,19 @@ impl Edits {
         self.list.len()
     }
 
-    /// Removes a range of the text, and gives it as the edits from the `first` on have left it.
+    /// Removes a range of the text, and gives it as the edits in it have left it. Those must be
+    /// among the edits from the `first` on.
     pub fn cut(&mut self, original: &str, range: Range<usize>, first: usize) -> String {
-        let mut list = self.list.split_off(first);
-        for edit in &mut list {
-            let shift = |offset: usize| offset.saturating_sub(range.start);
-            edit.range = shift(edit.range.start)..shift(edit.range.end);
+        let mut inner = Self::default();
+        for edit in &mut self.list[first..] {
+            if range.start <= edit.range.start && edit.range.end <= range.end {
+                let shifted = edit.range.start - range.start..edit.range.end - range.start;
+                let text = std::mem::take(&mut edit.text);
+                inner.list.push(Edit { range: shifted, role: edit.role, text });
+            }
         }
         self.replace(range.clone(), "");
-        Self { list }.apply(&original[range]).text
+        inner.apply(&original[range]).text
     }
 
     /// Makes the edits. One that starts inside a replaced range is left out.
@@ -152,6 +156,16 @@ mod tests {
         edits.prepend(2, "lost");
         edits.replace(0..3, "x");
         assert_eq!(edits.apply("a\nb c").text, "x\n c");
+    }
+
+    #[test]
+    fn a_cut_takes_its_own_edits_with_it() {
+        let (text, mut edits) = ("a + b; c", Edits::default());
+        edits.wrap(&(0..5), "f(", ")");
+        edits.replace(4..5, "B");
+        edits.replace(7..8, "C");
+        assert_eq!(edits.cut(text, 0..5, 0), "f(a + B)");
+        assert_eq!(edits.apply(text).text, "; C");
     }
 
     #[test]

@@ -26,6 +26,8 @@ const OTHER_COMPILERS: &str =
     "use slangc or DXC for this shader: choose `slangc` or `dxc` under `compilers` in kiln.ron";
 const SYNTAX_HELP: &str = "look here for a stray or missing word; if DXC takes this, choose `dxc` \
     or `slangc` under `compilers` in kiln.ron";
+const UNIFORM_HELP: &str =
+    "the value comes from the material's buffer: set it there, or make this `static const`";
 const REGROUPING_HELP: &str =
     "fill a long array in a loop, and give a list values that have the shapes of the members";
 const NOT_LOWERED: &str = "this does not look like HLSL; glslang takes it, but from here on it may \
@@ -73,7 +75,7 @@ impl Session<'_> {
 
     /// Lowers a preprocessed source. If a syntax error ended that early, gives the error too.
     fn lower(
-        &self,
+        &mut self,
         source: Source,
         entries: &[Entry],
     ) -> Result<(Prepared, Option<Diagnostic>), Diagnostic> {
@@ -83,7 +85,13 @@ impl Session<'_> {
             let (file, span) = log::locate(&source.text, offset, self.includes, 0);
             Diagnostic::error(Code::Source, &file.path, message).at(span).with_help(help)
         };
-        let syntax_error = match lowering::lower(&source.text, entries, &mut edits) {
+        let mut ignored_values = Vec::new();
+        let outcome = lowering::lower(&source.text, entries, &mut edits, &mut ignored_values);
+        for offset in ignored_values.into_iter().take(limits::WARNINGS) {
+            let found = error_at(offset, "the first value of a uniform is ignored", UNIFORM_HELP);
+            self.diagnostics.push(Diagnostic { severity: Severity::Warning, ..found });
+        }
+        let syntax_error = match outcome {
             Ok(()) => None,
             Err(Stop::Syntax(offset)) => Some(error_at(offset, "syntax error", SYNTAX_HELP)),
             Err(Stop::Refused { offset, message, help }) => {

@@ -10,6 +10,7 @@
 
 mod algebra;
 mod calls;
+mod constant_buffers;
 mod conversions;
 mod cursor;
 mod declarations;
@@ -30,6 +31,8 @@ mod swizzles;
 mod types;
 
 use std::ops::Range;
+
+use hashbrown::HashMap;
 
 use crate::{front::hlsl::Entry, limits, source::edits::Edits};
 use cursor::Cursor;
@@ -74,15 +77,21 @@ enum Storage {
     Gathered,
     /// A constant, or what a constant buffer holds.
     ReadOnly,
-    /// A whole `ConstantBuffer<T>`, which glslang does not take for a `T`.
-    Block,
+    /// A result, which no variable holds.
+    Temporary,
     Other,
 }
 
 impl Value {
     /// A value that is worked out while the shader runs.
     fn new(ty: impl Into<Type>, range: Range<usize>) -> Self {
-        Self { ty: ty.into(), range, is_constant: false, integer: None, storage: Storage::Other }
+        Self {
+            ty: ty.into(),
+            range,
+            is_constant: false,
+            integer: None,
+            storage: Storage::Temporary,
+        }
     }
 
     fn numeric(&self) -> Option<Numeric> {
@@ -107,6 +116,13 @@ struct Lowering<'a> {
     structs: Vec<Struct>,
     /// The structs that share their name with a global variable, which glslang does not allow.
     renamed_structs: Vec<&'a str>,
+    /// How often each word stands alone, which tells how a `ConstantBuffer<T>` is used.
+    bare_words: HashMap<&'a str, usize>,
+    /// Whether a `#pragma` sets the order of matrices.
+    packs_matrices: bool,
+    /// The `row_major` or `column_major` of each `typedef` that has one.
+    matrix_orders: HashMap<String, &'static str>,
+    ignored_values: &'a mut Vec<usize>,
     helpers: Helpers,
     definitions: overloads::Definitions,
     effects: Effects,
@@ -120,10 +136,20 @@ struct Lowering<'a> {
 }
 
 /// Adds the edits that lower a preprocessed text. Those up to a stop are added all the same.
-pub(super) fn lower(text: &str, entries: &[Entry], edits: &mut Edits) -> Result<(), Stop> {
+/// `ignored_values` gets the offset of each uniform's first value, which has no effect.
+pub(super) fn lower(
+    text: &str,
+    entries: &[Entry],
+    edits: &mut Edits,
+    ignored_values: &mut Vec<usize>,
+) -> Result<(), Stop> {
     let cursor = Cursor::new(text);
     let mut lowering = Lowering {
         renamed_structs: specifiers::structs_named_like_globals(&cursor),
+        bare_words: constant_buffers::count_bare_words(&cursor),
+        packs_matrices: text.contains("pack_matrix"),
+        matrix_orders: HashMap::new(),
+        ignored_values,
         text,
         cursor,
         edits,
@@ -144,6 +170,14 @@ pub(super) fn lower(text: &str, entries: &[Entry], edits: &mut Edits) -> Result<
 }
 
 impl Lowering<'_> {
+    /// Removes a range of the text, and gives its lowered code as one line. The edits in it are
+    /// among those from `first_edit` on.
+    fn cut_line(&mut self, range: Range<usize>, first_edit: usize) -> String {
+        let text = self.edits.cut(self.text, range, first_edit);
+        let code: Vec<_> = text.lines().filter(|line| !line.starts_with('#')).collect();
+        code.join(" ")
+    }
+
     /// Counts the statements of a function that is about to be generated for the code at `offset`.
     fn note_regrouping(&mut self, count: usize, offset: usize) -> Step {
         self.regrouped = self.regrouped.saturating_add(count);
@@ -157,12 +191,12 @@ impl Lowering<'_> {
     fn note_store(&mut self, target: &Value) -> Step {
         match target.storage {
             Storage::Local => self.effects.on_locals += 1,
-            Storage::Other => self.effects.outside += 1,
+            Storage::Temporary | Storage::Other => self.effects.outside += 1,
             Storage::Gathered => {
                 let message = "a swizzle over several rows of a matrix can be changed only by an assignment to all of it";
                 return refuse(target.range.start, message);
             }
-            Storage::ReadOnly | Storage::Block => {
+            Storage::ReadOnly => {
                 return Err(Stop::Refused {
                     offset: target.range.start,
                     message: "a constant or a uniform cannot be changed".to_owned(),

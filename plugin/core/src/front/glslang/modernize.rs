@@ -19,7 +19,7 @@ use crate::{
 
 /// Functions of GLSL 1.20 and ES 1.00, and what they are called now.
 const OLD_FUNCTIONS: &[(&str, &[&str])] = &[
-    ("texture", &["texture1D", "texture2D", "texture3D", "textureCube"]),
+    ("texture", &["texture1D", "texture2D", "texture3D", "textureCube", "texture2DArray"]),
     (
         "textureLod",
         &[
@@ -29,11 +29,17 @@ const OLD_FUNCTIONS: &[(&str, &[&str])] = &[
             "textureCubeLod",
             "texture2DLodEXT",
             "textureCubeLodEXT",
+            "texture2DArrayLod",
         ],
     ),
     ("textureProj", &["texture2DProj", "texture3DProj"]),
     ("textureProjLod", &["texture2DProjLod", "texture2DProjLodEXT"]),
-    ("textureGrad", &["texture2DGradEXT", "textureCubeGradEXT"]),
+    (
+        "textureGrad",
+        &["texture2DGradEXT", "textureCubeGradEXT", "texture2DGradARB", "texture2DGrad"],
+    ),
+    ("texelFetch", &["texelFetch2D", "texelFetch3D"]),
+    ("textureSize", &["textureSize2D", "textureSize3D"]),
 ];
 
 /// The variable through which `gl_FragCoord` learns the viewport. It is Bevy's view.
@@ -73,7 +79,7 @@ pub(super) fn edit(text: &str, dialect: Dialect, stage: Stage, edits: &mut Edits
                 new
             }
             "attribute" if is_old => "in",
-            // Only the vertex shader's declaration counts now.
+            // Later versions allow `invariant` only on the vertex shader's side.
             "invariant" if is_old && is_fragment && is_input => "",
             "varying" if is_old && is_fragment => "in",
             "varying" if is_old => "out",

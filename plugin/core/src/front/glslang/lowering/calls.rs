@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::{
-    Lowering, Step, Value,
+    Lowering, Step, Stop, Storage, Value,
     helpers::PARAMETERS,
     intrinsics::Call,
     refuse,
     scopes::{Direction, Function},
+    static_members,
     types::{Numeric, Scalar, Type},
 };
 
@@ -70,6 +71,8 @@ impl Lowering<'_> {
         let range = self.cursor.since(callee.start);
         let overloads = self.scopes.overloads(name);
         let (is_declared, resolved) = (!overloads.is_empty(), resolve(overloads, &arguments));
+        let meant = resolved.as_ref().map(|(_, function)| function).or(overloads.first());
+        let spelling = meant.and_then(|function| function.spelling.clone());
         if resolved.as_ref().is_none_or(|(cost, _)| *cost > 0) {
             let call = Call {
                 name,
@@ -82,6 +85,7 @@ impl Lowering<'_> {
                 return Ok(value);
             }
         }
+        let spelling = self.respell(callee.clone(), spelling.unwrap_or_else(|| name.to_owned()));
         let Some((_, function)) = resolved else {
             self.effects.outside += 1;
             return Ok(Value::new(Type::Unknown, range));
@@ -92,7 +96,7 @@ impl Lowering<'_> {
             return refuse(callee.start, message);
         }
         if self.pass(&function, &mut arguments)? {
-            let adapter = self.adapter(name, &function, &arguments, callee.start)?;
+            let adapter = self.adapter(&spelling, &function, &arguments, callee.start)?;
             self.edits.replace(callee, adapter);
         }
         Ok(Value::new(function.result, range))
@@ -105,23 +109,27 @@ impl Lowering<'_> {
         mut arguments: Vec<Value>,
     ) -> Step<Value> {
         let range = self.cursor.since(base.range.start);
-        let index = match &base.ty {
-            Type::Resource(resource, element) => {
-                return Ok(Value::new(
-                    self.resource_method(*resource, element, name, &mut arguments),
-                    range,
-                ));
-            }
-            Type::Struct(index) => Some(*index),
-            _ => None,
+        let path = match base.ty {
+            Type::Struct(index) => format!("{}::{name}", self.structs[index].path),
+            _ => String::new(),
         };
-        let path = index.map(|index| format!("{}::{name}", self.structs[index].path));
-        let Some((_, function)) =
-            path.and_then(|path| resolve(self.scopes.overloads(&path), &arguments))
-        else {
+        let Some((_, function)) = resolve(self.scopes.overloads(&path), &arguments) else {
             self.effects.outside += 1;
             return Ok(Value::new(Type::Unknown, range));
         };
+        if function.spelling.is_some() {
+            return Err(static_members::reached_through_value(&path, range.start));
+        }
+        // glslang would crash, since it passes `this` by its address.
+        if base.storage == Storage::Temporary || base.is_constant {
+            return Err(Stop::Refused {
+                offset: range.start,
+                message: format!("glslang can call the method `{name}` only on a variable"),
+                help: Some(
+                    "copy the value to a local variable that is not `const`, or use slangc or DXC",
+                ),
+            });
+        }
         if self.pass(&function, &mut arguments)? {
             let message =
                 format!("glslang cannot convert an `out` argument of the method `{name}`");

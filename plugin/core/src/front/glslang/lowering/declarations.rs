@@ -28,15 +28,9 @@ impl Site {
 pub(super) struct Specifier<'a> {
     pub qualifiers: Vec<Token<'a>>,
     pub ty: Type,
-    /// Whether the type was written as `ConstantBuffer<T>`.
-    pub is_block: bool,
 }
 
-impl<'a> Specifier<'a> {
-    pub fn new(qualifiers: Vec<Token<'a>>, ty: Type) -> Self {
-        Self { qualifiers, ty, is_block: false }
-    }
-
+impl Specifier<'_> {
     pub fn has(&self, qualifier: &str) -> bool {
         self.qualifiers.iter().any(|token| token.text == qualifier)
     }
@@ -55,12 +49,13 @@ impl<'a> Lowering<'a> {
     }
 
     fn global_declaration(&mut self) -> Step {
-        if self.cursor.take_if("namespace").is_some() {
+        if let Some(keyword) = self.cursor.take_if("namespace") {
             self.scopes.namespaces.push(self.cursor.word()?.text.to_owned());
             self.cursor.expect("{")?;
+            self.edits.replace(self.cursor.since(keyword.start), " ");
             self.global_declarations("}")?;
+            self.edits.replace(self.cursor.last().range(), " ");
             self.scopes.namespaces.pop();
-            self.helpers.leave_namespace();
             return Ok(());
         }
         self.cursor.skip_attributes()?;
@@ -79,9 +74,11 @@ impl<'a> Lowering<'a> {
         let _name = self.cursor.word();
         self.skip_semantics()?;
         self.cursor.expect("{")?;
+        let mut behind = String::new();
         while self.cursor.take_if("}").is_none() {
-            self.member_declaration(None)?;
+            behind += &self.member_declaration(None)?;
         }
+        self.edits.append(self.cursor.last().range().end, behind);
         Ok(())
     }
 
@@ -97,12 +94,15 @@ impl<'a> Lowering<'a> {
             true => Site::Local,
             false => Site::Member,
         };
-        let (start, is_block) = (self.cursor.offset(), self.cursor.peek() == "ConstantBuffer");
+        let (start, first_token) = (self.cursor.offset(), self.cursor.position);
         let ty = self.try_type(site)?.ok_or(Stop::Syntax(self.cursor.offset()))?;
         if let (Type::Unsupported(matrix), None) = (&ty, &open) {
             return refuse(start, format!("glslang cannot keep a `{matrix}` in a buffer"));
         }
-        self.declarators(Specifier { qualifiers, ty, is_block }, open)
+        let name_token = self.cursor.position;
+        self.declarators(Specifier { qualifiers, ty: ty.clone() }, open)?;
+        self.lower_constant_buffer(&ty, first_token..name_token);
+        Ok(())
     }
 
     /// Whether the declaration that is next has parameters before anything else.
@@ -119,7 +119,7 @@ impl<'a> Lowering<'a> {
         let is_struct = ["struct", "class"].contains(&self.cursor.peek());
         match self.try_type(Site::Local)? {
             Some(ty) if is_struct || is_word(self.cursor.peek()) => {
-                self.declarators(Specifier::new(qualifiers, ty), None)?;
+                self.declarators(Specifier { qualifiers, ty }, None)?;
                 Ok(true)
             }
             _ => {
@@ -135,7 +135,8 @@ impl<'a> Lowering<'a> {
             return Ok(false);
         }
         let Some(ty) = self.try_type(Site::Local)? else { return Ok(false) };
-        let (name, specifier) = (self.cursor.word()?.text, Specifier::new(Vec::new(), ty));
+        let (name, specifier) =
+            (self.cursor.word()?.text, Specifier { qualifiers: Vec::new(), ty });
         self.variable(&specifier, name, specifier.ty.clone(), false)?;
         Ok(true)
     }
@@ -151,8 +152,15 @@ impl<'a> Lowering<'a> {
             let start = self.cursor.offset();
             let name = self.path()?;
             let name_range = self.cursor.since(start);
+            self.refuse_member_outside_struct(&name, start)?;
             if self.cursor.peek() == "(" {
-                return self.function(name, specifier.ty, open);
+                let spelling = match &open {
+                    Some(open) => {
+                        specifier.has("static").then(|| format!("{}::{name}", open.spelling))
+                    }
+                    None => Some(self.respell(name_range, self.scopes.new_spelling(&name))),
+                };
+                return self.function(name, spelling, specifier.ty, open);
             }
             let (ty, is_unsized) = self.array_lengths(&specifier.ty)?;
             self.skip_semantics()?;
@@ -160,10 +168,14 @@ impl<'a> Lowering<'a> {
                 Some(open) if !specifier.has("static") => {
                     self.structs[open.index].members.push((name, ty));
                 }
-                _ if specifier.has("typedef") => self.scopes.declare(&name, Symbol::Type(ty)),
+                _ if specifier.has("typedef") => {
+                    let spelling = self.respell(name_range, self.scopes.new_spelling(&name));
+                    self.note_matrix_order(&specifier, spelling);
+                    self.scopes.declare(&name, Symbol::Type(ty));
+                }
                 _ => {
+                    self.respell(name_range, self.scopes.new_spelling(&name));
                     self.variable(&specifier, &name, ty, is_unsized)?;
-                    self.note_spelling(&specifier, &name, name_range);
                 }
             }
             if self.cursor.take_if(",").is_none() {
@@ -177,19 +189,12 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// Notes how glslang must be given the name of a variable in a namespace or a struct. It finds
-    /// one only by its full name, and a struct's is moved out and needs a name of its own.
-    fn note_spelling(&mut self, specifier: &Specifier<'a>, name: &str, range: Range<usize>) {
-        let is_own = specifier.has("static") || specifier.has("groupshared");
-        if !is_own || !self.scopes.is_global() || self.scopes.namespaces.is_empty() {
-            return;
-        }
-        let mut spelling = name.to_owned();
-        if self.scopes.open_structs > 0 {
-            spelling = self.helpers.new_name();
+    /// Gives a name that was just taken the spelling that glslang is to see, and returns that.
+    pub(super) fn respell(&mut self, range: Range<usize>, spelling: String) -> String {
+        if self.text[range.clone()] != spelling {
             self.edits.replace(range, &spelling);
         }
-        self.scopes.respell(name, &spelling);
+        spelling
     }
 
     /// Takes the brackets behind a name or a type. Tells too whether the first pair is empty.
@@ -227,24 +232,24 @@ impl<'a> Lowering<'a> {
         ty: Type,
         is_unsized: bool,
     ) -> Step {
-        let mut variable = Value::new(ty, 0..0);
-        if !self.scopes.is_global() && !specifier.has("static") {
-            variable.storage = Storage::Local;
-        }
         let is_uniform = self.scopes.is_global()
             && !["static", "groupshared", "out"].iter().any(|word| specifier.has(word));
-        if specifier.is_block {
-            variable.storage = Storage::Block;
-        } else if matches!(variable.ty, Type::Resource(..)) {
-            variable.storage = Storage::Other;
-        } else if is_uniform || specifier.has("const") {
-            variable.storage = Storage::ReadOnly;
-        }
+        let storage = match ty {
+            Type::Resource(..) => Storage::Other,
+            _ if is_uniform || specifier.has("const") => Storage::ReadOnly,
+            _ if self.scopes.is_global() || specifier.has("static") => Storage::Other,
+            _ => Storage::Local,
+        };
+        let mut variable = Value { storage, ..Value::new(ty, 0..0) };
         // A sampler may have its state in braces.
         self.cursor.skip_group("{", "}")?;
         if let Some(equals) = self.cursor.take_if("=") {
             if self.cursor.take_if("sampler_state").is_some() {
                 return self.cursor.skip_group("{", "}").map(drop);
+            }
+            // glslang takes a `const` with a value for a constant, even if it is not `static`.
+            if is_uniform && !specifier.has("const") && variable.ty != Type::Unknown {
+                self.ignored_values.push(equals.start);
             }
             let first = self.initializer(&variable.ty, is_unsized)?;
             variable.is_constant = first.is_constant && specifier.has("const");

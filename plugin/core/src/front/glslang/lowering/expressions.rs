@@ -3,9 +3,10 @@
 use super::{
     Lowering, Step, Stop, Storage, Value,
     declarations::Site,
-    refuse,
+    refuse, resources,
     scopes::Symbol,
-    types::{Scalar, Shape, Type},
+    static_members,
+    types::{Resource, Scalar, Shape, Type},
 };
 use crate::source::tokens::is_word;
 
@@ -98,6 +99,7 @@ impl Lowering<'_> {
             }
             self.cursor.position = position;
         }
+        let first_edit = self.edits.count();
         let mut value = self.primary()?;
         loop {
             if let Type::Unsupported(matrix) = value.ty {
@@ -106,7 +108,7 @@ impl Lowering<'_> {
             }
             value = match self.cursor.peek() {
                 "[" => self.index(value)?,
-                "." => self.member(value)?,
+                "." => self.member(value, first_edit)?,
                 "++" | "--" => {
                     let operator = self.cursor.take();
                     self.unary_operation(operator, value)?
@@ -131,6 +133,7 @@ impl Lowering<'_> {
                 self.cursor.expect(")")?;
                 Ok(Value { range: self.cursor.since(token.start), ..inner })
             }
+            b"::" => refuse(token.start, "glslang's HLSL lacks a `::` that starts a name"),
             _ if is_word(token.text) => self.named(),
             _ => Err(Stop::Syntax(token.start)),
         }
@@ -146,12 +149,8 @@ impl Lowering<'_> {
         });
         let range = self.cursor.since(start);
         if let Some(variable) = variable.filter(|_| self.cursor.peek() != "(") {
-            if let Some(spelling) = self.scopes.spelling(&name) {
-                self.edits.replace(range.clone(), spelling);
-            }
-            let value = Value { range, ..variable };
-            let is_whole = value.storage == Storage::Block && self.cursor.peek() != ".";
-            return if is_whole { self.copy_block(&name, value) } else { Ok(value) };
+            self.respell(range.clone(), self.scopes.spelling(&name));
+            return Ok(Value { range, ..variable });
         }
         let behind_name = std::mem::replace(&mut self.cursor.position, position);
         if let Some(ty) = self.try_type(Site::Local)? {
@@ -209,7 +208,8 @@ impl Lowering<'_> {
         Ok(Value { is_constant, storage, ..Value::new(ty, range) })
     }
 
-    fn member(&mut self, base: Value) -> Step<Value> {
+    /// Lowers a member or a method call. The edits in `base` are those from `first_edit` on.
+    fn member(&mut self, base: Value, first_edit: usize) -> Step<Value> {
         let dot = self.cursor.take();
         let name = self.cursor.word()?;
         if matches!(base.ty, Type::Resource(..)) && self.cursor.peek() == "<" {
@@ -219,8 +219,22 @@ impl Lowering<'_> {
             );
         }
         if self.cursor.peek() == "(" {
-            let arguments = self.arguments()?;
-            return self.method_call(&base, name.text, arguments);
+            let effects = self.effects;
+            let mut arguments = self.arguments()?;
+            let Type::Resource(resource, element) = &base.ty else {
+                return self.method_call(&base, name.text, arguments);
+            };
+            let (range, has_effects) =
+                (self.cursor.since(base.range.start), self.effects != effects);
+            let ty = self.resource_method(*resource, element, name.text, &mut arguments);
+            match (*resource, name.text, &arguments[..]) {
+                (Resource::ByteAddress, "GetDimensions", [size]) => self.count_bytes(&range, size),
+                _ if resources::repeats_arguments(name.text, has_effects) => {
+                    self.evaluate_arguments_first(&range, &arguments, first_edit);
+                }
+                _ => {}
+            }
+            return Ok(Value { storage: Storage::Other, ..Value::new(ty, range) });
         }
         let ty = match &base.ty {
             Type::Numeric(numeric) if numeric.shape.is_matrix() => {
@@ -232,6 +246,10 @@ impl Lowering<'_> {
             Type::Struct(index) => {
                 let found =
                     self.structs[*index].members.iter().find(|(known, _)| known == name.text);
+                let full_name = || format!("{}::{}", self.structs[*index].path, name.text);
+                if found.is_none() && self.scopes.find(&full_name()).next().is_some() {
+                    return Err(static_members::reached_through_value(&full_name(), name.start));
+                }
                 found.map_or(Type::Unknown, |(_, ty)| ty.clone())
             }
             // `texture.mips[level]` and `texture.sample[index]` are indexed as the texture is.

@@ -22,24 +22,28 @@ struct Method<'a> {
 /// A struct whose body is being read.
 pub(super) struct OpenStruct<'a> {
     pub index: usize,
+    /// The name that glslang sees.
+    pub spelling: String,
     methods: Vec<Method<'a>>,
 }
 
 impl<'a> Lowering<'a> {
     /// Lowers the braces of a struct with all that they hold.
-    pub(super) fn struct_body(&mut self, index: usize, name: &str) -> Step {
-        let mut open = OpenStruct { index, methods: Vec::new() };
+    pub(super) fn struct_body(&mut self, index: usize, name: &str, spelling: String) -> Step {
+        let mut open = OpenStruct { index, spelling, methods: Vec::new() };
         self.scopes.namespaces.push(name.to_owned());
-        self.scopes.open_structs += 1;
         self.cursor.expect("{")?;
         while self.cursor.take_if("}").is_none() {
-            self.member_declaration(Some(&mut open))?;
+            let moved = self.member_declaration(Some(&mut open))?;
+            self.helpers.declare(&moved);
         }
+        self.structs[index].has_methods = !open.methods.is_empty();
         let end = self.cursor.position;
         self.scopes.open_block();
         let this = ("this".to_owned(), Type::Struct(index));
         for (name, ty) in self.structs[index].members.iter().chain([&this]) {
-            self.scopes.declare(name, Symbol::Variable(Value::new(ty.clone(), 0..0)));
+            let member = Value { storage: Storage::Other, ..Value::new(ty.clone(), 0..0) };
+            self.scopes.declare(name, Symbol::Variable(member));
         }
         for method in open.methods {
             self.cursor.position = method.position;
@@ -48,7 +52,6 @@ impl<'a> Lowering<'a> {
         }
         self.scopes.close_block();
         self.cursor.position = end;
-        self.scopes.open_structs -= 1;
         self.scopes.namespaces.pop();
         Ok(())
     }
@@ -57,6 +60,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn function(
         &mut self,
         name: String,
+        spelling: Option<String>,
         result: Type,
         open: Option<&mut OpenStruct<'a>>,
     ) -> Step {
@@ -78,8 +82,12 @@ impl<'a> Lowering<'a> {
         let parameter_tokens = first_token..self.cursor.position;
         self.cursor.take_if("const");
         self.skip_semantics()?;
-        let function = Function { parameters, result, has_effects: true };
+        let function = Function { parameters, result, has_effects: true, spelling };
         self.scopes.declare_function(&name, function.clone());
+        if self.cursor.peek() == ";" && open.is_some() {
+            let message = format!("glslang needs the body of the method `{name}` in its struct");
+            return refuse(self.cursor.offset(), message);
+        }
         if self.cursor.peek() != "{" {
             return self.cursor.expect(";").map(drop);
         }
@@ -91,7 +99,7 @@ impl<'a> Lowering<'a> {
             open.methods.push(Method { name, function, parameter_names, position });
             return self.cursor.skip_group("{", "}").map(drop);
         }
-        if self.entries.iter().any(|entry| entry.name == name) {
+        if self.entries.iter().any(|entry| function.spelling.as_ref() == Some(&entry.name)) {
             if self.scopes.overloads(&name).len() > 1 {
                 let message = format!("the entry point `{name}` is overloaded");
                 let help = Some("give the other function another name");
@@ -122,7 +130,7 @@ impl<'a> Lowering<'a> {
     /// A parameter with its name, or else with the offset at which the name is missing.
     fn parameter(&mut self) -> Step<(Parameter, Result<&'a str, usize>)> {
         self.cursor.skip_attributes()?;
-        let qualifiers = self.qualifiers()?;
+        let mut qualifiers = self.qualifiers()?;
         let word = self.cursor.ahead(0);
         if MESH_QUALIFIERS.contains(&word.text) && self.scopes.find(word.text).next().is_none() {
             return refuse(
@@ -130,9 +138,17 @@ impl<'a> Lowering<'a> {
                 format!("`{}`: glslang's HLSL lacks mesh shaders", word.text),
             );
         }
+        let first_token = self.cursor.position;
         let ty = self.try_type(Site::Local)?.ok_or(Stop::Syntax(self.cursor.offset()))?;
-        self.cursor.take_if("const");
-        let specifier = Specifier::new(qualifiers, ty);
+        self.unwrap_constant_buffer(first_token..self.cursor.position);
+        qualifiers.extend(self.cursor.take_if("const"));
+        // glslang gives a `const` parameter no address, and crashes on a call of its method.
+        if matches!(ty, Type::Struct(index) if self.structs[index].has_methods) {
+            for constant in qualifiers.iter().filter(|token| token.text == "const") {
+                self.edits.replace(constant.range(), "");
+            }
+        }
+        let specifier = Specifier { qualifiers, ty };
         let name = self.cursor.word().map(|name| name.text).map_err(|_| self.cursor.offset());
         let (ty, _) = self.array_lengths(&specifier.ty)?;
         self.skip_semantics()?;

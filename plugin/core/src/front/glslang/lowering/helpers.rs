@@ -24,7 +24,7 @@ pub(super) struct Helpers {
     pending: String,
     count: usize,
     has_branches: bool,
-    /// The full names of the empty functions that stand before global variables.
+    /// The names of the empty functions that stand before global variables.
     placeholders: Vec<String>,
     matrix_structs: BTreeSet<Numeric>,
 }
@@ -71,9 +71,8 @@ impl Helpers {
         std::mem::take(&mut self.pending)
     }
 
-    /// Forgets the functions so far, some of which cannot be seen outside their namespace.
-    pub fn leave_namespace(&mut self) {
-        self.names.clear();
+    pub fn placeholder_count(&self) -> usize {
+        self.placeholders.len()
     }
 }
 
@@ -155,7 +154,7 @@ impl Lowering<'_> {
     pub(super) fn add_placeholder(&mut self) {
         let name = self.helpers.new_name();
         self.helpers.pending += &format!("void {name}() {{}} ");
-        self.helpers.placeholders.push(self.scopes.full_name(&name));
+        self.helpers.placeholders.push(name);
     }
 
     /// Makes each entry point call the placeholders, some of which may stand below it.

@@ -3,7 +3,7 @@
 
 use std::{ops::Range, rc::Rc};
 
-use super::{Lowering, Step, Value, types::Type};
+use super::{Lowering, Step, Value, refuse, types::Type};
 
 /// A list, flattened.
 #[derive(Default)]
@@ -29,6 +29,12 @@ impl Lowering<'_> {
             return Ok(if is_unsized { value } else { Value { ty: ty.clone(), ..value } });
         }
         let (start, mut list) = (self.cursor.offset(), List::default());
+        if self.holds_resource(ty) {
+            return refuse(
+                start,
+                "glslang cannot take a texture or a buffer from an initializer list",
+            );
+        }
         self.list(&mut list)?;
         let range = self.cursor.since(start);
         let given: Option<usize> =

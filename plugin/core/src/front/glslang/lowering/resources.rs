@@ -1,7 +1,9 @@
 //! Textures and buffers: the names of their types, and what their methods take and give.
 
+use std::ops::Range;
+
 use super::{
-    Lowering, Step, Value,
+    Lowering, Value,
     types::{Resource, Scalar, Shape, Type},
 };
 
@@ -53,6 +55,13 @@ pub(super) fn named(word: &str) -> Option<Kind> {
 /// How the names of the methods that change a resource or an argument start.
 const CHANGING_METHODS: &[&str] =
     &["Store", "Interlocked", "Append", "Consume", "Increment", "Decrement", "GetDimensions"];
+
+/// Whether it would show that glslang evaluates a method's argument once for each part of it.
+/// The value of a wide store may read what the first word has overwritten.
+pub(super) fn repeats_arguments(method: &str, arguments_have_effects: bool) -> bool {
+    let only_reads = ["Load", "Sample", "Gather"].iter().any(|start| method.starts_with(start));
+    ["Store2", "Store3", "Store4"].contains(&method) || only_reads && arguments_have_effects
+}
 
 impl Lowering<'_> {
     /// Converts the arguments of a resource's method, and gives the type of its result.
@@ -118,17 +127,31 @@ impl Lowering<'_> {
         }
     }
 
-    /// Turns a whole `ConstantBuffer<T>` by this name into a `T`, member by member.
-    pub(super) fn copy_block(&mut self, name: &str, block: Value) -> Step<Value> {
-        let Type::Struct(index) = block.ty else { return Ok(block) };
-        let Some(ty) = self.spell_any(&block.ty) else { return Ok(block) };
-        self.note_regrouping(self.structs[index].members.len(), block.range.start)?;
-        let copy = |(member, _): &(String, Type)| format!("kiln_copy.{member} = {name}.{member}; ");
-        let copies: String = self.structs[index].members.iter().map(copy).collect();
-        let function =
-            self.helpers.function(&ty, "", &format!("{ty} kiln_copy; {copies}return kiln_copy;"));
-        self.edits.replace(block.range.clone(), function + "()");
-        Ok(block)
+    /// Makes a `ByteAddressBuffer`'s `GetDimensions` give bytes. glslang's gives words.
+    pub(super) fn count_bytes(&mut self, call: &Range<usize>, size: &Value) {
+        let words = self.helpers.variable("uint", "");
+        self.edits.prepend(call.start, "(");
+        self.edits.wrap(&size.range, format!("{words}), "), &format!(" = {words} * 4u"));
+    }
+
+    /// Puts each argument of a method in a variable before the call, so that it is evaluated once.
+    /// The edits in the call are those from `first_edit` on.
+    pub(super) fn evaluate_arguments_first(
+        &mut self,
+        call: &Range<usize>,
+        arguments: &[Value],
+        first_edit: usize,
+    ) {
+        let mut assignments = String::new();
+        for argument in arguments.iter().filter(|argument| !argument.is_constant) {
+            if let Some(ty) = self.spell_any(&argument.ty) {
+                let variable = self.helpers.variable(&ty, "");
+                let value = self.cut_line(argument.range.clone(), first_edit);
+                assignments += &format!("{variable} = ({value}), ");
+                self.edits.replace(argument.range.clone(), variable);
+            }
+        }
+        self.edits.wrap(call, format!("({assignments}"), ")");
     }
 
     /// Whether a type is a texture or a buffer, or a struct with one among its own members.

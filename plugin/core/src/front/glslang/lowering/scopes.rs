@@ -31,6 +31,8 @@ pub(super) struct Function {
     pub result: Type,
     /// Whether it may change more than its own locals and its `out` parameters.
     pub has_effects: bool,
+    /// The name by which glslang knows it. A method that takes `this` has none.
+    pub spelling: Option<String>,
 }
 
 #[derive(Default)]
@@ -42,10 +44,12 @@ pub(super) struct Scopes {
     blocks: Vec<HashMap<String, Vec<Symbol>>>,
     /// The namespaces and structs that are open, outermost first.
     pub namespaces: Vec<String>,
-    /// How many of those are structs.
-    pub open_structs: usize,
-    /// The names that glslang has for variables in namespaces and structs, by their full names.
-    spellings: HashMap<String, String>,
+}
+
+/// Makes one word of a full name. glslang does not look a name up in the namespace that it is used
+/// in, so it is given no namespaces.
+fn flatten(full_name: &str) -> String {
+    full_name.replace("::", "__")
 }
 
 impl Scopes {
@@ -92,18 +96,18 @@ impl Scopes {
         locals.chain(globals).flat_map(|symbols| symbols.iter().rev())
     }
 
-    /// Notes that glslang sees a variable that is declared here under another name, and outside any struct.
-    pub fn respell(&mut self, name: &str, spelling: &str) {
-        let depth = self.namespaces.len().saturating_sub(self.open_structs);
-        self.spellings.insert(self.full_name(name), self.name_at_depth(spelling, depth));
+    /// The name that glslang is to see for something that is declared here.
+    pub fn new_spelling(&self, name: &str) -> String {
+        if self.is_global() { flatten(&self.full_name(name)) } else { name.to_owned() }
     }
 
-    /// What glslang is to see for a variable's name, if that was noted.
-    pub fn spelling(&self, name: &str) -> Option<&String> {
-        if self.spellings.is_empty() || self.blocks.iter().any(|block| block.contains_key(name)) {
-            return None;
+    /// The name that glslang is to see for a variable or a type that has been declared.
+    pub fn spelling(&self, name: &str) -> String {
+        let is_local = self.blocks.iter().any(|block| block.contains_key(name));
+        match self.candidates(name).find(|name| self.globals.contains_key(name)) {
+            Some(full_name) if !is_local => flatten(&full_name),
+            _ => name.to_owned(),
         }
-        self.spellings.get(&self.candidates(name).find(|name| self.globals.contains_key(name))?)
     }
 
     /// Adds an overload, or puts a definition in the place of its prototype.

@@ -1,11 +1,11 @@
 //! The part of a declaration that names a type: its qualifiers, and the type itself.
 
-use std::rc::Rc;
+use std::{ops::Range, rc::Rc};
 
 use super::{
     Lowering, Step, Stop,
     cursor::Cursor,
-    declarations::Site,
+    declarations::{Site, Specifier},
     refuse, resources,
     scopes::Symbol,
     types::{Numeric, Scalar, Shape, Struct, Type},
@@ -110,7 +110,7 @@ impl<'a> Lowering<'a> {
         self.refuse_if_lacking(token.text, token.start)?;
         let ty = match token.text {
             "struct" | "class" => self.struct_type()?,
-            _ if let Some(ty) = self.declared_type()? => ty,
+            _ if let Some(ty) = self.declared_type(site)? => ty,
             _ if self.scopes.find(token.text).next().is_some()
                 && !is_word(self.cursor.ahead(1).text) =>
             {
@@ -132,7 +132,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// A struct or a `typedef`, by its name.
-    fn declared_type(&mut self) -> Step<Option<Type>> {
+    fn declared_type(&mut self, site: Site) -> Step<Option<Type>> {
         let position = self.cursor.position;
         let path = self.path()?;
         // A variable hides a type of its name, except where only a type can stand.
@@ -143,29 +143,35 @@ impl<'a> Lowering<'a> {
             Symbol::Variable(_) => None,
         });
         drop(symbols);
-        match found {
-            Some(_) => {
-                // glslang keeps all types in one namespace.
-                let namespaces = self.cursor.tokens[position].start..self.cursor.last().start;
-                if !namespaces.is_empty() {
-                    self.edits.replace(namespaces, "");
-                }
-                self.spell_struct_name();
-            }
-            None => self.cursor.position = position,
+        if found.is_none() {
+            self.cursor.position = position;
+            return Ok(None);
+        }
+        let range = self.cursor.since(self.cursor.tokens[position].start);
+        let spelling = self.respell_type(range.clone(), self.scopes.spelling(&path));
+        if let Some(order) = self.matrix_orders.get(&spelling).filter(|_| site.has_layout()) {
+            self.edits.prepend(range.start, format!("{order} "));
         }
         Ok(found)
     }
 
-    /// Renames the struct whose name was just taken, if it needs that, and gives its name.
-    fn spell_struct_name(&mut self) -> String {
-        let token = self.cursor.last();
-        if !self.renamed_structs.contains(&token.text) {
-            return token.text.to_owned();
+    /// Respells the name of a type that was just taken, so that no global variable has that name.
+    fn respell_type(&mut self, range: Range<usize>, mut spelling: String) -> String {
+        if self.renamed_structs.contains(&self.cursor.last().text) {
+            spelling += "_type";
         }
-        let name = format!("{}_type", token.text);
-        self.edits.replace(token.range(), &name);
-        name
+        self.respell(range, spelling)
+    }
+
+    /// Notes the `row_major` or `column_major` of a `typedef`, which glslang drops.
+    pub(super) fn note_matrix_order(&mut self, typedef: &Specifier<'a>, spelling: String) {
+        let own = ["row_major", "column_major"].into_iter().find(|order| typedef.has(order));
+        let named = typedef.qualifiers.last().map_or(0, |last| last.start);
+        let index = self.cursor.tokens.partition_point(|token| token.start <= named);
+        let inherited = || self.matrix_orders.get(self.cursor.tokens.get(index)?.text).copied();
+        if let Some(order) = own.or_else(inherited) {
+            self.matrix_orders.insert(spelling, order);
+        }
     }
 
     fn numeric_type(&mut self) -> Step<Option<Numeric>> {
@@ -226,7 +232,13 @@ impl<'a> Lowering<'a> {
         self.cursor.take();
         let mut element = Scalar::Float.with(Shape::Vector(4)).into();
         if self.cursor.take_if("<").is_some() {
-            self.qualifiers()?;
+            let qualifiers = self.qualifiers()?;
+            let has_order = qualifiers.iter().any(|token| token.text.ends_with("_major"))
+                || self.matrix_orders.contains_key(self.cursor.peek());
+            if has_order {
+                let message = "glslang can order the rows of a buffer's matrix only in a struct";
+                return refuse(self.cursor.offset(), message);
+            }
             element = self.try_type(Site::Member)?.ok_or(Stop::Syntax(self.cursor.offset()))?;
             if self.cursor.take_if(",").is_some() {
                 self.unary()?;
@@ -245,24 +257,28 @@ impl<'a> Lowering<'a> {
     fn struct_type(&mut self) -> Step<Type> {
         self.cursor.take();
         if !["{", ":"].contains(&self.cursor.ahead(1).text) && self.cursor.peek() != "{" {
-            return self.declared_type()?.ok_or(Stop::Syntax(self.cursor.offset()));
+            return self.declared_type(Site::Local)?.ok_or(Stop::Syntax(self.cursor.offset()));
         }
-        let name = self.cursor.word().ok().map(|name| (name.text, self.spell_struct_name()));
+        let name = self.cursor.word().ok();
+        let spelling =
+            name.map(|name| self.respell_type(name.range(), self.scopes.new_spelling(name.text)));
         // glslang would leave out the members of the base.
         if let Some(colon) = self.cursor.take_if(":") {
             return refuse(colon.start, "glslang's HLSL lacks inheritance");
         }
-        let (index, written) =
-            (self.structs.len(), name.as_ref().map_or("", |(written, _)| *written));
+        let (index, written) = (self.structs.len(), name.map_or("", |name| name.text));
         self.structs.push(Struct { path: self.scopes.full_name(written), ..Struct::default() });
         self.scopes.declare(written, Symbol::Type(Type::Struct(index)));
-        self.struct_body(index, written)?;
+        let first_token = self.cursor.position;
+        self.struct_body(index, written, spelling.clone().unwrap_or_default())?;
+        self.structs[index].orders_matrices =
+            self.orders_matrices(first_token..self.cursor.position);
 
         let counts = self.structs[index].members.iter().map(|(_, ty)| self.scalar_count(ty));
         self.structs[index].scalar_count =
             counts.into_iter().try_fold(0usize, |sum, count| sum.checked_add(count?));
         if self.scopes.is_global() && self.cursor.peek() == ";" {
-            self.structs[index].global_name = name.map(|(_, spelled)| spelled);
+            self.structs[index].global_name = spelling;
         }
         Ok(Type::Struct(index))
     }

@@ -218,4 +218,7 @@ pub(super) struct Struct {
     pub members: Vec<(String, Type)>,
     /// The scalars in it, unless it holds a resource or an array of unknown length.
     pub scalar_count: Option<usize>,
+    pub has_methods: bool,
+    /// Whether a member says in which order its matrix is stored.
+    pub orders_matrices: bool,
 }

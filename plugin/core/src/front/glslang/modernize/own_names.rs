@@ -1,6 +1,7 @@
 //! Renames what a shader declares under a name that is free in its own version and taken in glslang's.
 //!
-//! The new name ends in an underscore. Names that glslang accepts are left as they are.
+//! The new name ends in an underscore, unless the shader has that name too. Names that glslang
+//! accepts are left as they are.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -74,13 +75,13 @@ impl<'a> Declared<'a> {
             if [";", "}"].contains(&before) {
                 start = index + 1;
             }
-            let follows_type = before == "]" || declared.is_type(before);
-            let continues_list = before == "," && (parentheses == 0 || after == "=");
+            let follows_type = ["]", "}"].contains(&before) || declared.is_type(before);
+            let continues_list = before == "," && (parentheses == 0 || ["=", ";"].contains(&after));
             if !is_word(word) {
                 continue;
-            } else if before == "struct" {
+            } else if before == "struct" || before == "uniform" && after == "{" {
                 declared.structs.insert(word);
-            } else if after == "(" && follows_type && braces == 0 {
+            } else if after == "(" && follows_type && before != "}" && braces == 0 {
                 let first = Function { start: code[start].offset, overloads: Vec::new() };
                 let function = declared.functions.entry(word).or_insert(first);
                 function.overloads.push(parameter_types(&code[index + 3..]));
@@ -175,7 +176,7 @@ impl Rules<'_> {
     }
 
     /// Functions under the new name that call the built-in overloads which the shader has not replaced.
-    fn forwarders(&self, name: &str, function: &Function<'_>) -> String {
+    fn forwarders(&self, name: &str, new_name: &str, function: &Function<'_>) -> String {
         let mut kept = self.overloads(name);
         kept.retain(|overload| {
             overload.since.is_in(self.dialect)
@@ -186,7 +187,7 @@ impl Rules<'_> {
             let parameters = overload.parameters.iter().zip(names);
             let parameters: Vec<_> = parameters.map(|(ty, name)| format!("{ty} {name}")).collect();
             let (result, parameters) = (&overload.result, parameters.join(", "));
-            format!("{result} {name}_({parameters}) {{ return {name}({}); }} ", names.join(", "))
+            format!("{result} {new_name}({parameters}) {{ return {name}({}); }} ", names.join(", "))
         };
         kept.iter().map(forward).collect()
     }
@@ -212,13 +213,18 @@ pub(super) fn rename(
     let extensions = in_directives.map(|token| token.text).filter(|word| word.starts_with("GL_"));
     let rules = Rules { dialect, stage, extensions: extensions.collect() };
     let declared = Declared::of(code);
+    let words: HashSet<&str> = code.iter().map(|token| token.text).collect();
+    let new_name = |name: &str| match format!("{name}_") {
+        short if words.contains(&*short) => format!("kiln_own_{name}"),
+        short => short,
+    };
 
     // Each function to rename, with the offset from which calls mean it, and whether a call may
     // still end up at a built-in one.
     let mut functions = BTreeMap::new();
     for (name, function) in &declared.functions {
         if rules.clashes(name, function, &declared) {
-            let forwarders = rules.forwarders(name, function);
+            let forwarders = rules.forwarders(name, &new_name(name), function);
             functions.insert(*name, (function.start, !forwarders.is_empty()));
             edits.prepend(function.start, forwarders);
         }
@@ -247,7 +253,7 @@ pub(super) fn rename(
             _ => !is_call && !in_layout && variables.contains(token.text),
         };
         if is_renamed {
-            edits.replace(token.range(), format!("{}_", token.text));
+            edits.replace(token.range(), new_name(token.text));
         }
     }
 }
