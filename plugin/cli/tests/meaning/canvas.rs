@@ -12,11 +12,11 @@ use wgpu::{
     util::DeviceExt,
 };
 
-/// This covers the target, and gives the `uv` that a Shadertoy shader reads.
+/// This covers the target with a front face, and gives the `uv` that a Shadertoy shader reads.
 const VERTEX: &str = "
 struct Corner { @builtin(position) at: vec4f, @location(2) uv: vec2f }
 @vertex fn main(@builtin(vertex_index) index: u32) -> Corner {
-    let uv = vec2f(vec2(index & 2, (index << 1) & 2));
+    let uv = vec2f(vec2((index << 1) & 2, index & 2));
     return Corner(vec4(uv * 2.0 - 1.0, 0.0, 1.0), uv);
 }";
 

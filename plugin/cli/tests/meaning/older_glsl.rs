@@ -13,7 +13,7 @@ fn shader(version: &str, declarations: &str, body: &str) -> String {
     };
     format!(
         "#version {version}\n{head}\n{declarations}\nfloat value(int one) {{ {body} }}
-        void main() {{ {output} = vec4(value(gl_FragCoord.x > 0.0 ? 1 : 0)); }}"
+        void main() {{ {output} = vec4(value(gl_FragCoord.w > 0.0 ? 1 : 0)); }}"
     )
 }
 
