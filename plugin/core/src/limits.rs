@@ -49,6 +49,9 @@ pub(crate) const MACRO_TOKENS: usize = 2_000_000;
 /// Each takes a generated statement.
 #[cfg(feature = "glslang")]
 pub(crate) const REGROUPED_SCALARS: usize = 16_384;
+/// Overloads of one HLSL function. Each call is compared with them all.
+#[cfg(feature = "glslang")]
+pub(crate) const OVERLOADS: usize = 256;
 /// The members of one type, with those of the types in it. An array counts its element once.
 pub(crate) const TYPE_SIZE: usize = 1 << 16;
 /// A module's functions times its constants and global variables. naga copies all of those into

@@ -46,6 +46,8 @@ fn what_glslang_lacks_is_left_to_another_compiler() {
             "Texture2D paint; struct T { Texture2D t; }; float f() { T t = { paint }; return 1; }",
             "initializer list",
         ),
+        ("struct S { row_major float2x2 m; }; ConstantBuffer<S> a, b;", "order of the matrices"),
+        ("struct S { row_major float2x2 m; }; TextureBuffer<S> a;", "order of the matrices"),
         ("StructuredBuffer<row_major float2x2> all;", "order the rows"),
         (
             "struct S { float x; float get() { return x; } }; float f() { return ((S)1).get(); }",
@@ -89,6 +91,7 @@ fn what_can_be_written_in_another_way_is_told_how() {
             "a method of `s`",
             "function",
         ),
+        ("float4 place(float3 : POSITION) : SV_Position { return 0; }", "has no name", "put one"),
         ("#define ALL(...) 1", "`#define`", "name each parameter"),
         (
             "struct A { float x; }; struct B { int y; }; float f() { A a; B b = a; }",
@@ -102,6 +105,21 @@ fn what_can_be_written_in_another_way_is_told_how() {
 fn the_first_value_of_a_uniform_gets_a_warning() {
     let fault = fault("float gain = 2; float f() { return gain; }");
     assert!(fault.severity == Severity::Warning && fault.message.contains("ignored"), "{fault}");
+}
+
+#[test]
+fn an_offset_that_glslang_ignores_gets_a_warning() {
+    let fault =
+        fault("cbuffer B { float a; [[vk::offset(16)]] float b; }; float f() { return b; }");
+    assert!(fault.help.as_ref().is_some_and(|help| help.contains("not at that offset")), "{fault}");
+}
+
+#[test]
+fn too_many_overloads_are_refused() {
+    let overloads: String =
+        (1..300).map(|length| format!("void g(float a[{length}]) {{}} ")).collect();
+    let fault = fault(&overloads);
+    assert!(fault.code == Code::Limit && fault.message.contains("overloads"), "{fault}");
 }
 
 #[test]

@@ -114,6 +114,10 @@ const ADVICE: &[(&str, &str)] = &[
         "Ignoring initializer for uniform",
         "the value comes from the material's buffer: set it there",
     ),
+    (
+        "`offset`: unrecognized attribute",
+        "the member is not at that offset: use `packoffset` or padding members, or use slangc or DXC",
+    ),
     ("Macro redefined", "put an `#undef` of it above this line"),
     ("`#define`: bad argument", "name each parameter: glslang has no macros with `...`"),
     ("extension not supported", "remove the `#extension` line, and do without what it brings"),

@@ -5,10 +5,10 @@ use std::{collections::HashSet, sync::LazyLock};
 use regex::Regex;
 use rspirv::{
     dr::{Instruction, Module, Operand},
-    spirv::{BuiltIn, Capability, Decoration, Op, StorageClass},
+    spirv::{BuiltIn, Capability, Decoration, Op},
 };
 
-use super::locations::ports;
+use super::semantics::declared_ports;
 use crate::{
     Code, Diagnostic,
     front::hlsl::{Entry, Program},
@@ -53,37 +53,25 @@ pub(super) fn apply_built_ins(
     entry: &Entry,
     unit: &Unit,
 ) -> Result<(), Diagnostic> {
-    for (class, signals) in
-        [StorageClass::Input, StorageClass::Output].into_iter().zip(program.signals(&entry.name))
-    {
-        for port in ports(module, class) {
-            let signal = signals.iter().find(|signal| signal.path == port.name);
-            let Some([name]) = signal.and_then(|signal| signal.declaration.attribute("builtin"))
-            else {
-                continue;
-            };
-            let name = name.text.trim_matches('"');
-            let Some(&(_, built_in, capability)) =
-                BUILT_INS.iter().find(|(known, ..)| *known == name)
-            else {
-                let known =
-                    BUILT_INS.iter().map(|(known, ..)| *known).collect::<Vec<_>>().join(", ");
-                let place = Place::of_word(unit, name).unwrap_or_else(|| Place::of_unit(unit));
-                return Err(place
-                    .error(Code::Source, format!("`{name}` is not a built-in"))
-                    .with_help(format!("use one of {known}")));
-            };
-            module.annotations.retain(|annotation| {
-                annotation.id(0) != port.id
-                    || annotation.operands.contains(&Decoration::Flat.into())
-            });
-            let operands =
-                vec![Operand::IdRef(port.id), Decoration::BuiltIn.into(), built_in.into()];
-            module.annotations.push(Instruction::new(Op::Decorate, None, None, operands));
-            let declaration = Instruction::new(Op::Capability, None, None, vec![capability.into()]);
-            if !module.capabilities.contains(&declaration) {
-                module.capabilities.push(declaration);
-            }
+    for (port, signal) in declared_ports(module, program, entry) {
+        let Some([name]) = signal.declaration.attribute("builtin") else { continue };
+        let name = name.text.trim_matches('"');
+        let Some(&(_, built_in, capability)) = BUILT_INS.iter().find(|(known, ..)| *known == name)
+        else {
+            let known = BUILT_INS.iter().map(|(known, ..)| *known).collect::<Vec<_>>().join(", ");
+            let place = Place::of_word(unit, name).unwrap_or_else(|| Place::of_unit(unit));
+            return Err(place
+                .error(Code::Source, format!("`{name}` is not a built-in"))
+                .with_help(format!("use one of {known}")));
+        };
+        module.annotations.retain(|annotation| {
+            annotation.id(0) != port.id || annotation.operands.contains(&Decoration::Flat.into())
+        });
+        let operands = vec![Operand::IdRef(port.id), Decoration::BuiltIn.into(), built_in.into()];
+        module.annotations.push(Instruction::new(Op::Decorate, None, None, operands));
+        let declaration = Instruction::new(Op::Capability, None, None, vec![capability.into()]);
+        if !module.capabilities.contains(&declaration) {
+            module.capabilities.push(declaration);
         }
     }
     Ok(())

@@ -28,8 +28,6 @@ const SYNTAX_HELP: &str = "look here for a stray or missing word; if DXC takes t
     or `slangc` under `compilers` in kiln.ron";
 const UNIFORM_HELP: &str =
     "the value comes from the material's buffer: set it there, or make this `static const`";
-const REGROUPING_HELP: &str =
-    "fill a long array in a loop, and give a list values that have the shapes of the members";
 const NOT_LOWERED: &str = "this does not look like HLSL; glslang takes it, but from here on it may \
     apply GLSL's rules to matrices and conversions";
 
@@ -97,13 +95,8 @@ impl Session<'_> {
             Err(Stop::Refused { offset, message, help }) => {
                 return Err(error_at(offset, &message, help.unwrap_or(OTHER_COMPILERS)));
             }
-            Err(Stop::TooManyRegrouped(offset)) => {
-                let message = format!(
-                    "the shader's casts and initializer lists regroup over {} numbers",
-                    limits::REGROUPED_SCALARS
-                );
-                let error = error_at(offset, &message, REGROUPING_HELP);
-                return Err(Diagnostic { code: Code::Limit, ..error });
+            Err(Stop::Limit { offset, message, help }) => {
+                return Err(Diagnostic { code: Code::Limit, ..error_at(offset, &message, help) });
             }
         };
         Ok((Prepared::new(0, source, edits), syntax_error))

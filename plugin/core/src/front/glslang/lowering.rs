@@ -46,8 +46,8 @@ pub(super) enum Stop {
     Syntax(usize),
     /// glslang would crash on this, misread it, or refuse it with no word of the cause.
     Refused { offset: usize, message: String, help: Option<&'static str> },
-    /// The code at this offset passes [`limits::REGROUPED_SCALARS`].
-    TooManyRegrouped(usize),
+    /// The code at this offset passes one of the [`limits`].
+    Limit { offset: usize, message: String, help: &'static str },
 }
 
 type Step<T = ()> = Result<T, Stop>;
@@ -182,7 +182,10 @@ impl Lowering<'_> {
     fn note_regrouping(&mut self, count: usize, offset: usize) -> Step {
         self.regrouped = self.regrouped.saturating_add(count);
         if self.regrouped > limits::REGROUPED_SCALARS {
-            return Err(Stop::TooManyRegrouped(offset));
+            let most = limits::REGROUPED_SCALARS;
+            let message = format!("the shader's casts and lists regroup over {most} numbers");
+            let help = "fill a long array in a loop, and give each member a value of its own shape";
+            return Err(Stop::Limit { offset, message, help });
         }
         Ok(())
     }

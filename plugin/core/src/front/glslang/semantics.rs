@@ -63,6 +63,24 @@ pub(super) fn place(
     bevy_varyings
 }
 
+/// Each input and output of an entry point's module, with the declaration that it was made from.
+pub(super) fn declared_ports<'a>(
+    module: &Module,
+    program: &Program<'a>,
+    entry: &Entry,
+) -> Vec<(Port, Signal<'a>)> {
+    let classes = [StorageClass::Input, StorageClass::Output];
+    let mut pairs = Vec::new();
+    for (class, mut signals) in classes.into_iter().zip(program.signals(&entry.name)) {
+        for port in ports(module, class) {
+            if let Some(index) = signals.iter().position(|signal| signal.path == port.name) {
+                pairs.push((port, signals.remove(index)));
+            }
+        }
+    }
+    pairs
+}
+
 /// Gives each element of an array of targets its own location. glslang gives all the first one's.
 fn spread_targets(module: &mut Module) {
     let place = |port: Port| {

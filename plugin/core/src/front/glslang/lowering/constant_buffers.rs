@@ -9,8 +9,9 @@ use std::ops::Range;
 use hashbrown::HashMap;
 
 use super::{
-    Lowering,
+    Lowering, Step,
     cursor::Cursor,
+    refuse,
     types::{Struct, Type},
 };
 
@@ -44,28 +45,36 @@ impl Lowering<'_> {
 
     /// Lowers the declaration that has just been read, if it is of one `ConstantBuffer<T>` that
     /// needs it. `indices` are those of the tokens of its type.
-    pub(super) fn lower_constant_buffer(&mut self, ty: &Type, indices: Range<usize>) {
+    pub(super) fn lower_constant_buffer(&mut self, ty: &Type, indices: Range<usize>) -> Step {
         let (tokens, end) = (&self.cursor.tokens, self.cursor.last());
         let (Type::Struct(index), [keyword, .., element, _], [name, rest @ ..]) =
             (ty, &tokens[indices.clone()], &tokens[indices.end..self.cursor.position])
         else {
-            return;
+            return Ok(());
         };
         let is_single = rest.first().is_some_and(|next| [":", ";"].contains(&next.text));
-        if keyword.text != "ConstantBuffer" || !is_single || end.text != ";" {
-            return;
+        let Struct { has_methods, orders_matrices, .. } = self.structs[*index];
+        let has_order = orders_matrices || self.packs_matrices;
+        match keyword.text {
+            "ConstantBuffer" if is_single && end.text == ";" => {}
+            "ConstantBuffer" | "TextureBuffer" if has_order => {
+                let message =
+                    format!("glslang would lose the order of the matrices in `{}`", name.text);
+                return refuse(name.start, message);
+            }
+            _ => return Ok(()),
         }
         // The two declarations account for two uses.
         let uses = |word| self.bare_words.get(word).copied().unwrap_or(0);
         let all_uses =
             uses(name.text) + if element.text == name.text { 0 } else { uses(element.text) };
-        let Struct { has_methods, orders_matrices, .. } = self.structs[*index];
-        let is_needed = all_uses > 2 || has_methods || orders_matrices || self.packs_matrices;
+        let is_needed = all_uses > 2 || has_methods || has_order;
         let (start, name) = (keyword.start, *name);
         if is_needed && let Some(element) = self.spell_any(ty) {
             let member = self.scopes.new_spelling(name.text);
             self.edits.replace(start..name.start, "cbuffer ");
             self.edits.replace(end.range(), format!(" {{ {element} {member}; }};"));
         }
+        Ok(())
     }
 }

@@ -101,8 +101,7 @@ impl<'a> Lowering<'a> {
         }
         let name_token = self.cursor.position;
         self.declarators(Specifier { qualifiers, ty: ty.clone() }, open)?;
-        self.lower_constant_buffer(&ty, first_token..name_token);
-        Ok(())
+        self.lower_constant_buffer(&ty, first_token..name_token)
     }
 
     /// Whether the declaration that is next has parameters before anything else.

@@ -7,6 +7,7 @@ use super::{
     scopes::{Direction, Function, Parameter, Symbol},
     types::Type,
 };
+use crate::limits;
 
 const MESH_QUALIFIERS: &[&str] = &["vertices", "indices", "primitives", "payload"];
 
@@ -84,6 +85,11 @@ impl<'a> Lowering<'a> {
         self.skip_semantics()?;
         let function = Function { parameters, result, has_effects: true, spelling };
         self.scopes.declare_function(&name, function.clone());
+        if self.scopes.overloads(&name).len() > limits::OVERLOADS {
+            let message = format!("`{name}` has over {} overloads", limits::OVERLOADS);
+            let help = "give some of them another name";
+            return Err(Stop::Limit { offset: self.cursor.last().start, message, help });
+        }
         if self.cursor.peek() == ";" && open.is_some() {
             let message = format!("glslang needs the body of the method `{name}` in its struct");
             return refuse(self.cursor.offset(), message);
