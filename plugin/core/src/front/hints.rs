@@ -36,7 +36,7 @@ const WGSL_NAMES: &str =
 const COMMON_NAMES: &str =
     "normalize smoothstep length distance clamp reflect refract transpose floor cross step sqrt";
 
-/// One thing by its names in GLSL, HLSL and WGSL.
+/// Each row has the names of one thing in GLSL, HLSL and WGSL.
 const COUNTERPARTS: &[[&str; 3]] = &[
     ["mix", "lerp", "mix"],
     ["fract", "frac", "fract"],
@@ -51,6 +51,17 @@ const COUNTERPARTS: &[[&str; 3]] = &[
     ["vec3", "float3", "vec3f"],
     ["vec4", "float4", "vec4f"],
     ["mat4", "float4x4", "mat4x4f"],
+];
+
+/// How the names of some of OpenGL's built-ins start, with what to use in their place.
+const REMOVED_FROM_GLSL: &[(&str, &str)] = &[
+    ("gl_FragData", "write `gl_FragColor`, or declare an `out vec4` for each target"),
+    ("shadow1D shadow2D", "call `texture`, which gives a `float`"),
+    ("gl_ModelView gl_Projection gl_NormalMatrix gl_Light gl_Fog ftransform", "use a uniform"),
+    (
+        "gl_TexCoord gl_MultiTexCoord gl_Color gl_FrontColor gl_Normal",
+        "declare an attribute or a varying",
+    ),
 ];
 
 /// HLSL's texture methods, and how many arguments each has up to its offset.
@@ -104,6 +115,13 @@ const ADVICE: &[(&str, &str)] = &[
         "Ignoring initializer for uniform",
         "the value comes from the material's buffer: set it there",
     ),
+    (
+        "`offset`: unrecognized attribute",
+        "the member is not at that offset: use `packoffset` or padding members, or use slangc or DXC",
+    ),
+    ("Macro redefined", "put an `#undef` of it above this line"),
+    ("`#define`: bad argument", "name each parameter: glslang has no macros with `...`"),
+    ("extension not supported", "remove the `#extension` line, and do without what it brings"),
     ("missing #endif", "close each `#if` with `#endif`"),
     ("unexpected end of file", "a bracket above is still open"),
     ("must be qualified as flat", "add `flat` to it, here and in the vertex shader"),
@@ -151,7 +169,14 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
         return Diagnostic { code: Code::NagaLacks, message, ..diagnostic }
             .with_help("ray queries and mesh shaders must be written in WGSL");
     }
-    if unit.options.is_shadertoy && reads_channel_as_no_2d_image(&diagnostic) {
+    if unit.options.is_shadertoy && misreads_channel(&diagnostic) {
+        let function = diagnostic.message.split('`').nth(1).unwrap_or_default();
+        if function.contains("Offset") || function.contains("Proj") {
+            let message = format!("Shadertoy's channels here have no `{function}`");
+            return Diagnostic { message, ..diagnostic }.with_help(
+                "work out the coordinates, and use `texture`, `textureLod` or `texelFetch`",
+            );
+        }
         let message = format!("{}; Shadertoy's channels here are 2D only", diagnostic.message);
         return Diagnostic { message, ..diagnostic }.with_help(
             "give it `vec2` coordinates; in place of a cube map or a volume, read a panorama or an atlas",
@@ -181,11 +206,14 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
             }),
         _ => None,
     };
-    help.into_iter().fold(diagnostic, Diagnostic::with_help)
+    match help {
+        Some(help) => diagnostic.with_help(help),
+        None => diagnostic,
+    }
 }
 
-/// Whether an error is about a Shadertoy channel that is used as a cube map or a volume.
-fn reads_channel_as_no_2d_image(diagnostic: &Diagnostic) -> bool {
+/// Whether an error is about a lookup that a Shadertoy channel lacks, such as that of a cube map.
+fn misreads_channel(diagnostic: &Diagnostic) -> bool {
     let Some(span) = &diagnostic.span else { return false };
     let is_lookup = diagnostic.message.starts_with("`tex");
     diagnostic.message.contains("no matching overloaded function")
@@ -206,8 +234,9 @@ fn method_with_clamp_or_status(diagnostic: &Diagnostic) -> Option<&'static str> 
 /// Text that is pasted from a web page brings characters that look like spaces, quotes or minus signs.
 fn for_stray_character(diagnostic: &Diagnostic) -> Option<String> {
     let code = diagnostic.span.as_ref()?.excerpt.split(['/', '"']).next()?;
-    let is_stray = |it: char| !(it.is_alphanumeric() || matches!(it, ' '..='~' | '\t'));
-    let (column, stray) = (1..).zip(code.chars()).find(|(_, it)| is_stray(*it))?;
+    let is_stray =
+        |character: char| !(character.is_alphanumeric() || matches!(character, ' '..='~' | '\t'));
+    let (column, stray) = (1..).zip(code.chars()).find(|(_, character)| is_stray(*character))?;
     Some(format!(
         "column {column} holds the character U+{:04X}, which has no place in code: type it again",
         u32::from(stray)
@@ -233,27 +262,31 @@ fn for_name(diagnostic: &Diagnostic, unit: &Unit) -> Option<String> {
     if !UNKNOWN_NAME.iter().any(|words| message.contains(words)) {
         return None;
     }
+    let is_removed =
+        |(starts, _): &&(&str, &str)| starts.split(' ').any(|start| typed.starts_with(start));
+    if let Some((_, advice)) = REMOVED_FROM_GLSL.iter().find(is_removed) {
+        return Some(format!("`{typed}` is OpenGL's, and Vulkan's GLSL lacks it: {advice}"));
+    }
     if let Some(row) = COUNTERPARTS.iter().find(|row| row.contains(&typed) && row[column] != typed)
     {
         return Some(format!("in this language it is `{}`", row[column]));
     }
     let files = unit.input.files();
     let is_untyped = |file: &&crate::source::SourceFile| {
-        let words = Vec::from_iter(tokens(&file.text).map(|token| token.text));
-        words.windows(3).any(|it| it == ["const", typed, "="])
+        let words: Vec<_> = tokens(&file.text).map(|token| token.text).collect();
+        words.windows(3).any(|window| window == ["const", typed, "="])
     };
     if unit.options.language == Language::Wgsl && files.iter().skip(1).any(is_untyped) {
         return Some(format!(
             "a constant can be imported only if it has a type: `const {typed}: f32 = ...`"
         ));
     }
-    let words = Vec::from_iter(
-        files
-            .iter()
-            .flat_map(|file| tokens(&file.text))
-            .map(|token| token.text)
-            .filter(|word| is_word(word)),
-    );
+    let words: Vec<_> = files
+        .iter()
+        .flat_map(|file| tokens(&file.text))
+        .map(|token| token.text)
+        .filter(|word| is_word(word))
+        .collect();
     let built_in = || built_in.split(' ').chain(COMMON_NAMES.split(' '));
     // A function that exists was called with the wrong arguments.
     if message.contains("overloaded")
@@ -262,8 +295,8 @@ fn for_name(diagnostic: &Diagnostic, unit: &Unit) -> Option<String> {
     {
         return None;
     }
-    let known =
-        BTreeSet::from_iter(words.iter().copied().chain(built_in()).filter(|word| *word != typed));
+    let known: BTreeSet<_> =
+        words.iter().copied().chain(built_in()).filter(|word| *word != typed).collect();
     match nearest(typed, known.into_iter()).filter(|_| typed.len() > 2) {
         Some(near) => Some(format!("did you mean `{near}`?")),
         None if message.contains("overloaded") => None,

@@ -1,11 +1,11 @@
-//! An HLSL file's way through glslang: lowered once, and then compiled for each entry point.
+//! Lowers an HLSL file once, and then compiles it with glslang for each entry point.
 
 use rspirv::dr;
 
 use super::{
-    Prepared, Session, attributes, cbuffer_packing,
+    Prepared, Session, attributes, cbuffer_packing, directives,
     ffi::Source,
-    log,
+    gathers, log,
     lowering::{self, Stop},
     remainders, resources, semantics, short_circuits, system_values,
 };
@@ -17,6 +17,7 @@ use crate::{
         merge::merge,
         unread_inputs,
     },
+    limits,
     source::{declarations, edits::Edits},
 };
 
@@ -25,6 +26,8 @@ const OTHER_COMPILERS: &str =
     "use slangc or DXC for this shader: choose `slangc` or `dxc` under `compilers` in kiln.ron";
 const SYNTAX_HELP: &str = "look here for a stray or missing word; if DXC takes this, choose `dxc` \
     or `slangc` under `compilers` in kiln.ron";
+const UNIFORM_HELP: &str =
+    "the value comes from the material's buffer: set it there, or make this `static const`";
 const NOT_LOWERED: &str = "this does not look like HLSL; glslang takes it, but from here on it may \
     apply GLSL's rules to matrices and conversions";
 
@@ -34,7 +37,8 @@ fn is_placed_error(found: &Diagnostic) -> bool {
 
 impl Session<'_> {
     pub(super) fn hlsl(&mut self) -> Result<dr::Module, Vec<Diagnostic>> {
-        let source = self.preprocess(0, Stage::Fragment, &[])?;
+        let files = self.includes.files.iter().map(|file| directives::relax(&file.text));
+        let source = self.preprocess(0, Stage::Fragment, &files.collect::<Vec<_>>())?;
         let text = source.text.clone();
         let nodes = declarations::parse(&text);
         let program = Program::new(&nodes);
@@ -69,7 +73,7 @@ impl Session<'_> {
 
     /// Lowers a preprocessed source. If a syntax error ended that early, gives the error too.
     fn lower(
-        &self,
+        &mut self,
         source: Source,
         entries: &[Entry],
     ) -> Result<(Prepared, Option<Diagnostic>), Diagnostic> {
@@ -79,11 +83,20 @@ impl Session<'_> {
             let (file, span) = log::locate(&source.text, offset, self.includes, 0);
             Diagnostic::error(Code::Source, &file.path, message).at(span).with_help(help)
         };
-        let syntax_error = match lowering::lower(&source.text, entries, &mut edits) {
+        let mut ignored_values = Vec::new();
+        let outcome = lowering::lower(&source.text, entries, &mut edits, &mut ignored_values);
+        for offset in ignored_values.into_iter().take(limits::WARNINGS) {
+            let found = error_at(offset, "the first value of a uniform is ignored", UNIFORM_HELP);
+            self.diagnostics.push(Diagnostic { severity: Severity::Warning, ..found });
+        }
+        let syntax_error = match outcome {
             Ok(()) => None,
             Err(Stop::Syntax(offset)) => Some(error_at(offset, "syntax error", SYNTAX_HELP)),
             Err(Stop::Refused { offset, message, help }) => {
                 return Err(error_at(offset, &message, help.unwrap_or(OTHER_COMPILERS)));
+            }
+            Err(Stop::Limit { offset, message, help }) => {
+                return Err(Diagnostic { code: Code::Limit, ..error_at(offset, &message, help) });
             }
         };
         Ok((Prepared::new(0, source, edits), syntax_error))
@@ -103,6 +116,7 @@ impl Session<'_> {
                 attributes::apply_built_ins(&mut module, program, entry, self.unit)?;
                 short_circuits::make_branches(&mut module);
                 remainders::correct(&mut module);
+                gathers::correct(&mut module);
                 cbuffer_packing::correct(&mut module, &shader.rewritten.original);
                 self.bevy_varyings.extend(semantics::place(&mut module, program, entry, self.unit));
                 unread_inputs::remove(&mut module);

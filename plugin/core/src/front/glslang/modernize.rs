@@ -1,6 +1,7 @@
 //! Brings preprocessed OpenGL, WebGL and Shadertoy sources to the GLSL that glslang compiles for Vulkan.
 
 mod built_ins;
+mod constants;
 mod own_names;
 mod zeroing;
 
@@ -18,7 +19,7 @@ use crate::{
 
 /// Functions of GLSL 1.20 and ES 1.00, and what they are called now.
 const OLD_FUNCTIONS: &[(&str, &[&str])] = &[
-    ("texture", &["texture1D", "texture2D", "texture3D", "textureCube"]),
+    ("texture", &["texture1D", "texture2D", "texture3D", "textureCube", "texture2DArray"]),
     (
         "textureLod",
         &[
@@ -28,11 +29,17 @@ const OLD_FUNCTIONS: &[(&str, &[&str])] = &[
             "textureCubeLod",
             "texture2DLodEXT",
             "textureCubeLodEXT",
+            "texture2DArrayLod",
         ],
     ),
     ("textureProj", &["texture2DProj", "texture3DProj"]),
     ("textureProjLod", &["texture2DProjLod", "texture2DProjLodEXT"]),
-    ("textureGrad", &["texture2DGradEXT", "textureCubeGradEXT"]),
+    (
+        "textureGrad",
+        &["texture2DGradEXT", "textureCubeGradEXT", "texture2DGradARB", "texture2DGrad"],
+    ),
+    ("texelFetch", &["texelFetch2D", "texelFetch3D"]),
+    ("textureSize", &["textureSize2D", "textureSize3D"]),
 ];
 
 /// The variable through which `gl_FragCoord` learns the viewport. It is Bevy's view.
@@ -63,6 +70,7 @@ pub(super) fn edit(text: &str, dialect: Dialect, stage: Stage, edits: &mut Edits
     let mut declarations = BTreeSet::new();
     for (index, token) in code.iter().enumerate() {
         let is_call = code.get(index + 1).is_some_and(|next| next.text == "(");
+        let is_input = code.get(index + 1).is_some_and(|next| next.text == "varying");
         let new = match token.text {
             word if is_old
                 && is_call
@@ -71,6 +79,8 @@ pub(super) fn edit(text: &str, dialect: Dialect, stage: Stage, edits: &mut Edits
                 new
             }
             "attribute" if is_old => "in",
+            // Later versions allow `invariant` only on the vertex shader's side.
+            "invariant" if is_old && is_fragment && is_input => "",
             "varying" if is_old && is_fragment => "in",
             "varying" if is_old => "out",
             "gl_FragDepthEXT" if is_old => "gl_FragDepth",
@@ -92,6 +102,9 @@ pub(super) fn edit(text: &str, dialect: Dialect, stage: Stage, edits: &mut Edits
     own_names::rename(text, code, dialect, stage, edits);
     if dialect.may_be_webgl() {
         zeroing::zero_variables(code, edits);
+    }
+    if constants::make_variables(code, edits) && dialect.is_es && !is_shadertoy {
+        declarations.insert(constants::EXTENSION);
     }
     declarations.into_iter().collect()
 }

@@ -1,6 +1,6 @@
 //! Declarations of variables, structs' members, constant buffers and namespaces.
 
-use std::rc::Rc;
+use std::{ops::Range, rc::Rc};
 
 use super::{
     Lowering, Step, Stop, Storage, Value, cursor::Token, functions::OpenStruct, refuse,
@@ -49,15 +49,22 @@ impl<'a> Lowering<'a> {
     }
 
     fn global_declaration(&mut self) -> Step {
-        if self.cursor.take_if("namespace").is_some() {
+        if let Some(keyword) = self.cursor.take_if("namespace") {
             self.scopes.namespaces.push(self.cursor.word()?.text.to_owned());
             self.cursor.expect("{")?;
+            self.edits.replace(self.cursor.since(keyword.start), " ");
             self.global_declarations("}")?;
+            self.edits.replace(self.cursor.last().range(), " ");
             self.scopes.namespaces.pop();
-            self.helpers.leave_namespace();
             return Ok(());
         }
         self.cursor.skip_attributes()?;
+        // `export` means something only in a library.
+        if is_word(self.cursor.ahead(1).text)
+            && let Some(export) = self.cursor.take_if("export")
+        {
+            self.edits.replace(export.range(), "");
+        }
         let position = self.cursor.position;
         self.qualifiers()?;
         if self.cursor.take_if("cbuffer").or_else(|| self.cursor.take_if("tbuffer")).is_none() {
@@ -67,9 +74,11 @@ impl<'a> Lowering<'a> {
         let _name = self.cursor.word();
         self.skip_semantics()?;
         self.cursor.expect("{")?;
+        let mut behind = String::new();
         while self.cursor.take_if("}").is_none() {
-            self.required_declaration(None)?;
+            behind += &self.member_declaration(None)?;
         }
+        self.edits.append(self.cursor.last().range().end, behind);
         Ok(())
     }
 
@@ -85,16 +94,18 @@ impl<'a> Lowering<'a> {
             true => Site::Local,
             false => Site::Member,
         };
-        let start = self.cursor.offset();
+        let (start, first_token) = (self.cursor.offset(), self.cursor.position);
         let ty = self.try_type(site)?.ok_or(Stop::Syntax(self.cursor.offset()))?;
         if let (Type::Unsupported(matrix), None) = (&ty, &open) {
             return refuse(start, format!("glslang cannot keep a `{matrix}` in a buffer"));
         }
-        self.declarators(Specifier { qualifiers, ty }, open)
+        let name_token = self.cursor.position;
+        self.declarators(Specifier { qualifiers, ty: ty.clone() }, open)?;
+        self.lower_constant_buffer(&ty, first_token..name_token)
     }
 
     /// Whether the declaration that is next has parameters before anything else.
-    fn starts_function(&self) -> bool {
+    pub(super) fn starts_function(&self) -> bool {
         let rest = self.cursor.tokens[self.cursor.position..].iter();
         rest.map(|token| token.text).find(|text| ["(", ";", ":", "=", "{", "["].contains(text))
             == Some("(")
@@ -137,9 +148,18 @@ impl<'a> Lowering<'a> {
         specifier.qualifiers.extend(self.cursor.take_if("const"));
         while is_word(self.cursor.peek()) {
             self.refuse_if_lacking(self.cursor.peek(), self.cursor.offset())?;
+            let start = self.cursor.offset();
             let name = self.path()?;
+            let name_range = self.cursor.since(start);
+            self.refuse_member_outside_struct(&name, start)?;
             if self.cursor.peek() == "(" {
-                return self.function(name, specifier.ty, open);
+                let spelling = match &open {
+                    Some(open) => {
+                        specifier.has("static").then(|| format!("{}::{name}", open.spelling))
+                    }
+                    None => Some(self.respell(name_range, self.scopes.new_spelling(&name))),
+                };
+                return self.function(name, spelling, specifier.ty, open);
             }
             let (ty, is_unsized) = self.array_lengths(&specifier.ty)?;
             self.skip_semantics()?;
@@ -147,8 +167,15 @@ impl<'a> Lowering<'a> {
                 Some(open) if !specifier.has("static") => {
                     self.structs[open.index].members.push((name, ty));
                 }
-                _ if specifier.has("typedef") => self.scopes.declare(&name, Symbol::Type(ty)),
-                _ => self.variable(&specifier, &name, ty, is_unsized)?,
+                _ if specifier.has("typedef") => {
+                    let spelling = self.respell(name_range, self.scopes.new_spelling(&name));
+                    self.note_matrix_order(&specifier, spelling);
+                    self.scopes.declare(&name, Symbol::Type(ty));
+                }
+                _ => {
+                    self.respell(name_range, self.scopes.new_spelling(&name));
+                    self.variable(&specifier, &name, ty, is_unsized)?;
+                }
             }
             if self.cursor.take_if(",").is_none() {
                 break;
@@ -159,6 +186,14 @@ impl<'a> Lowering<'a> {
             self.cursor.expect(";")?;
         }
         Ok(())
+    }
+
+    /// Gives a name that was just taken the spelling that glslang is to see, and returns that.
+    pub(super) fn respell(&mut self, range: Range<usize>, spelling: String) -> String {
+        if self.text[range.clone()] != spelling {
+            self.edits.replace(range, &spelling);
+        }
+        spelling
     }
 
     /// Takes the brackets behind a name or a type. Tells too whether the first pair is empty.
@@ -196,15 +231,24 @@ impl<'a> Lowering<'a> {
         ty: Type,
         is_unsized: bool,
     ) -> Step {
-        let mut variable = Value::new(ty, 0..0);
-        if !self.scopes.is_global() && !specifier.has("static") {
-            variable.storage = Storage::Local;
-        }
+        let is_uniform = self.scopes.is_global()
+            && !["static", "groupshared", "out"].iter().any(|word| specifier.has(word));
+        let storage = match ty {
+            Type::Resource(..) => Storage::Other,
+            _ if is_uniform || specifier.has("const") => Storage::ReadOnly,
+            _ if self.scopes.is_global() || specifier.has("static") => Storage::Other,
+            _ => Storage::Local,
+        };
+        let mut variable = Value { storage, ..Value::new(ty, 0..0) };
         // A sampler may have its state in braces.
         self.cursor.skip_group("{", "}")?;
         if let Some(equals) = self.cursor.take_if("=") {
             if self.cursor.take_if("sampler_state").is_some() {
                 return self.cursor.skip_group("{", "}").map(drop);
+            }
+            // glslang takes a `const` with a value for a constant, even if it is not `static`.
+            if is_uniform && !specifier.has("const") && variable.ty != Type::Unknown {
+                self.ignored_values.push(equals.start);
             }
             let first = self.initializer(&variable.ty, is_unsized)?;
             variable.is_constant = first.is_constant && specifier.has("const");

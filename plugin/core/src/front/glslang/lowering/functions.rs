@@ -7,6 +7,7 @@ use super::{
     scopes::{Direction, Function, Parameter, Symbol},
     types::Type,
 };
+use crate::limits;
 
 const MESH_QUALIFIERS: &[&str] = &["vertices", "indices", "primitives", "payload"];
 
@@ -22,30 +23,35 @@ struct Method<'a> {
 /// A struct whose body is being read.
 pub(super) struct OpenStruct<'a> {
     pub index: usize,
+    /// The name that glslang sees.
+    pub spelling: String,
     methods: Vec<Method<'a>>,
 }
 
 impl<'a> Lowering<'a> {
     /// Lowers the braces of a struct with all that they hold.
-    pub(super) fn struct_body(&mut self, index: usize, name: &str) -> Step {
-        let mut open = OpenStruct { index, methods: Vec::new() };
+    pub(super) fn struct_body(&mut self, index: usize, name: &str, spelling: String) -> Step {
+        let mut open = OpenStruct { index, spelling, methods: Vec::new() };
         self.scopes.namespaces.push(name.to_owned());
         self.cursor.expect("{")?;
         while self.cursor.take_if("}").is_none() {
-            self.required_declaration(Some(&mut open))?;
+            let moved = self.member_declaration(Some(&mut open))?;
+            self.helpers.declare(&moved);
         }
+        self.structs[index].has_methods = !open.methods.is_empty();
         let end = self.cursor.position;
+        self.scopes.open_block();
+        let this = ("this".to_owned(), Type::Struct(index));
+        for (name, ty) in self.structs[index].members.iter().chain([&this]) {
+            let member = Value { storage: Storage::Other, ..Value::new(ty.clone(), 0..0) };
+            self.scopes.declare(name, Symbol::Variable(member));
+        }
         for method in open.methods {
-            self.scopes.open_block();
-            let this = ("this".to_owned(), Type::Struct(index));
-            for (name, ty) in self.structs[index].members.iter().chain([&this]) {
-                self.scopes.declare(name, Symbol::Variable(Value::new(ty.clone(), 0..0)));
-            }
             self.cursor.position = method.position;
             let function = self.function_body(method.function, &method.parameter_names)?;
-            self.scopes.close_block();
             self.scopes.declare_function(&method.name, function);
         }
+        self.scopes.close_block();
         self.cursor.position = end;
         self.scopes.namespaces.pop();
         Ok(())
@@ -55,10 +61,12 @@ impl<'a> Lowering<'a> {
     pub(super) fn function(
         &mut self,
         name: String,
+        spelling: Option<String>,
         result: Type,
         open: Option<&mut OpenStruct<'a>>,
     ) -> Step {
         let (mut parameters, mut parameter_names, mut unnamed) = (Vec::new(), Vec::new(), None);
+        let first_token = self.cursor.position;
         self.cursor.expect("(")?;
         if self.cursor.ahead(1).text == ")" {
             self.cursor.take_if("void");
@@ -72,10 +80,20 @@ impl<'a> Lowering<'a> {
             parameters.push(parameter);
             parameter_names.push(name.unwrap_or_default());
         }
+        let parameter_tokens = first_token..self.cursor.position;
         self.cursor.take_if("const");
         self.skip_semantics()?;
-        let function = Function { parameters, result, has_effects: true };
+        let function = Function { parameters, result, has_effects: true, spelling };
         self.scopes.declare_function(&name, function.clone());
+        if self.scopes.overloads(&name).len() > limits::OVERLOADS {
+            let message = format!("`{name}` has over {} overloads", limits::OVERLOADS);
+            let help = "give some of them another name";
+            return Err(Stop::Limit { offset: self.cursor.last().start, message, help });
+        }
+        if self.cursor.peek() == ";" && open.is_some() {
+            let message = format!("glslang needs the body of the method `{name}` in its struct");
+            return refuse(self.cursor.offset(), message);
+        }
         if self.cursor.peek() != "{" {
             return self.cursor.expect(";").map(drop);
         }
@@ -87,7 +105,7 @@ impl<'a> Lowering<'a> {
             open.methods.push(Method { name, function, parameter_names, position });
             return self.cursor.skip_group("{", "}").map(drop);
         }
-        if self.entries.iter().any(|entry| entry.name == name) {
+        if self.entries.iter().any(|entry| function.spelling.as_ref() == Some(&entry.name)) {
             if self.scopes.overloads(&name).len() > 1 {
                 let message = format!("the entry point `{name}` is overloaded");
                 let help = Some("give the other function another name");
@@ -96,6 +114,7 @@ impl<'a> Lowering<'a> {
             self.entry_bodies.push(self.cursor.ahead(0).range().end);
         }
         let function = self.function_body(function, &parameter_names)?;
+        self.define(&name, &function, parameter_tokens)?;
         self.scopes.declare_function(&name, function);
         Ok(())
     }
@@ -117,7 +136,7 @@ impl<'a> Lowering<'a> {
     /// A parameter with its name, or else with the offset at which the name is missing.
     fn parameter(&mut self) -> Step<(Parameter, Result<&'a str, usize>)> {
         self.cursor.skip_attributes()?;
-        let qualifiers = self.qualifiers()?;
+        let mut qualifiers = self.qualifiers()?;
         let word = self.cursor.ahead(0);
         if MESH_QUALIFIERS.contains(&word.text) && self.scopes.find(word.text).next().is_none() {
             return refuse(
@@ -125,8 +144,16 @@ impl<'a> Lowering<'a> {
                 format!("`{}`: glslang's HLSL lacks mesh shaders", word.text),
             );
         }
+        let first_token = self.cursor.position;
         let ty = self.try_type(Site::Local)?.ok_or(Stop::Syntax(self.cursor.offset()))?;
-        self.cursor.take_if("const");
+        self.unwrap_constant_buffer(first_token..self.cursor.position);
+        qualifiers.extend(self.cursor.take_if("const"));
+        // glslang gives a `const` parameter no address, and crashes on a call of its method.
+        if matches!(ty, Type::Struct(index) if self.structs[index].has_methods) {
+            for constant in qualifiers.iter().filter(|token| token.text == "const") {
+                self.edits.replace(constant.range(), "");
+            }
+        }
         let specifier = Specifier { qualifiers, ty };
         let name = self.cursor.word().map(|name| name.text).map_err(|_| self.cursor.offset());
         let (ty, _) = self.array_lengths(&specifier.ty)?;

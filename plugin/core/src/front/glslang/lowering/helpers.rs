@@ -24,7 +24,7 @@ pub(super) struct Helpers {
     pending: String,
     count: usize,
     has_branches: bool,
-    /// The full names of the empty functions that stand before global variables.
+    /// The names of the empty functions that stand before global variables.
     placeholders: Vec<String>,
     matrix_structs: BTreeSet<Numeric>,
 }
@@ -61,13 +61,18 @@ impl Helpers {
         self.variable(ty, "")
     }
 
+    /// Adds a declaration of the author's, which must be on one line.
+    pub fn declare(&mut self, declaration: &str) {
+        self.pending += declaration;
+        self.pending.push(' ');
+    }
+
     pub fn take_pending(&mut self) -> String {
         std::mem::take(&mut self.pending)
     }
 
-    /// Forgets the functions so far, some of which cannot be seen outside their namespace.
-    pub fn leave_namespace(&mut self) {
-        self.names.clear();
+    pub fn placeholder_count(&self) -> usize {
+        self.placeholders.len()
     }
 }
 
@@ -82,7 +87,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The same for any type that a generated function can name. An array gets a `typedef`.
+    /// The name that glslang is to see for any type that a generated function can name. An array
+    /// gets a `typedef`.
     pub(super) fn spell_any(&mut self, ty: &Type) -> Option<String> {
         let (mut element, mut lengths) = (ty, String::new());
         while let Type::Array(inner, length) = element {
@@ -148,7 +154,7 @@ impl Lowering<'_> {
     pub(super) fn add_placeholder(&mut self) {
         let name = self.helpers.new_name();
         self.helpers.pending += &format!("void {name}() {{}} ");
-        self.helpers.placeholders.push(self.scopes.full_name(&name));
+        self.helpers.placeholders.push(name);
     }
 
     /// Makes each entry point call the placeholders, some of which may stand below it.

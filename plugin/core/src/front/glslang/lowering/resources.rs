@@ -1,5 +1,7 @@
 //! Textures and buffers: the names of their types, and what their methods take and give.
 
+use std::ops::Range;
+
 use super::{
     Lowering, Value,
     types::{Resource, Scalar, Shape, Type},
@@ -53,6 +55,13 @@ pub(super) fn named(word: &str) -> Option<Kind> {
 /// How the names of the methods that change a resource or an argument start.
 const CHANGING_METHODS: &[&str] =
     &["Store", "Interlocked", "Append", "Consume", "Increment", "Decrement", "GetDimensions"];
+
+/// Whether it would show that glslang evaluates a method's argument once for each part of it.
+/// The value of a wide store may read what the first word has overwritten.
+pub(super) fn repeats_arguments(method: &str, arguments_have_effects: bool) -> bool {
+    let only_reads = ["Load", "Sample", "Gather"].iter().any(|start| method.starts_with(start));
+    ["Store2", "Store3", "Store4"].contains(&method) || only_reads && arguments_have_effects
+}
 
 impl Lowering<'_> {
     /// Converts the arguments of a resource's method, and gives the type of its result.
@@ -115,6 +124,44 @@ impl Lowering<'_> {
                 Scalar::Float.alone().into()
             }
             _ => Type::Unknown,
+        }
+    }
+
+    /// Makes a `ByteAddressBuffer`'s `GetDimensions` give bytes. glslang's gives words.
+    pub(super) fn count_bytes(&mut self, call: &Range<usize>, size: &Value) {
+        let words = self.helpers.variable("uint", "");
+        self.edits.prepend(call.start, "(");
+        self.edits.wrap(&size.range, format!("{words}), "), &format!(" = {words} * 4u"));
+    }
+
+    /// Puts each argument of a method in a variable before the call, so that it is evaluated once.
+    /// The edits in the call are those from `first_edit` on.
+    pub(super) fn evaluate_arguments_first(
+        &mut self,
+        call: &Range<usize>,
+        arguments: &[Value],
+        first_edit: usize,
+    ) {
+        let mut assignments = String::new();
+        for argument in arguments.iter().filter(|argument| !argument.is_constant) {
+            if let Some(ty) = self.spell_any(&argument.ty) {
+                let variable = self.helpers.variable(&ty, "");
+                let value = self.cut_line(argument.range.clone(), first_edit);
+                assignments += &format!("{variable} = ({value}), ");
+                self.edits.replace(argument.range.clone(), variable);
+            }
+        }
+        self.edits.wrap(call, format!("({assignments}"), ")");
+    }
+
+    /// Whether a type is a texture or a buffer, or a struct with one among its own members.
+    pub(super) fn holds_resource(&self, ty: &Type) -> bool {
+        let is_resource = |ty: &Type| matches!(ty, Type::Resource(..));
+        match ty {
+            Type::Struct(index) => {
+                self.structs[*index].members.iter().any(|(_, ty)| is_resource(ty))
+            }
+            _ => is_resource(ty),
         }
     }
 

@@ -31,6 +31,8 @@ pub(super) struct Function {
     pub result: Type,
     /// Whether it may change more than its own locals and its `out` parameters.
     pub has_effects: bool,
+    /// The name by which glslang knows it. A method that takes `this` has none.
+    pub spelling: Option<String>,
 }
 
 #[derive(Default)]
@@ -42,6 +44,12 @@ pub(super) struct Scopes {
     blocks: Vec<HashMap<String, Vec<Symbol>>>,
     /// The namespaces and structs that are open, outermost first.
     pub namespaces: Vec<String>,
+}
+
+/// Makes one word of a full name. glslang does not look a name up in the namespace that it is used
+/// in, so it is given no namespaces.
+fn flatten(full_name: &str) -> String {
+    full_name.replace("::", "__")
 }
 
 impl Scopes {
@@ -86,6 +94,20 @@ impl Scopes {
         let locals = self.blocks.iter().rev().filter_map(move |block| block.get(name));
         let globals = self.candidates(name).filter_map(|name| self.globals.get(&name));
         locals.chain(globals).flat_map(|symbols| symbols.iter().rev())
+    }
+
+    /// The name that glslang is to see for something that is declared here.
+    pub fn new_spelling(&self, name: &str) -> String {
+        if self.is_global() { flatten(&self.full_name(name)) } else { name.to_owned() }
+    }
+
+    /// The name that glslang is to see for a variable or a type that has been declared.
+    pub fn spelling(&self, name: &str) -> String {
+        let is_local = self.blocks.iter().any(|block| block.contains_key(name));
+        match self.candidates(name).find(|name| self.globals.contains_key(name)) {
+            Some(full_name) if !is_local => flatten(&full_name),
+            _ => name.to_owned(),
+        }
     }
 
     /// Adds an overload, or puts a definition in the place of its prototype.
