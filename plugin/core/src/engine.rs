@@ -4,9 +4,12 @@
 //! |---|---|
 //! | `wgsl` | How Bevy resolves imports and shader defs |
 //! | `headers` | The layouts of Bevy's bindings and vertices, as GLSL and HLSL |
+//! | `attributes` | The locations of Bevy's vertex attributes and varyings |
 //! | `pipeline_defs` | The defs that Bevy gives its pipelines |
 //! | `crates` | Where Bevy's crates keep their shaders |
 
+#[cfg(feature = "glslang")]
+pub(crate) mod attributes;
 #[cfg(feature = "bake")]
 pub(crate) mod crates;
 pub(crate) mod headers;

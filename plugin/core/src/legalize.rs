@@ -58,7 +58,6 @@ use rspirv::dr;
 
 use editor::{Editor, Outcome};
 pub(crate) use hints::dropped_precision;
-pub(crate) use remap::Remap;
 
 use crate::{Diagnostic, Language, unit::Unit};
 

@@ -1,13 +1,13 @@
 //! Project settings: `kiln.ron`, and the same made in code.
 
 mod parsed;
+mod remap;
 
 use std::collections::BTreeMap;
 
 use ron::extensions::Extensions;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use crate::legalize::Remap;
 use crate::{
     Code, DefValue, Diagnostic, Files, Language, Stage,
     defs::Defs,
@@ -15,6 +15,7 @@ use crate::{
     source::{Reader, SourceFile},
 };
 use parsed::SettingsFile;
+pub(crate) use remap::{Class, Remap};
 
 /// The settings file's path under the asset root.
 pub const SETTINGS_FILE: &str = "kiln.ron";

@@ -12,7 +12,6 @@ use naga::{
     valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
 };
 
-
 use super::{Translation, select_entry_points};
 use crate::{
     Code, Diagnostic, Stage,

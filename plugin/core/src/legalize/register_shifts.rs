@@ -6,26 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rspirv::spirv::{Decoration, StorageClass};
-use serde::Deserialize;
 
 use super::editor::{Editor, Outcome, Type, Variable};
-
-/// HLSL's register classes, in the order in which they keep their numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Class {
-    /// Uniform buffers.
-    B,
-    /// Sampled textures, and HLSL's read-only buffers.
-    T,
-    /// Storage buffers and storage textures.
-    U,
-    /// Samplers.
-    S,
-}
+use crate::settings::Class;
 
 impl Class {
-    pub fn of(e: &Editor, variable: Variable) -> Self {
+    pub(super) fn of(e: &Editor, variable: Variable) -> Self {
         let is_read_only = !e.is_glsl && e.has(variable.id, None, Decoration::NonWritable);
         match (e.image(variable.holds), variable.class) {
             (Some(image), _) if image.storage => Self::U,

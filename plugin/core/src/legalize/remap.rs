@@ -1,34 +1,7 @@
 //! Moves resources to the groups and bindings that the settings ask for.
 
-use serde::{Deserialize, Serialize};
-
-use super::{
-    editor::{Editor, Outcome},
-    register_shifts::Class,
-};
-use crate::{Code, unit::Unit};
-
-/// One `remap` rule of the settings. It matches a resource that has all the stated properties.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Remap {
-    name: Option<String>,
-    class: Option<Class>,
-    group: Option<u32>,
-    binding: Option<u32>,
-
-    to_group: Option<u32>,
-    to_binding: Option<u32>,
-    /// Added to the binding.
-    shift: i32,
-}
-
-impl Remap {
-    fn destination(&self, (group, binding): (u32, u32)) -> Option<(u32, u32)> {
-        let binding = self.to_binding.unwrap_or(binding).checked_add_signed(self.shift)?;
-        Some((self.to_group.unwrap_or(group), binding))
-    }
-}
+use super::editor::{Editor, Outcome};
+use crate::{Code, settings::Class, unit::Unit};
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
     let unit = e.unit;

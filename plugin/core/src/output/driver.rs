@@ -5,9 +5,8 @@ use std::num::NonZero;
 use naga::back::{pipeline_constants::process_overrides, spv};
 use wgpu_types::BindGroupLayoutEntry;
 
-use super::passthrough_error;
 use crate::{
-    Compiler, Diagnostic, Module, Stage, back::validate, containment::contained,
+    Code, Compiler, Diagnostic, Module, Stage, back::validate, containment::contained,
     diagnostic::with_causes, key::KeyHasher,
 };
 
@@ -86,8 +85,11 @@ impl Compiler {
             return Ok(bytes);
         }
         let bytes = contained(&module.path, || {
-            write_for_driver(module, stage, binding_map.clone())
-                .map_err(|why| passthrough_error(module, "SPIR-V", &why))
+            write_for_driver(module, stage, binding_map.clone()).map_err(|complaint| {
+                let message =
+                    format!("naga cannot write this shader for a Vulkan driver: {complaint}");
+                Diagnostic::error(Code::NagaLacks, &module.path, message).into()
+            })
         })?;
         // Trouble with the cache has been reported for the module itself.
         let _ = self.store(key, &module.path, || bytes.clone());
@@ -147,7 +149,7 @@ fn write_for_driver(
 }
 
 /// Drops every other entry point, and renames this one.
-pub(super) fn keep_entry_point(
+fn keep_entry_point(
     module: &mut naga::Module,
     stage: Stage,
     name: Option<&str>,

@@ -23,19 +23,13 @@ const CORE_ORDER: &[&str] = &[
     "build", "outline", "compiler", "output", "pipeline", "check", "bake", "unstable",
 ];
 
-/// The one import that points up: `Settings` holds `Remap`, which its legalizer pass defines.
-const CORE_EXCEPTION: (&str, &str) = ("settings", "legalize");
-
 fn graph_of(source_folder: &str) -> ImportGraph {
     ImportGraph::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(source_folder))
 }
 
 #[test]
 fn the_core_imports_only_from_lower_modules() {
-    let mut graph = graph_of("src");
-    let (from, to) = CORE_EXCEPTION;
-    assert!(graph.imports.get_mut(from).unwrap().remove(to).is_some(), "remove the exception");
-
+    let graph = graph_of("src");
     let mut listed = CORE_ORDER.to_vec();
     listed.sort_unstable();
     assert_eq!(graph.imports.keys().collect::<Vec<_>>(), listed, "give each module its place");

@@ -14,92 +14,15 @@ use crate::{
     Code, Diagnostic, Stage,
     back::varyings::Widths,
     diagnostic::nearest,
+    engine::attributes::{Attribute, FIRST_FREE},
     front::bindings::decorate,
     source::declarations::{self, Node},
     spirv::{Index, Operands, Place},
     unit::Unit,
 };
 
-/// One of the things that a Bevy mesh has at each vertex.
-pub(super) struct Attribute {
-    /// The names are in lower case, with no underscores and no prefix.
-    names: &'static [&'static str],
-    pub semantic: &'static str,
-    /// The location in 3D, as an attribute and as an output of Bevy's vertex shader.
-    location: u32,
-    location_2d: Option<u32>,
-    /// The number of components in that output.
-    pub width: u8,
-}
-
-pub(super) const ATTRIBUTES: &[Attribute] = &[
-    Attribute {
-        names: &["position", "pos", "worldposition", "worldpos"],
-        semantic: "POSITION0",
-        location: 0,
-        location_2d: Some(0),
-        width: 4,
-    },
-    Attribute {
-        names: &["normal", "worldnormal"],
-        semantic: "NORMAL0",
-        location: 1,
-        location_2d: Some(1),
-        width: 3,
-    },
-    Attribute {
-        names: &["uv", "uv0", "texcoord", "texcoords", "texcoord0", "texturecoord"],
-        semantic: "TEXCOORD0",
-        location: 2,
-        location_2d: Some(2),
-        width: 2,
-    },
-    Attribute {
-        names: &["uvb", "uv1", "texcoord1"],
-        semantic: "TEXCOORD1",
-        location: 3,
-        location_2d: None,
-        width: 2,
-    },
-    Attribute {
-        names: &["tangent", "worldtangent"],
-        semantic: "TANGENT0",
-        location: 4,
-        location_2d: Some(3),
-        width: 4,
-    },
-    Attribute {
-        names: &["color", "colour"],
-        semantic: "COLOR0",
-        location: 5,
-        location_2d: Some(4),
-        width: 4,
-    },
-];
-
-const PREFIXES: &[&str] =
-    &["", "a", "v", "f", "i", "in", "out", "vs", "fs", "attr", "vert", "vertex", "frag"];
-
-/// The first location that Bevy's vertex shaders leave free.
-const FIRST_FREE: u32 = 8;
 /// Every GPU has this many locations.
 const PORTABLE: u32 = 15;
-
-impl Attribute {
-    pub fn location(&self, unit: &Unit, is_varying: bool) -> Option<u32> {
-        match unit.options.material_group {
-            1 => (is_varying && self.location == 2).then_some(0),
-            2 => self.location_2d,
-            _ => Some(self.location),
-        }
-    }
-
-    fn named(name: &str) -> Option<&'static Self> {
-        let plain = name.to_ascii_lowercase().replace('_', "");
-        let mut stems = PREFIXES.iter().filter_map(|prefix| plain.strip_prefix(prefix));
-        stems.find_map(|stem| ATTRIBUTES.iter().find(|attribute| attribute.names.contains(&stem)))
-    }
-}
 
 /// The locations in use on one side of a stage.
 #[derive(Default)]
@@ -217,7 +140,9 @@ impl<'a> Linker<'a> {
                     self.vertex_outputs.get(&port.name).copied()
                 } else if is_varying || stage == Stage::Vertex {
                     let known = Attribute::named(&port.name);
-                    let usual = known.and_then(|known| known.location(self.unit, is_varying));
+                    let usual = known.and_then(|known| {
+                        known.location(self.unit.options.material_group, is_varying)
+                    });
                     let location = slots.take(port.size, usual);
                     if is_fragment_input {
                         self.bevy_varyings.extend(location.zip(known.map(|known| known.width)));

@@ -7,10 +7,11 @@ use rspirv::{
     spirv::{Decoration, StorageClass},
 };
 
-use super::locations::{ATTRIBUTES, Port, Slots, ports};
+use super::locations::{Port, Slots, ports};
 use crate::{
     Stage,
     back::varyings::Widths,
+    engine::attributes::ATTRIBUTES,
     front::{
         bindings::decorate,
         hlsl::{Entry, Program, Signal},
@@ -49,7 +50,7 @@ pub(super) fn place(
             let chosen = plan(&inputs, true, unit).map(|own| {
                 plans.find(feeds_all).unwrap_or_else(|| {
                     bevy_varyings.extend(ATTRIBUTES.iter().filter_map(|known| {
-                        let location = known.location(unit, true)?;
+                        let location = known.location(unit.options.material_group, true)?;
                         (own.get(known.semantic) == Some(&location))
                             .then_some((location, known.width))
                     }));
@@ -122,7 +123,7 @@ fn plan(signals: &[Signal<'_>], is_varying: bool, unit: &Unit) -> Option<Plan> {
         let known = ATTRIBUTES.iter().find(|known| {
             known.semantic == signal.semantic && (width <= known.width.into() || !is_varying)
         });
-        let usual = known.and_then(|known| known.location(unit, is_varying));
+        let usual = known.and_then(|known| known.location(unit.options.material_group, is_varying));
         let size = rows.saturating_mul(length(signal)?);
         if plan
             .insert(signal.semantic.clone(), slots.take(size, usual.into_iter().chain(0..))?)
