@@ -107,7 +107,7 @@ impl Plugin for PreviewPlugin {
 }
 
 fn is_shadertoy(assets: &Path, path: &str) -> bool {
-    let outline = Compiler::default().outline(&Request::new(path), &Folder::new(assets));
+    let outline = Compiler::default().outline(&Request::new(path), (&Folder::new(assets)).into());
     outline.is_ok_and(|outline| outline.is_shadertoy)
 }
 
