@@ -18,6 +18,7 @@ mod materials;
 mod plan;
 mod proxy;
 mod stubs;
+mod successors;
 mod variants;
 
 use std::sync::Arc;
@@ -70,7 +71,18 @@ pub(crate) fn install_pipelines(
         .configure_sets(Render, serving.after(RenderSystems::Prepare).before(RenderSystems::Render))
         .add_systems(RenderStartup, start_renderer)
         .add_systems(ExtractSchedule, feeder::take_eager_pipelines)
-        .add_systems(Render, feeder::serve_pipelines.in_set(serving));
+        .init_resource::<successors::OldPipelines>()
+        // The prepass specializes as early as `PrepareMeshes`.
+        .add_systems(
+            Render,
+            successors::note_old_pipelines
+                .after(RenderSystems::ExtractCommands)
+                .before(RenderSystems::PrepareMeshes),
+        )
+        .add_systems(
+            Render,
+            (successors::find_successors, feeder::serve_pipelines).chain().in_set(serving),
+        );
 }
 
 /// Tells the coordinator of the render world's device, if there is one and it is new.

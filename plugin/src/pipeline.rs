@@ -118,6 +118,21 @@ impl PipelineState {
         !self.groups.is_empty() || self.immediate_size > 0
     }
 
+    /// Whether a pipeline with this state can take the draw calls that are meant for another: the
+    /// same bindings and vertices, in a pass with the same attachments.
+    pub fn fits_draws_of(&self, other: &Self) -> bool {
+        let (Some(own), Some(others)) = (&self.draw, &other.draw) else { return false };
+        let formats = |draw: &DrawState| {
+            let colours = draw.targets.iter().map(|target| Some(target.as_ref()?.format));
+            (colours.collect::<Vec<_>>(), draw.depth_stencil.as_ref().map(|depth| depth.format))
+        };
+        (&self.groups, self.immediate_size, &own.buffers)
+            == (&other.groups, other.immediate_size, &others.buffers)
+            && (own.primitive.topology, own.primitive.strip_index_format)
+                == (others.primitive.topology, others.primitive.strip_index_format)
+            && (formats(own), own.multisample.count) == (formats(others), others.multisample.count)
+    }
+
     /// The entries of each bind group, as the core takes them.
     pub fn group_entries(&self) -> Vec<&[BindGroupLayoutEntry]> {
         self.groups.iter().map(Vec::as_slice).collect()

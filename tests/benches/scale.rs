@@ -3,11 +3,11 @@
 use std::{
     alloc::{GlobalAlloc, Layout, System},
     sync::atomic::{AtomicUsize, Ordering},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use bevy::{render::render_resource::PipelineCache, shader::ShaderDefVal};
-use kiln_tests::{Project, storage_entry};
+use kiln_tests::{Launch, Project, storage_entry};
 use shader_kiln::{Bake, Compiler, Folder, Request, pack::Pack};
 
 /// Counts the bytes that are allocated.
@@ -74,31 +74,40 @@ fn modules(variants: u32) {
     );
 }
 
-/// A pipeline for each, in a running game. The driver's own memory is not counted.
-fn game(variants: u32) {
-    let project = project(1);
-    let mut game = project.start();
+/// The time to make a pipeline for each in a running game, and the bytes that it then holds. The
+/// driver's own memory is not counted.
+fn make_pipelines(launch: Launch, variants: u32) -> (Duration, usize) {
+    let has_plugin = launch.plugin.is_some();
+    let mut game = launch.start();
     let _shader = game.load::<bevy::shader::Shader>("a.wgsl");
-    game.settle();
+    game.go_quiet();
     let (start, before) = (Instant::now(), held());
-    for seed in 0..variants {
+    let queue = |seed| {
         let mut descriptor = game.compute_descriptor("a.wgsl", &[storage_entry(0)]);
         descriptor.shader_defs.push(ShaderDefVal::UInt("SEED".into(), seed));
-        bevy_shader_kiln::use_variants(&mut descriptor);
-        game.render_world().resource::<PipelineCache>().queue_compute_pipeline(descriptor);
-    }
+        if has_plugin {
+            bevy_shader_kiln::use_variants(&mut descriptor);
+        }
+        game.render_world().resource::<PipelineCache>().queue_compute_pipeline(descriptor)
+    };
     // One wait for all would outlast the harness's patience.
-    for share in 1..=10 {
-        game.until("more have compiled", |game| {
-            game.counters().compiled >= variants as usize * share / 10
+    for id in Vec::from_iter((0..variants).map(queue)) {
+        game.until("the next is ready", |game| {
+            game.render_world().resource::<PipelineCache>().get_compute_pipeline(id).is_some()
         });
     }
-    game.settle();
-    println!(
-        "game {variants}: {:.2?}, holding {} bytes with Bevy's and wgpu's copies",
-        start.elapsed(),
-        held() - before
-    );
+    let time = start.elapsed();
+    game.go_quiet();
+    (time, held() - before)
+}
+
+fn game(variants: u32) {
+    let project = project(1);
+    let (stock_time, stock_bytes) = make_pipelines(project.launch().stock(), variants);
+    let (time, bytes) = make_pipelines(project.launch(), variants);
+    println!("game {variants}: {time:.2?}, holding {bytes} bytes");
+    println!("stock game {variants}: {stock_time:.2?}, holding {stock_bytes} bytes");
+    println!("memory_over_stock_{variants}: {:.2}x", bytes as f64 / stock_bytes as f64);
 }
 
 fn pack(variants: u32) {
@@ -114,7 +123,12 @@ fn pack(variants: u32) {
 }
 
 fn main() {
-    for part in [modules, pack, game] {
-        [1_000, 10_000].into_iter().for_each(part);
+    // Cargo passes `--bench`; any other argument picks a part.
+    let wanted = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
+    let parts: [(&str, fn(u32)); 3] = [("modules", modules), ("pack", pack), ("game", game)];
+    for (name, run) in parts {
+        if wanted.is_empty() || wanted.iter().any(|it| it == name) {
+            [1_000, 10_000].into_iter().for_each(run);
+        }
     }
 }

@@ -27,7 +27,7 @@ fn header(colour: [f32; 3]) -> String {
 
 /// Runs frames until one shows `after`. Every frame until then must show `before`.
 #[track_caller]
-fn assert_goes_straight(game: &mut Game, before: [f32; 3], after: [f32; 3]) {
+pub fn assert_goes_straight(game: &mut Game, before: [f32; 3], after: [f32; 3]) {
     game.until("the colour has changed", |game| {
         let frame = game.last_frame();
         assert!(frame.is(32, 32, before) || frame.is(32, 32, after), "{frame:?}");

@@ -146,7 +146,7 @@ fn wgsl_that_only_bevy_can_compose_gets_the_games_modules_as_they_change() {
 fn a_wgsl_asset_keeps_its_source_and_imports_for_other_crates() {
     let text = |colour| {
         format!(
-            "#import \"lib/a.wgsl\"::one\n#import bevy_render::maths::PI\n{}",
+            "#import \"lib/a.wgsl\"::one\n#import bevy_render::maths::PI\nfn both() -> f32 {{ return one() * PI; }}\n{}",
             flat_wgsl(colour)
         )
     };

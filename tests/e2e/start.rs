@@ -11,7 +11,7 @@ use bevy_shader_kiln::{ShaderPacksPlugin, bench::linked_pipelines, shaders_settl
 use shader_kiln::Bake;
 
 use crate::harness::{
-    BLUE, GREEN, Game, Launch, Paint, Picture, Project, RED, flat_glsl, flat_wgsl,
+    BLUE, GREEN, Game, Launch, Paint, Picture, Project, RED, flat_glsl, flat_wgsl, logged,
 };
 
 #[derive(Resource, Default)]
@@ -169,6 +169,8 @@ fn two_d_ui_and_post_processing_have_stock_bevys_pixels_and_a_warm_start_compile
     cold.assert_same(&stock, "2D, cold");
     let made = game.counters();
     assert!(made.engine_compiled >= 10 && made.left_to_bevy == 0, "{made:?}");
+    // One of Bevy's compute shaders is of a kind that naga complains of when it reads it back.
+    assert_eq!(logged("naga::proc::typifier: Scalar type"), 0);
     drop(game);
     for launch in [project.launch(), project.launch().with_passthrough()] {
         let (warm, game) = draw(launch);

@@ -8,7 +8,10 @@ use bevy::{
     shader::ShaderRef,
 };
 
-use crate::harness::{GREEN, Game, Launch, Project, RED, Shaders, View, flat_wgsl};
+use crate::{
+    editing::assert_goes_straight,
+    harness::{GREEN, Game, Launch, Paint, Paint2d, Project, RED, Shaders, View, flat_wgsl},
+};
 
 fn pixels_equal_stock_bevys(view: View) {
     let project = Project::new();
@@ -177,4 +180,43 @@ fn progress_ends_whatever_fails_and_reaches_bevys_diagnostics() {
         [value("shader_kiln/compiled"), value("shader_kiln/failed")],
         [Some(compiled), Some(2.0)]
     );
+}
+
+#[test]
+fn an_object_whose_material_changes_its_defs_keeps_its_old_look_until_the_new_one_is_built() {
+    let shader = "@fragment fn fragment() -> @location(0) vec4<f32> {
+        #ifdef CHANGED
+            return vec4(0.0, 1.0, 0.0, 1.0);
+        #else
+            return vec4(1.0, 0.0, 0.0, 1.0);
+        #endif
+        }";
+    for is_3d in [true, false] {
+        let project = Project::new().with("a.wgsl", shader);
+        let mut game = project.start();
+        let shaders = game.fragment("a.wgsl");
+        let shown = if is_3d { game.show(shaders) } else { game.show_2d(shaders) };
+        game.picture().assert_centre(RED);
+
+        let world = game.world();
+        if let Some(material) = world.get::<MeshMaterial3d<Paint>>(shown).cloned() {
+            world
+                .resource_mut::<Assets<Paint>>()
+                .get_mut(&material)
+                .unwrap()
+                .shaders
+                .defs
+                .push("CHANGED".into());
+        } else {
+            let material = world.get::<MeshMaterial2d<Paint2d>>(shown).unwrap().clone();
+            world
+                .resource_mut::<Assets<Paint2d>>()
+                .get_mut(&material)
+                .unwrap()
+                .shaders
+                .defs
+                .push("CHANGED".into());
+        }
+        assert_goes_straight(&mut game, RED, GREEN);
+    }
 }

@@ -53,7 +53,8 @@ fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
         (Some(source), refusal) => {
             analysis = Analysis::of(&source.module, &locator)?;
             let needed = analysis.capabilities();
-            let read = refusal.is_none().then(|| spirv::read_back(&module, unit, needed).ok());
+            let is_readable = refusal.is_none() && !source.gathers_depth();
+            let read = is_readable.then(|| spirv::read_back(&module, unit, needed).ok());
             FormatSelector { unit, locator: &locator, needed }.for_wgsl(&source, read.flatten())
         }
         (None, Some(refusal)) => Err(refusal),

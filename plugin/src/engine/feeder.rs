@@ -1,7 +1,7 @@
 //! Takes in the pipelines that Bevy has queued, and hands it those that we have built.
 
 use std::{
-    collections::{BTreeSet, HashSet, VecDeque},
+    collections::{BTreeSet, HashMap, HashSet, VecDeque},
     sync::{Arc, Mutex},
 };
 
@@ -33,6 +33,8 @@ pub(super) struct Feeder {
     model: CacheModel,
     /// The pipelines whose last offer Bevy does not have yet.
     undelivered: BTreeSet<PipelineId>,
+    /// For each pipeline that objects have moved to in this frame, one that they have left.
+    pub predecessors: HashMap<PipelineId, PipelineId>,
     stubs: Stubs,
     imports: Imports,
     answers: Arc<Mutex<Answers>>,
@@ -73,6 +75,11 @@ pub(super) fn serve_pipelines(
         feeder.undelivered.insert(id);
         lock(&feeder.answers).forget(id);
     }
+    for (new, old) in feeder.predecessors.drain() {
+        if feeder.model.stand_in(new, old) {
+            feeder.undelivered.insert(new);
+        }
+    }
     if feeder.undelivered.is_empty() {
         return;
     }
@@ -108,6 +115,7 @@ impl Feeder {
         Self {
             model: CacheModel::default(),
             undelivered: BTreeSet::new(),
+            predecessors: HashMap::new(),
             stubs: Stubs::default(),
             imports: Imports::new(convert::to_bevy_defs(global_defs)),
             answers,

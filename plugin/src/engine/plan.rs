@@ -97,6 +97,23 @@ impl CacheModel {
         }
     }
 
+    /// Lets a pipeline that has nothing yet draw with another's, and says whether that one fits.
+    pub fn stand_in(&mut self, new: PipelineId, old: PipelineId) -> bool {
+        let (Some(waiting), Some(working)) = (self.pipelines.get(new), self.pipelines.get(old))
+        else {
+            return false;
+        };
+        match (&waiting.offer, &working.offer) {
+            (None, Some(Product::Pipeline(linked)))
+                if linked.key.state.fits_draws_of(&waiting.pipeline.state) =>
+            {
+                self.set_offer(new, Some(Product::Pipeline(linked.clone())));
+                true
+            }
+            _ => false,
+        }
+    }
+
     pub fn set_content(&mut self, slot: ShaderId, content: Content) {
         self.slots.entry(slot).or_default().content = content;
     }

@@ -11,10 +11,11 @@ use std::time::Duration;
 fn main() {
     // Cargo passes `--bench`; any other argument picks a part.
     let wanted = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
-    let parts: [(&str, fn()); 4] = [
+    let parts: [(&str, fn()); 5] = [
         ("variants", variants::run),
         ("reload", reload::run),
         ("start", frames::start),
+        ("mid_game", frames::mid_game),
         ("idle", frames::idle),
     ];
     for (name, run) in parts {

@@ -7,7 +7,9 @@ mod bytes;
 
 use std::collections::BTreeSet;
 
-use naga::{AddressSpace, Binding, GlobalVariable, Handle, Module, Type, TypeInner};
+use naga::{
+    AddressSpace, Binding, Expression, GlobalVariable, Handle, ImageClass, Module, Type, TypeInner,
+};
 
 use crate::{
     back::uniformity::{Strictness, divergent_barriers},
@@ -17,6 +19,27 @@ use crate::{
 use bytes::Bytes;
 
 impl Composed {
+    /// Whether it gathers from a depth texture with no comparison. naga cannot read that back from
+    /// SPIR-V, and would log an error in the attempt.
+    pub fn gathers_depth(&self) -> bool {
+        let functions =
+            self.module.functions.iter().map(|(handle, body)| (body, &self.info[handle]));
+        let entry_points = self.module.entry_points.iter().enumerate();
+        let entry_points =
+            entry_points.map(|(index, entry)| (&entry.function, self.info.get_entry_point(index)));
+        functions.chain(entry_points).any(|(function, info)| {
+            function.expressions.iter().any(|(_, expression)| match *expression {
+                Expression::ImageSample { image, gather: Some(_), depth_ref: None, .. } => {
+                    matches!(
+                        info[image].ty.inner_with(&self.module.types),
+                        TypeInner::Image { class: ImageClass::Depth { .. }, .. }
+                    )
+                }
+                _ => false,
+            })
+        })
+    }
+
     /// Whether what wgpu reads from this shader's SPIR-V can stand in for it on every back end.
     ///
     /// Directives need no comparing. The only one that a browser heeds allows derivatives in
