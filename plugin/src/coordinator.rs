@@ -15,7 +15,7 @@ mod state;
 mod statuses;
 
 use std::{
-    sync::{Arc, Mutex},
+    sync::{Arc, Condvar, Mutex},
     time::Duration,
 };
 
@@ -25,7 +25,7 @@ use shader_kiln::Defs;
 use crate::{
     assets::{Fingerprint, ForeignShader, ShaderAsset, ShaderId},
     gpu::Gpu,
-    jobs::{Build, Job, JobContext, JobResult, Product, Task, Workers},
+    jobs::{Build, HAS_THREADS, Job, JobContext, JobResult, Product, Task, Workers},
     snapshot::Snapshot,
     status::{Counters, Progress, ShaderStatus},
     sync::lock,
@@ -129,6 +129,7 @@ pub(crate) struct Coordinator(Arc<Shared>);
 struct Shared {
     /// This is `None` once the app has ended.
     state: Mutex<Option<State>>,
+    job_ended: Condvar,
     /// Reading has threads of its own, since it is a read that finds a slow compile to be outdated.
     readers: Arc<Workers>,
     compilers: Arc<Workers>,
@@ -142,6 +143,7 @@ impl Coordinator {
     pub fn new(context: JobContext, has_renderer: bool, cores: usize) -> Self {
         Self(Arc::new(Shared {
             state: Mutex::new(Some(State::new(context, has_renderer))),
+            job_ended: Condvar::new(),
             readers: Workers::new(cores),
             compilers: Workers::new(cores),
         }))
@@ -154,6 +156,18 @@ impl Coordinator {
     /// Sends several messages, and starts the jobs that follow from all of them together.
     pub fn send_all(&self, messages: impl IntoIterator<Item = Message>) {
         self.update(|state| messages.into_iter().for_each(|message| state.receive(message)));
+    }
+
+    /// Waits until no job is in flight for any of some pipelines, and says whether that came about in
+    /// time. Where there are no threads it does not wait.
+    pub fn wait_for(&self, pipelines: &[PipelineId], patience: Duration) -> bool {
+        let is_working = |state: &mut Option<State>| {
+            state.as_ref().is_some_and(|state| pipelines.iter().any(|id| state.has_job_for(*id)))
+        };
+        !HAS_THREADS
+            || pipelines.is_empty()
+            || (self.0.job_ended.wait_timeout_while(lock(&self.0.state), patience, is_working))
+                .is_ok_and(|(_, wait)| !wait.timed_out())
     }
 
     /// Takes the offers that have been made since the last call.
@@ -228,6 +242,7 @@ impl Coordinator {
                     state.receive(Message::JobEnded(result));
                 }
             });
+            coordinator.0.job_ended.notify_all();
         });
         Task { priority, shader, name, cancellation, work }
     }
@@ -235,7 +250,7 @@ impl Coordinator {
 
 impl Drop for StopOnExit {
     fn drop(&mut self) {
-        let Shared { state, readers, compilers } = &*self.0.0;
+        let Shared { state, readers, compilers, .. } = &*self.0.0;
         let Some(state) = lock(state).take() else { return };
         let (last_jobs, context) = state.stop();
         readers.stop(EXIT_PATIENCE);

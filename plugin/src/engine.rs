@@ -15,6 +15,7 @@ mod imports;
 mod loader;
 #[cfg(feature = "pbr")]
 mod materials;
+mod patience;
 mod plan;
 mod proxy;
 mod stubs;
@@ -44,11 +45,12 @@ pub(crate) use errors::take_over_errors;
 pub(crate) use materials::give_materials_variants;
 pub use variants::{AnyPipelineDescriptor, use_variants};
 
-/// In the render world: how the game wants its device used, and the device that is in use.
+/// In the render world: how the game wants its device used.
 #[derive(Resource)]
-struct Device {
+struct DeviceSettings {
     options: GpuOptions,
-    current: Option<(wgpu::Device, Arc<Gpu>)>,
+    /// `RenderPlugin::synchronous_pipeline_compilation`.
+    is_synchronous: bool,
 }
 
 /// Has the main world's shader assets go through the coordinator.
@@ -62,12 +64,13 @@ pub(crate) fn install_pipelines(
     render_app: &mut SubApp,
     coordinator: &Coordinator,
     options: GpuOptions,
+    is_synchronous: bool,
 ) {
     assets::withhold_shaders(render_app);
     let serving = ShaderKilnSystems::ServePipelines;
     render_app
         .insert_resource(coordinator.clone())
-        .insert_resource(Device { options, current: None })
+        .insert_resource(DeviceSettings { options, is_synchronous })
         .configure_sets(Render, serving.after(RenderSystems::Prepare).before(RenderSystems::Render))
         .add_systems(RenderStartup, start_renderer)
         .add_systems(ExtractSchedule, feeder::take_eager_pipelines)
@@ -83,36 +86,37 @@ pub(crate) fn install_pipelines(
             Render,
             (successors::find_successors, feeder::serve_pipelines).chain().in_set(serving),
         );
+    #[cfg(feature = "ui")]
+    render_app
+        .add_systems(Render, successors::follow_ui.before(feeder::serve_pipelines).in_set(serving));
 }
 
-/// Tells the coordinator of the render world's device, if there is one and it is new.
+/// Takes over the render world's device and pipeline cache, if it has them.
 ///
 /// This is first called before the game's first frame, so that prebuilding starts at once.
-pub(crate) fn announce_device(render_world: &mut World) -> Option<Arc<Gpu>> {
-    let device = render_world.get_resource::<RenderDevice>()?.wgpu_device().clone();
-    let adapter = render_world.get_resource::<RenderAdapter>()?.clone();
-    let Device { options, current } = render_world.get_resource::<Device>()?;
-    if let Some((_, gpu)) = current.as_ref().filter(|(known, _)| *known == device) {
-        return Some(gpu.clone());
-    }
+pub(crate) fn take_over_device(render_world: &mut World) {
+    let (Some(device), Some(adapter), Some(DeviceSettings { options, is_synchronous })) = (
+        render_world.get_resource::<RenderDevice>(),
+        render_world.get_resource::<RenderAdapter>(),
+        render_world.get_resource::<DeviceSettings>(),
+    ) else {
+        return;
+    };
     #[cfg(feature = "bench")]
     let options =
         &GpuOptions { browser_texts: render_world.get_resource().cloned(), ..options.clone() };
-    let global_defs = convert::global_defs(&device, &adapter);
-    let gpu = Arc::new(Gpu::new(device.clone(), &adapter, global_defs, options));
-    render_world.resource_mut::<Device>().current = Some((device, gpu.clone()));
+    let (device, is_synchronous) = (device.wgpu_device().clone(), *is_synchronous);
+    let global_defs = convert::global_defs(&device, adapter);
+    let gpu = Arc::new(Gpu::new(device, adapter, global_defs, options));
     render_world.resource::<Coordinator>().send(Message::DeviceReady(gpu.clone()));
-    Some(gpu)
+    let answers = proxy::install(render_world, gpu.clone());
+    render_world.insert_resource(feeder::Feeder::new(answers, &gpu.global_defs, is_synchronous));
 }
 
 /// Runs when the renderer starts, and again whenever it recovers with a new device and a new cache.
-fn start_renderer(world: &mut World) {
-    // Devices of different wgpu instances can compare as equal, so after a recovery none is known.
-    if world.contains_resource::<feeder::Feeder>() {
-        world.resource_mut::<Device>().current = None;
-    }
-    if let Some(gpu) = announce_device(world) {
-        let proxy = proxy::install(world, gpu.clone());
-        world.insert_resource(feeder::Feeder::new(proxy, &gpu.global_defs));
+fn start_renderer(world: &mut World, mut has_started: Local<bool>) {
+    let is_recovery = std::mem::replace(&mut *has_started, true);
+    if is_recovery || !world.contains_resource::<feeder::Feeder>() {
+        take_over_device(world);
     }
 }

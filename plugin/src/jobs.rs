@@ -29,7 +29,7 @@ pub(crate) use build::{Build, Product, misfit_error};
 pub(crate) use prebuild::{Predictions, RecordedPrediction, RecordedSnapshots, RememberedPipeline};
 pub(crate) use recorder::Recorder;
 pub(crate) use tally::Tally;
-pub(crate) use workers::{Priority, Task, Workers};
+pub(crate) use workers::{HAS_THREADS, Priority, Task, Workers};
 
 /// Writes the WGSL of the error look for one stage of a material. It gives `None` if there is none.
 pub(crate) type ErrorLookWriter = Box<dyn Fn(MaterialKind, Stage) -> Option<String> + Send + Sync>;

@@ -84,6 +84,7 @@
 //! | `glslang` | yes | GLSL and HLSL. It needs a C++ compiler |
 //! | `hot_reload` | yes | Watches the asset folder, and reloads shaders as they are saved |
 //! | `pbr` | yes | Calls [`use_variants`] for every 3D material. A 2D game can leave it out |
+//! | `ui` | no | Lets a UI material keep its old pipeline while a new one builds |
 //! | `overlay` | no | Shows shader errors over the game |
 //! | `passthrough` | no | On Vulkan, hands the driver cached SPIR-V that wgpu would otherwise rewrite |
 //! | `shadertoy` | no | `ShadertoyMaterial`, a 3D material that feeds a Shadertoy shader its inputs |

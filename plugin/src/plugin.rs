@@ -209,7 +209,9 @@ impl ShaderKilnPlugin {
         let server = app.world().resource::<AssetServer>().clone();
         let packs = app.world().resource::<SharedPacks>().clone();
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let game = std::env::current_exe().unwrap_or_default().display().to_string();
+        // The folder is left out, since some games run from another one each time, as an AppImage does.
+        let program = std::env::current_exe().unwrap_or_default();
+        let game = program.file_name().unwrap_or_default().display().to_string();
         #[cfg(feature = "bench")]
         let crate::bench::Overrides { cores, game } =
             app.world_mut().remove_resource().unwrap_or(crate::bench::Overrides { cores, game });
@@ -230,6 +232,8 @@ impl ShaderKilnPlugin {
             .insert_resource(StopOnExit(coordinator.clone()))
             .add_systems(First, report::update_status.in_set(ShaderKilnSystems::UpdateStatus));
 
+        let renderers = app.get_added_plugins::<RenderPlugin>();
+        let is_synchronous = renderers.iter().any(|it| it.synchronous_pipeline_compilation);
         let Some(render_app) = app.get_sub_app_mut(RenderApp) else { return };
         let options = GpuOptions {
             narrow_to: self.narrow_to.clone(),
@@ -237,7 +241,7 @@ impl ShaderKilnPlugin {
             #[cfg(feature = "bench")]
             browser_texts: None,
         };
-        engine::install_pipelines(render_app, &coordinator, options);
+        engine::install_pipelines(render_app, &coordinator, options, is_synchronous);
         #[cfg(feature = "pbr")]
         if self.material_variants {
             engine::give_materials_variants(render_app);
@@ -280,7 +284,7 @@ impl Plugin for ShaderKilnPlugin {
             self.install(app);
         }
         if let Some(render_app) = app.get_sub_app_mut(RenderApp) {
-            engine::announce_device(render_app.world_mut());
+            engine::take_over_device(render_app.world_mut());
         }
         scene::watch_reflected_components(app.world_mut());
     }

@@ -225,10 +225,14 @@ impl<D: Domain> Tracker<D> {
 
     /// Swaps a shader if it can be, and announces it once nothing is under way for it.
     fn conclude(&mut self, id: D::ShaderId) {
-        if self.try_swap(id) || self.is_busy(id) {
-            return;
+        if !self.try_swap(id) {
+            self.announce_if_idle(id);
         }
-        if let Some(shader) = self.shaders.get_mut(&id)
+    }
+
+    fn announce_if_idle(&mut self, id: D::ShaderId) {
+        if !self.is_busy(id)
+            && let Some(shader) = self.shaders.get_mut(&id)
             && !matches!(shader.versions, Versions::None)
         {
             let has_new_version = std::mem::take(&mut shader.has_unannounced_version);
@@ -305,6 +309,13 @@ impl<D: Domain> Tracker<D> {
     pub fn is_pending(&self, id: PipelineId) -> bool {
         let pipeline = &self.pipelines[id];
         pipeline.is_building() || pipeline.shaders.iter().any(|shader| self.is_loading(*shader))
+    }
+
+    /// Whether a job is in flight for a pipeline, or for one of its shaders.
+    pub fn has_job_for(&self, id: PipelineId) -> bool {
+        let Some(pipeline) = self.pipelines.get(id) else { return false };
+        let shaders = pipeline.shaders.iter().filter_map(|shader| self.shaders.get(shader));
+        pipeline.is_building() || shaders.flat_map(TrackedShader::jobs).next().is_some()
     }
 
     /// Whether a pipeline draws with a version of this shader.

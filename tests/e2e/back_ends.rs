@@ -92,10 +92,9 @@ fn a_narrow_varying_is_widened_where_the_back_end_wants_equal_types() {
         assert!(expected.variety() > 100, "{:?}", expected.save(shader));
         on_metal.draw(shader).assert_same(&expected, shader);
         let texts = texts.0.lock().unwrap();
-        let entry = texts
-            .iter()
-            .flat_map(|text| text.lines())
-            .rfind(|line| line.starts_with("fn ") && line.contains(widened));
+        let mut entries =
+            texts.iter().filter_map(|text| text.split_once("@fragment")?.1.trim().lines().next());
+        let entry = entries.rfind(|line| line.contains(widened));
         let input = entry.unwrap().split_once(": ").unwrap().1;
         assert!(input.starts_with("vec4<f32>"), "{entry:?}");
     }

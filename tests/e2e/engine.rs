@@ -1,9 +1,13 @@
 //! How pipelines reach Bevy. Most of these fail if Bevy stops behaving as the plugin relies on.
 
 use bevy::{
+    asset::uuid_handle,
     prelude::*,
-    render::render_resource::{
-        CachedComputePipelineId, CachedPipelineState, ComputePipelineDescriptor, PipelineCache,
+    render::{
+        RenderApp, RenderStartup,
+        render_resource::{
+            CachedComputePipelineId, CachedPipelineState, ComputePipelineDescriptor, PipelineCache,
+        },
     },
     shader::{ShaderDefVal, ShaderImport},
 };
@@ -11,7 +15,7 @@ use bevy_shader_kiln::{Target, prelude::*};
 use shader_kiln::{Compiler, MemoryFiles, Request};
 
 use crate::harness::{
-    BLUE, GREEN, Game, Project, RED, Shaders, flat_glsl, flat_wgsl, logged, storage_entry,
+    BLUE, GREEN, Game, Launch, Project, RED, Shaders, flat_glsl, flat_wgsl, logged, storage_entry,
 };
 
 const ADDS: &str = "#version 450
@@ -81,6 +85,10 @@ fn a_pipeline_that_waits_is_only_ever_seen_as_queued() {
     let mut game = project.start();
     for amount in 1..4 {
         let pipeline = queue(&game, adding(&game, amount));
+        // Bevy gives its cache one more turn in a camera's first frame.
+        if amount == 3 {
+            game.camera_2d();
+        }
         game.until("it is built", |game| {
             let cache = game.render_world().resource::<PipelineCache>();
             let state = cache.get_compute_pipeline_state(pipeline);
@@ -88,6 +96,51 @@ fn a_pipeline_that_waits_is_only_ever_seen_as_queued() {
             game.is_built(pipeline)
         });
     }
+}
+
+#[test]
+fn under_synchronous_compilation_a_pipeline_is_ready_in_the_frame_that_asks_for_it() {
+    let project = Project::new().with("add.comp", ADDS);
+    let mut game = Launch { is_synchronous: true, ..project.launch() }.start();
+    let _shader = game.load::<Shader>("add.comp");
+    game.settle();
+    for amount in 1..4 {
+        let pipeline = queue(&game, adding(&game, amount));
+        game.update();
+        assert_eq!(game.run(pipeline, &[100u32]), [100 + amount]);
+    }
+}
+
+#[test]
+fn a_cameras_first_frame_reaches_its_target_as_in_stock_bevy() {
+    let project = Project::new();
+    for launch in [project.launch().stock(), project.launch()] {
+        let mut game = launch.start();
+        game.settle();
+        game.world().insert_resource(ClearColor(LinearRgba::GREEN.into()));
+        game.camera_2d();
+        game.update();
+        game.last_frame().assert_centre(GREEN);
+    }
+}
+
+#[test]
+fn a_shader_that_another_crate_puts_in_bevys_cache_is_compiled_with_bevys_modules() {
+    const SHADER: Handle<Shader> = uuid_handle!("5d1c0f6e-8a44-4d0b-9a55-3f0a7c1e2b90");
+    let put_in_cache = |mut cache: ResMut<PipelineCache>| {
+        let text = "#import bevy_render::maths::PI
+            @group(0) @binding(0) var<storage, read_write> cell: u32;
+            @compute @workgroup_size(1) fn main() { cell += u32(PI); }";
+        cache.set_shader(SHADER.id(), Shader::from_wgsl(text, "no asset"));
+    };
+    let project = Project::new().with("add.comp", ADDS);
+    let mut game = project.launch().start_with(|app| {
+        app.sub_app_mut(RenderApp).add_systems(RenderStartup, put_in_cache);
+    });
+    game.settle();
+    let pipeline =
+        game.queue_compute(ComputePipelineDescriptor { shader: SHADER, ..adding(&game, 1) });
+    assert_eq!(game.run(pipeline, &[1u32]), [4]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use bevy::{
         settings::WgpuSettings,
         storage::ShaderBuffer,
     },
-    shader::ShaderRef,
+    shader::{ShaderDefVal, ShaderRef},
 };
 use bevy_shader_kiln::{Code, ErrorLook, Settings, Severity, ShaderState, Target};
 
@@ -190,6 +190,32 @@ fn an_error_at_draw_time_rolls_back_and_other_errors_reach_the_game() {
     game.settle();
     let errors = &game.world().resource::<GameErrors>().0;
     assert!(errors.len() == 1 && errors[0].contains("not ours"), "{errors:?}");
+}
+
+#[test]
+fn an_error_at_draw_time_rolls_back_every_pipeline_that_shares_the_shader() {
+    let adds = |count: u32| {
+        format!(
+            "@group(0) @binding(0) var<storage, read_write> cells: array<u32, {count}>;
+            @compute @workgroup_size(1) fn main() {{ cells[{count} - 1] += #{{AMOUNT}}; }}"
+        )
+    };
+    let project = Project::new().with("add.wgsl", adds(1));
+    let mut game = project.start();
+    let pipelines = Vec::from_iter((1..=8).map(|amount| {
+        let mut descriptor = game.compute_descriptor("add.wgsl", &[storage_entry(0)]);
+        descriptor.shader_defs.push(ShaderDefVal::UInt("AMOUNT".into(), amount));
+        game.queue_compute(descriptor)
+    }));
+    game.edit("add.wgsl", || project.write("add.wgsl", adds(2)));
+
+    // The game goes on using whatever Bevy has, in every frame of the rollback.
+    game.until("all have rolled back", |game| {
+        let built = pipelines.iter().filter(|pipeline| game.is_built(**pipeline));
+        built.map(|pipeline| game.run(*pipeline, &[0u32])[0]).sum::<u32>() == (1..=8).sum::<u32>()
+    });
+    game.settle();
+    assert_rejected(&game, "add.wgsl", &["`cells`", "8 bytes"]);
 }
 
 #[derive(ShaderType, Reflect)]

@@ -7,11 +7,11 @@ use bevy::{
     core_pipeline::tonemapping::Tonemapping,
     prelude::*,
 };
-use bevy_shader_kiln::{ShaderPacksPlugin, bench::linked_pipelines, shaders_settled};
+use bevy_shader_kiln::{Code, ShaderPacksPlugin, bench::linked_pipelines, shaders_settled};
 use shader_kiln::Bake;
 
 use crate::harness::{
-    BLUE, GREEN, Game, Launch, Paint, Picture, Project, RED, flat_glsl, flat_wgsl, logged,
+    BLUE, GREEN, Game, Launch, Paint, Picture, Project, RED, Shaders, flat_glsl, flat_wgsl, logged,
 };
 
 #[derive(Resource, Default)]
@@ -36,13 +36,25 @@ fn frame_in_which_the_screen_lifts(game: &mut Game) -> Picture {
 fn the_loading_screen_never_lifts_before_the_scene_is_drawn() {
     let project = Project::new().with("a.frag", flat_glsl(GREEN));
     for start in 0..15 {
-        let mut game = start_behind_loading_screen(project.launch(), |game| match start % 3 {
+        let mut game = start_behind_loading_screen(project.launch(), |game| match start % 4 {
             0 => _ = game.show(game.fragment("a.frag")),
             1 => _ = game.show_2d(game.fragment("a.frag")),
+            2 => {
+                game.camera_3d();
+                game.app.add_systems(Startup, spawn_square);
+            }
             _ => show_unlit(game, LinearRgba::GREEN, None),
         });
         frame_in_which_the_screen_lifts(&mut game).assert_centre(GREEN);
     }
+}
+
+fn spawn_square(mut commands: Commands, server: Res<AssetServer>) {
+    let shaders = Shaders { fragment: Some(server.load("a.frag")), ..default() };
+    commands.spawn((
+        Mesh3d(server.add(Rectangle::new(2.0, 2.0).into())),
+        MeshMaterial3d(server.add(Paint::from(shaders))),
+    ));
 }
 
 fn show_unlit(game: &mut Game, colour: LinearRgba, base_color_texture: Option<Handle<Image>>) {
@@ -60,12 +72,14 @@ fn show_unlit(game: &mut Game, colour: LinearRgba, base_color_texture: Option<Ha
     game.world().spawn(parts);
 }
 
-/// An asset source with one file, which it gives only once the test lets it.
+/// An asset source with one file, which it gives only once the test lets it. It panics if it is asked
+/// for a GLSL header.
 #[derive(Clone)]
 struct HeldBack(Arc<[u8]>, async_channel::Receiver<()>);
 
 impl AssetReader for HeldBack {
-    async fn read<'a>(&'a self, _: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
+    async fn read<'a>(&'a self, path: &'a Path) -> Result<impl Reader + 'a, AssetReaderError> {
+        assert!(path.extension() != Some("glsl".as_ref()), "this reader panics on headers");
         let _ = self.1.recv().await;
         Ok(VecReader::new(self.0.to_vec()))
     }
@@ -120,6 +134,22 @@ fn the_loading_screen_waits_for_a_material_or_a_texture_that_is_still_loading() 
         release.close();
         frame_in_which_the_screen_lifts(&mut game).assert_centre(BLUE);
     }
+}
+
+#[test]
+fn the_loading_screen_lifts_although_a_job_has_panicked() {
+    let shader = flat_glsl(BLUE).replace("layout", "#include \"a.glsl\"\nlayout");
+    let (_, released) = async_channel::bounded::<()>(1);
+    let reader = HeldBack(shader.as_bytes().into(), released);
+    let project = Project::new();
+    let mut launch = project.launch();
+    launch
+        .app
+        .register_asset_source("faulty", AssetSourceBuilder::new(move || Box::new(reader.clone())));
+    let mut game =
+        start_behind_loading_screen(launch, |game| _ = game.show(game.fragment("faulty://a.frag")));
+    assert!(frame_in_which_the_screen_lifts(&mut game).is_error_look());
+    assert_eq!(game.status("faulty://a.frag").diagnostics[0].code, Code::Internal);
 }
 
 /// Bevy's own 2D meshes, sprites, UI and tone mapping, and one shader of the game's.

@@ -19,7 +19,7 @@ use crate::{
     jobs::{Job, JobContext, JobResult, Priority},
     snapshot::Snapshot,
     status::ShaderState,
-    tracker::{Effect, Event, JobId, Owner, Tracker},
+    tracker::{Effect, Event, JobId, Owner, PipelineId, Tracker},
 };
 
 pub(super) struct State {
@@ -330,6 +330,10 @@ impl State {
         if !self.sources.keys().any(is_unread) {
             self.events.push(Event::ModulesSettled);
         }
+    }
+
+    pub fn has_job_for(&self, pipeline: PipelineId) -> bool {
+        self.tracker.has_job_for(pipeline)
     }
 
     pub fn take_offers(&mut self) -> Vec<Offer> {

@@ -1,4 +1,4 @@
-//! Catches the one error of a shader's that no check can come before.
+//! Catches an error of a shader's that no check can come before.
 //!
 //! Where a layout gives a buffer no least size, wgpu compares it with the shader only at draw time.
 //! Bevy's default answer to that error is to quit.
@@ -11,6 +11,7 @@ use bevy::{
 };
 use wgpu_core::command::{ComputePassErrorInner, DispatchError, DrawError, RenderPassErrorInner};
 
+use super::feeder::Feeder;
 use crate::coordinator::{Coordinator, ShortBuffer};
 
 /// The handlers that ours has replaced. The last gets every error that is not about our shaders.
@@ -37,7 +38,14 @@ fn handle(
     main_world: &mut World,
     render_world: &mut World,
 ) -> RenderErrorPolicy {
-    if short_buffer(error).is_some_and(|buffer| main_world.resource::<Coordinator>().blame(&buffer))
+    // The error does not name its pipeline, and may be from one that is on its way out. If it is
+    // not, it comes again in a later frame.
+    let may_be_outdated = || {
+        let feeder = render_world.get_resource::<Feeder>();
+        feeder.is_some_and(|feeder| feeder.has_outdated_pipelines(render_world.resource()))
+    };
+    if let Some(buffer) = short_buffer(error)
+        && (may_be_outdated() || main_world.resource::<Coordinator>().blame(&buffer))
     {
         return RenderErrorPolicy::Ignore;
     }

@@ -15,6 +15,7 @@ use super::{
     assets::ExtractedShaders,
     convert,
     imports::Imports,
+    patience::Patience,
     plan::{CacheModel, CacheView, Content},
     proxy::{Answers, Expected},
     stubs::Stubs,
@@ -23,6 +24,7 @@ use super::{
 use crate::{
     assets::ShaderId,
     coordinator::{Coordinator, Message, QueuedPipeline},
+    jobs::Product,
     sync::lock,
     tracker::PipelineId,
 };
@@ -30,7 +32,9 @@ use crate::{
 /// The state of one pipeline cache. A recovery of the renderer replaces both.
 #[derive(Resource)]
 pub(super) struct Feeder {
-    model: CacheModel,
+    pub model: CacheModel,
+    has_taken_eager: bool,
+    patience: Patience,
     /// The pipelines whose last offer Bevy does not have yet.
     undelivered: BTreeSet<PipelineId>,
     /// For each pipeline that objects have moved to in this frame, one that they have left.
@@ -46,15 +50,14 @@ pub(super) fn take_eager_pipelines(
     mut cache: ResMut<PipelineCache>,
     coordinator: Res<Coordinator>,
 ) {
-    if feeder.is_added() {
+    if !std::mem::replace(&mut feeder.has_taken_eager, true) {
         feeder.take_queued(&mut cache, &coordinator, true);
-        // As `serve_pipelines` explains, the number of turns must be even.
+        // A second turn takes the waiting pipelines from an error back to `Queued`.
         cache.process_queue();
     }
 }
 
-/// With Bevy's own, this gives the cache an even number of turns in each frame. A waiting pipeline
-/// goes from `Queued` to an error and back, so other systems only ever see it as `Queued`.
+/// Takes in this frame's new pipelines, and hands Bevy those that are ready.
 pub(super) fn serve_pipelines(
     mut feeder: If<ResMut<Feeder>>,
     mut cache: ResMut<PipelineCache>,
@@ -70,7 +73,11 @@ pub(super) fn serve_pipelines(
         feeder.undelivered.extend(feeder.model.users_of_shaders().filter(has_offer));
     }
     feeder.take_queued(&mut cache, &coordinator, false);
+    feeder.patience.wait(&feeder.model, &coordinator);
     for (id, offer) in coordinator.take_offers() {
+        if matches!(offer, Some(Product::LeftToBevy(_))) {
+            feeder.imports.copy_modules(&mut cache, &mut feeder.stubs, &extracted);
+        }
         feeder.model.set_offer(id, offer);
         feeder.undelivered.insert(id);
         lock(&feeder.answers).forget(id);
@@ -80,15 +87,15 @@ pub(super) fn serve_pipelines(
             feeder.undelivered.insert(new);
         }
     }
-    if feeder.undelivered.is_empty() {
-        return;
+    if !feeder.undelivered.is_empty() {
+        let delivered = feeder.deliver(&mut cache, &extracted);
+        let answers = lock(&feeder.answers);
+        coordinator.send_all(delivered.into_iter().map(|pipeline| {
+            let is_built = is_built(&cache, pipeline) && !answers.has_failed_to_join(pipeline);
+            Message::Delivered { pipeline, is_built }
+        }));
     }
-    let delivered = feeder.deliver(&mut cache, &extracted);
-    let answers = lock(&feeder.answers);
-    coordinator.send_all(delivered.into_iter().map(|pipeline| {
-        let is_built = is_built(&cache, pipeline) && !answers.has_failed_to_join(pipeline);
-        Message::Delivered { pipeline, is_built }
-    }));
+    feeder.hide_closed_gates(&mut cache);
 }
 
 /// This does not look at the kind of pipeline, so it serves for compute pipelines too.
@@ -111,14 +118,43 @@ impl CacheView for (&PipelineCache, &ExtractedShaders) {
 }
 
 impl Feeder {
-    pub fn new(answers: Arc<Mutex<Answers>>, global_defs: &Defs) -> Self {
+    pub fn new(answers: Arc<Mutex<Answers>>, global_defs: &Defs, is_synchronous: bool) -> Self {
         Self {
             model: CacheModel::default(),
+            has_taken_eager: false,
+            patience: Patience::new(is_synchronous),
             undelivered: BTreeSet::new(),
             predecessors: HashMap::new(),
             stubs: Stubs::default(),
             imports: Imports::new(convert::to_bevy_defs(global_defs)),
             answers,
+        }
+    }
+
+    /// Whether Bevy draws with any pipeline that is a stand-in, or that is about to be replaced.
+    pub fn has_outdated_pipelines(&self, cache: &PipelineCache) -> bool {
+        self.model.pipelines.iter().enumerate().any(|(id, cached)| {
+            let is_current =
+                cached.offer.is_some() && !cached.has_stand_in && !self.undelivered.contains(&id);
+            !is_current && is_built(cache, id)
+        })
+    }
+
+    /// Keeps other systems from seeing the error that a closed gate gives a compute pipeline. Code that
+    /// follows Bevy's own example panics on it.
+    ///
+    /// Each turn of the cache takes a waiting pipeline from `Queued` to that error, or back. Bevy's
+    /// own turn comes next, so the pipelines must be left in the error.
+    fn hide_closed_gates(&self, cache: &mut PipelineCache) {
+        let is_gated = |id: &PipelineId| {
+            let cached = self.model.pipelines.get(*id);
+            cached.is_some_and(|cached| {
+                cached.pipeline.state.draw.is_none() && self.model.has_stub(cached.slots[0])
+            })
+        };
+        let is_queued = |id| matches!(state_of(cache, id), CachedPipelineState::Queued);
+        if cache.waiting_pipelines().filter(is_gated).any(is_queued) {
+            cache.process_queue();
         }
     }
 
@@ -212,7 +248,7 @@ impl Feeder {
                 Content::Empty => cache.remove_shader(slot),
                 Content::Stub => self.stubs.open(cache, slot),
                 Content::Shader(shader) => {
-                    self.imports.set_shader(cache, &mut self.stubs, extracted, slot, shader)
+                    self.imports.set_shader(cache, &mut self.stubs, slot, shader)
                 }
             }
             self.model.set_content(slot, content);
@@ -226,11 +262,11 @@ impl Feeder {
         open: &HashSet<ShaderId>,
         failing: &mut HashSet<PipelineId>,
     ) {
-        let (mut expected, mut mixed) = (VecDeque::new(), Vec::new());
-        for id in cache.waiting_pipelines() {
+        let (mut expected, mut mixed, mut is_order_certain) = (VecDeque::new(), Vec::new(), true);
+        let is_queued = |id: &_| matches!(state_of(cache, *id), CachedPipelineState::Queued);
+        for id in cache.waiting_pipelines().filter(is_queued) {
             let cached = &self.model.pipelines[id];
-            if let (CachedPipelineState::Queued, Some(product)) =
-                (state_of(cache, id), &cached.offer)
+            if let Some(product) = &cached.offer
                 && self.model.gets_through(cached, open)
             {
                 let is_stub: Vec<_> =
@@ -242,9 +278,12 @@ impl Feeder {
                     let (pipeline, product) = (cached.pipeline.clone(), product.clone());
                     expected.push_back(Expected { id, pipeline, product, is_stub });
                 }
+            } else if open.contains(&cached.slots[0]) {
+                // Bevy compiles its first stub before it finds that the second is held back.
+                is_order_certain = false;
             }
         }
-        lock(&self.answers).expect(expected, mixed.is_empty());
+        lock(&self.answers).expect(expected, is_order_certain && mixed.is_empty());
         cache.process_queue();
         lock(&self.answers).expect(VecDeque::new(), false);
         failing.extend(mixed.into_iter().filter(|id| !is_built(cache, *id)));

@@ -55,20 +55,28 @@ impl Imports {
         true
     }
 
-    /// Sets a shader under an id, for Bevy to compile.
-    pub fn set_shader(
+    /// Makes the copies, unless that has been done.
+    pub fn copy_modules(
         &mut self,
         cache: &mut PipelineCache,
         stubs: &mut Stubs,
         extracted: &ExtractedShaders,
-        id: ShaderId,
-        shader: &Shader,
     ) {
         if !std::mem::replace(&mut self.has_copies, true) {
             for module in extracted.shaders.values() {
                 self.copy(cache, stubs, module);
             }
         }
+    }
+
+    /// Sets a shader under an id, for Bevy to compile.
+    pub fn set_shader(
+        &mut self,
+        cache: &mut PipelineCache,
+        stubs: &mut Stubs,
+        id: ShaderId,
+        shader: &Shader,
+    ) {
         // The number of a shader's path imports is not ours to choose, so its real imports are those
         // of an empty module, which it imports by name.
         let count = self.bundle_ids.len();

@@ -12,6 +12,7 @@ use std::{
 
 use bevy::shader::Shader;
 
+use super::variants;
 use crate::{assets::ShaderId, jobs::Product, pipeline::Pipeline, tracker::PipelineId};
 
 /// Bevy's pipelines and slots, as far as we have set them.
@@ -27,6 +28,8 @@ pub(super) struct CachedPipeline {
     pub slots: Vec<ShaderId>,
     /// What it should draw with. It is `None` while we have nothing for it.
     pub offer: Option<Product>,
+    /// Whether the offer is another pipeline's, to draw with until its own is built.
+    pub has_stand_in: bool,
 }
 
 #[derive(Default)]
@@ -68,6 +71,11 @@ impl CachedPipeline {
         !matches!(self.offer, None | Some(Product::Refused))
     }
 
+    /// The shader of each stage.
+    pub fn shaders(&self) -> impl Iterator<Item = ShaderId> {
+        self.slots.iter().copied().map(variants::source_of)
+    }
+
     fn slots_left_to_bevy(&self) -> Vec<ShaderId> {
         let Some(Product::LeftToBevy(modules)) = &self.offer else { return Vec::new() };
         self.slots
@@ -84,20 +92,21 @@ impl CacheModel {
         for slot in &slots {
             self.slots.entry(*slot).or_default().users.push(self.pipelines.len());
         }
-        self.pipelines.push(CachedPipeline { pipeline, slots, offer: None });
+        self.pipelines.push(CachedPipeline { pipeline, slots, offer: None, has_stand_in: false });
     }
 
     pub fn set_offer(&mut self, id: PipelineId, offer: Option<Product>) {
         for slot in self.pipelines[id].slots_left_to_bevy() {
             self.slots.entry(slot).or_default().left_to_bevy -= 1;
         }
-        self.pipelines[id].offer = offer;
+        (self.pipelines[id].offer, self.pipelines[id].has_stand_in) = (offer, false);
         for slot in self.pipelines[id].slots_left_to_bevy() {
             self.slots.entry(slot).or_default().left_to_bevy += 1;
         }
     }
 
-    /// Lets a pipeline that has nothing yet draw with another's, and says whether that one fits.
+    /// Lets a pipeline that has nothing yet draw with another's, and says whether that one fits. It
+    /// must be of the same shaders, since others would misread the material's buffers.
     pub fn stand_in(&mut self, new: PipelineId, old: PipelineId) -> bool {
         let (Some(waiting), Some(working)) = (self.pipelines.get(new), self.pipelines.get(old))
         else {
@@ -105,9 +114,11 @@ impl CacheModel {
         };
         match (&waiting.offer, &working.offer) {
             (None, Some(Product::Pipeline(linked)))
-                if linked.key.state.fits_draws_of(&waiting.pipeline.state) =>
+                if waiting.shaders().eq(working.shaders())
+                    && linked.key.state.fits_draws_of(&waiting.pipeline.state) =>
             {
                 self.set_offer(new, Some(Product::Pipeline(linked.clone())));
+                self.pipelines[new].has_stand_in = true;
                 true
             }
             _ => false,

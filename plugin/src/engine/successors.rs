@@ -54,6 +54,8 @@ pub(super) struct ObjectPipelines<'w> {
 }
 
 pub(super) fn note_old_pipelines(objects: ObjectPipelines, mut old: ResMut<OldPipelines>) {
+    #[cfg(feature = "bench")]
+    let _time = crate::bench::Stopwatch::start();
     old.0.clear();
     objects.for_each_changed(|drawing, pipeline| _ = old.0.insert(drawing, pipeline));
 }
@@ -63,6 +65,8 @@ pub(super) fn find_successors(
     old: Res<OldPipelines>,
     mut feeder: If<ResMut<Feeder>>,
 ) {
+    #[cfg(feature = "bench")]
+    let _time = crate::bench::Stopwatch::start();
     if old.0.is_empty() {
         return;
     }
@@ -82,7 +86,8 @@ impl ObjectPipelines<'_> {
         visit_bins(self.opaque_2d.as_deref(), changed, |bin| bin.pipeline, &mut visit);
         visit_bins(self.masked_2d.as_deref(), changed, |bin| bin.pipeline, &mut visit);
         for (view, phase) in self.transparent_2d.iter().flat_map(|phases| phases.iter()) {
-            for item in phase.items.values().filter(|item| changed.contains(&item.entity.1)) {
+            let item_of = |object: &MainEntity| phase.items.get(&(Entity::PLACEHOLDER, *object));
+            for item in changed.iter().filter_map(item_of) {
                 visit((Pass::Main2d, *view, item.entity.1), item.pipeline);
             }
         }
@@ -118,14 +123,46 @@ fn visit_bins<Item: BinnedPhaseItem>(
     visit: &mut impl FnMut(Drawing, CachedRenderPipelineId),
 ) {
     for (view, phase) in phases.iter().flat_map(|phases| phases.iter()) {
-        let batched = phase.batchable_meshes.iter();
-        let batched = batched
-            .flat_map(|((_, key), bin)| bin.entities().keys().map(move |object| (key, object)));
-        let single = phase.unbatchable_meshes.iter();
-        let single =
-            single.flat_map(|((_, key), bin)| bin.entities.keys().map(move |object| (key, object)));
-        for (key, object) in batched.chain(single).filter(|(_, object)| changed.contains(*object)) {
-            visit((Pass::Main2d, *view, *object), pipeline_of(key));
+        for ((_, key), bin) in &phase.batchable_meshes {
+            // There may be a great many objects in a bin, or a great many that have changed.
+            let objects = bin.entities();
+            let mut visit = |object: &_| visit((Pass::Main2d, *view, *object), pipeline_of(key));
+            if objects.len() < changed.len() {
+                objects.keys().filter(|object| changed.contains(*object)).for_each(&mut visit);
+            } else {
+                changed.iter().filter(|object| objects.contains_key(*object)).for_each(&mut visit);
+            }
+        }
+        for ((_, key), bin) in &phase.unbatchable_meshes {
+            for object in bin.entities.keys().filter(|object| changed.contains(*object)) {
+                visit((Pass::Main2d, *view, *object), pipeline_of(key));
+            }
+        }
+    }
+}
+
+/// Bevy queues every UI node anew in each frame, so this keeps the pipeline that each node with a
+/// material had in the last one.
+#[cfg(feature = "ui")]
+pub(super) fn follow_ui(
+    phases: If<Res<ViewSortedRenderPhases<bevy::ui_render::TransparentUi>>>,
+    mut last_frame: Local<HashMap<(RetainedViewEntity, MainEntity), CachedRenderPipelineId>>,
+    mut feeder: If<ResMut<Feeder>>,
+) {
+    #[cfg(feature = "bench")]
+    let _time = crate::bench::Stopwatch::start();
+    let old = std::mem::take(&mut *last_frame);
+    for (view, phase) in phases.iter() {
+        for item in phase.items.values() {
+            let (node, new) = ((*view, item.entity.1), item.pipeline);
+            // A pipeline that was queued in this frame is not in the model yet.
+            let known = feeder.model.pipelines.get(new.id());
+            if known.is_none_or(|known| known.pipeline.material.is_some()) {
+                last_frame.insert(node, new);
+                if let Some(old) = old.get(&node).filter(|old| **old != new) {
+                    feeder.predecessors.insert(new.id(), old.id());
+                }
+            }
         }
     }
 }

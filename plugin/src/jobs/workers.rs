@@ -86,7 +86,7 @@ struct Running {
 type Started = (u64, Box<dyn FnOnce() + Send>);
 
 /// The web has no threads, so there tasks run in [`Workers::run_without_threads`].
-const HAS_THREADS: bool = cfg!(not(target_arch = "wasm32"));
+pub(crate) const HAS_THREADS: bool = cfg!(not(target_arch = "wasm32"));
 
 impl Workers {
     pub fn new(cores: usize) -> Arc<Self> {

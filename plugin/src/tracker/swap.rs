@@ -13,7 +13,6 @@ impl<D: Domain> Tracker<D> {
         if !self.is_behind(id) || self.is_checking_save(id) {
             return false;
         }
-        // The last member of a group to finish gets past this point, and decides for all.
         let Some(group) = self.group(id) else { return false };
         let culprit = self.culprit(&group);
         for member in group {
@@ -24,8 +23,13 @@ impl<D: Domain> Tracker<D> {
                 shader.versions = Versions::Current(Live { version: saved.clone(), previous });
                 shader.has_unannounced_version = true;
                 self.revisit(member);
-            } else if std::mem::replace(held_by, culprit) != culprit {
-                self.agenda.shaders.insert(member);
+            } else {
+                // The verdict holds for the whole group, so no other member need work it out again.
+                let has_changed = std::mem::replace(held_by, culprit) != culprit;
+                let was_due = self.agenda.shaders.remove(&member);
+                if member != id && (has_changed || was_due) {
+                    self.announce_if_idle(member);
+                }
             }
         }
         culprit.is_none()
@@ -53,36 +57,47 @@ impl<D: Domain> Tracker<D> {
     /// The saves that go live together with this one, or `None` while any of them is unfinished.
     fn group(&self, id: D::ShaderId) -> Option<BTreeSet<D::ShaderId>> {
         let (mut group, mut unvisited) = (BTreeSet::from([id]), vec![id]);
+        let mut seen_modules = BTreeSet::new();
         while let Some(member) = unvisited.pop() {
             let other_stages = self.users(member).flat_map(|pipeline| &pipeline.shaders).copied();
-            for other in other_stages.chain(self.fellow_importers(member)) {
+            let mut modules = self.edited_shared_modules(member);
+            modules.retain(|module| seen_modules.insert(module.clone()));
+            let importers = modules.iter().flat_map(|module| self.sharing_importers(module));
+            for other in other_stages.chain(importers) {
                 if self.is_loading(other) {
                     return None;
                 }
                 if self.is_behind(other) && group.insert(other) {
+                    if self.is_checking_save(other) {
+                        return None;
+                    }
                     unvisited.push(other);
                 }
             }
         }
-        (!group.iter().any(|member| self.is_checking_save(*member))).then_some(group)
+        Some(group)
     }
 
-    /// The shaders that import a WGSL module whose edit is part of this shader's save.
+    /// Whether a shader must see the same text of a WGSL module as the others that import it.
     ///
-    /// In stock Bevy, all pipelines see the same text of a module. That stays so for the pipelines
-    /// that have not asked for variants of their own.
-    fn fellow_importers(&self, id: D::ShaderId) -> Vec<D::ShaderId> {
-        let shares_modules = |id| self.users(id).any(|pipeline| !pipeline.has_variants);
-        let edited = match (self.live(id), self.saved(id)) {
-            (Some(live), Some(saved)) if shares_modules(id) => D::edited_modules(live, saved),
+    /// In stock Bevy, all pipelines do. That stays so for the pipelines that have not asked for
+    /// variants of their own.
+    fn shares_modules(&self, id: D::ShaderId) -> bool {
+        self.users(id).any(|pipeline| !pipeline.has_variants)
+    }
+
+    /// The shared modules whose edit is part of a shader's save.
+    fn edited_shared_modules(&self, id: D::ShaderId) -> Vec<String> {
+        match (self.live(id), self.saved(id)) {
+            (Some(live), Some(saved)) if self.shares_modules(id) => D::edited_modules(live, saved),
             _ => Vec::new(),
-        };
-        let imports_one = |other: &D::ShaderId| {
-            let live = self.live(*other);
-            live.is_some_and(|live| edited.iter().any(|module| D::imports(live, module)))
-        };
-        let importers = self.shaders.keys().copied().filter(imports_one);
-        importers.filter(|other| shares_modules(*other)).collect()
+        }
+    }
+
+    fn sharing_importers(&self, module: &str) -> impl Iterator<Item = D::ShaderId> {
+        self.shaders.keys().copied().filter(move |id| {
+            self.live(*id).is_some_and(|live| D::imports(live, module)) && self.shares_modules(*id)
+        })
     }
 
     /// A member whose save would break a working pipeline. One that has errors of its own comes

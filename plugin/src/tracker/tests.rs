@@ -7,6 +7,8 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use super::{Domain, Effect, Event, JobId, Owner, PipelineId, Tracker};
 
 const SHADERS: usize = 4;
+/// The shaders that import the one WGSL module.
+const IMPORTERS: [usize; 2] = [0, 2];
 
 /// One save of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,6 +16,8 @@ struct Save {
     /// It counts all saves of all files.
     number: u32,
     text: Text,
+    /// How often the module had been edited, if the file imports it.
+    module_edits: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,12 +45,12 @@ impl Domain for Model {
         save.text == Text::Unresolved
     }
 
-    fn edited_modules(_: &Save, _: &Save) -> Vec<String> {
-        Vec::new()
+    fn edited_modules(old: &Save, new: &Save) -> Vec<String> {
+        Vec::from_iter((old.module_edits != new.module_edits).then(|| "module".to_owned()))
     }
 
-    fn imports(_: &Save, _: &str) -> bool {
-        false
+    fn imports(save: &Save, _: &str) -> bool {
+        save.module_edits.is_some()
     }
 
     fn stage_works(build: &ModelBuild, stage: usize) -> bool {
@@ -68,6 +72,8 @@ enum ModelJob {
 enum Step {
     /// Saves these files at once, as an edit to a header that they share does.
     Save(Vec<usize>, Text),
+    /// Edits the module, which leaves each of its importers good or not.
+    EditModule([Text; 2]),
     Queue(Vec<usize>),
     /// Ends one of the jobs in flight. It may be one that was cancelled.
     EndJob(usize),
@@ -83,6 +89,7 @@ struct Game {
     tracker: Tracker<Model>,
     files: [Save; SHADERS],
     save_count: u32,
+    module_edits: u32,
     /// The saves that have failed at draw time.
     condemned: BTreeSet<Save>,
     pipelines: Vec<Vec<usize>>,
@@ -100,8 +107,9 @@ impl Game {
     fn new() -> Self {
         let mut game = Self {
             tracker: Tracker::default(),
-            files: [Save { number: 0, text: Text::Good }; SHADERS],
+            files: [Save { number: 0, text: Text::Good, module_edits: None }; SHADERS],
             save_count: 0,
+            module_edits: 0,
             condemned: BTreeSet::new(),
             pipelines: Vec::new(),
             jobs: Vec::new(),
@@ -122,7 +130,8 @@ impl Game {
 
     fn write(&mut self, shader: usize, text: Text) {
         self.save_count += 1;
-        self.files[shader] = Save { number: self.save_count, text };
+        let module_edits = IMPORTERS.contains(&shader).then_some(self.module_edits);
+        self.files[shader] = Save { number: self.save_count, text, module_edits };
     }
 
     fn send(&mut self, events: Vec<Event<Model>>) {
@@ -157,9 +166,18 @@ impl Game {
                 }
                 self.send(shaders.into_iter().map(Event::ShaderChanged).collect());
             }
+            Step::EditModule(texts) => {
+                self.module_edits += 1;
+                for (shader, text) in IMPORTERS.into_iter().zip(texts) {
+                    self.write(shader, text);
+                }
+                self.send(IMPORTERS.map(Event::ShaderChanged).into());
+            }
             Step::Queue(shaders) => {
+                // Pipelines of two stages stand for materials, which have variants.
+                let has_variants = shaders.len() == 2;
                 self.pipelines.push(shaders.clone());
-                self.send(vec![Event::PipelineQueued { shaders, has_variants: true }]);
+                self.send(vec![Event::PipelineQueued { shaders, has_variants }]);
             }
             Step::EndJob(choice) => self.end_job(choice, false),
             Step::Panic(choice) => self.end_job(choice, true),
@@ -237,6 +255,7 @@ fn shaders(most: usize) -> impl Strategy<Value = Vec<usize>> {
 fn ordinary_step() -> impl Strategy<Value = Step> {
     let text = prop::sample::select(&[Text::Good, Text::Good, Text::Broken, Text::Unresolved][..]);
     prop_oneof![
+        1 => [text.clone(), text.clone()].prop_map(Step::EditModule),
         3 => (shaders(3), text).prop_map(|(shaders, text)| Step::Save(shaders, text)),
         2 => shaders(2).prop_map(Step::Queue),
         14 => any::<usize>().prop_map(Step::EndJob),
@@ -347,6 +366,25 @@ fn a_good_save_waits_for_the_broken_stage_that_changed_with_it() {
     game.step(Step::Save(vec![1], Text::Good));
     game.settle(0);
     assert_eq!(game.served[&0].saves, game.newest_saves(0));
+}
+
+#[test]
+fn an_edit_to_a_shared_module_goes_live_in_all_its_importers_or_in_none() {
+    for seed in 0..16 {
+        let mut game = after(IMPORTERS.map(|shader| Step::Queue(vec![shader])).into());
+        game.settle(seed);
+        let before = game.served.clone();
+        game.step(Step::EditModule([Text::Good, Text::Broken]));
+        game.settle(seed);
+        assert_eq!((&game.served, game.tracker.held_by(0)), (&before, Some(2)));
+
+        game.step(Step::EditModule([Text::Good; 2]));
+        game.settle_checking(seed, |game| {
+            let [first, second] = [0, 1].map(|id| game.served[&id].saves[0].module_edits);
+            assert_eq!(first, second);
+        });
+        assert_eq!(game.served[&0].saves, game.newest_saves(0));
+    }
 }
 
 #[test]

@@ -1,0 +1,44 @@
+//! Decides how long a frame waits for the pipelines that it has asked for.
+
+use std::time::Duration;
+
+use super::plan::CacheModel;
+use crate::{coordinator::Coordinator, tracker::PipelineId};
+
+/// A frame waits this long for its new pipelines, which is enough to find those that were prebuilt.
+const FOR_ANY: Duration = Duration::from_millis(2);
+/// A frame waits this long for the pipelines that stock Bevy would have blocked on.
+const FOR_BLOCKING: Duration = Duration::from_secs(30);
+/// The label of the pipeline that copies a camera's picture to its target. Bevy always blocks on it,
+/// so that no frame goes without output.
+const BLIT: &str = "blit pipeline";
+
+pub(super) struct Patience {
+    /// `RenderPlugin::synchronous_pipeline_compilation`, which asks to block on every pipeline.
+    is_synchronous: bool,
+    /// How many pipelines there were in the last frame.
+    known: usize,
+    /// The pipelines to block on that have had no offer. They may be waiting for a shader to load.
+    blocking: Vec<PipelineId>,
+}
+
+impl Patience {
+    pub fn new(is_synchronous: bool) -> Self {
+        Self { is_synchronous, known: 0, blocking: Vec::new() }
+    }
+
+    /// Waits for the builds that this frame should not go without.
+    pub fn wait(&mut self, model: &CacheModel, coordinator: &Coordinator) {
+        let new = Vec::from_iter(self.known..model.pipelines.len());
+        self.known = model.pipelines.len();
+        let is_blit = |id: PipelineId| model.pipelines[id].pipeline.label.as_deref() == Some(BLIT);
+        self.blocking.extend(new.iter().filter(|id| self.is_synchronous || is_blit(**id)));
+        self.blocking.retain(|id| model.pipelines[*id].offer.is_none());
+
+        // A build that never ends holds up one frame, and not every frame.
+        if !coordinator.wait_for(&self.blocking, FOR_BLOCKING) {
+            self.blocking.clear();
+        }
+        coordinator.wait_for(&new, FOR_ANY);
+    }
+}
