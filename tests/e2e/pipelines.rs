@@ -160,7 +160,9 @@ fn an_error_at_draw_time_rolls_back_and_other_errors_reach_the_game() {
             RenderErrorPolicy::Ignore
         }));
     });
+    // Bevy's light clustering does not always survive an error in a camera's first frames.
     game.camera_3d();
+    game.settle();
     let colours =
         game.add(ShaderBuffer::from([RED, GREEN].map(|colour| Vec3::from(colour).extend(1.0))));
     let parts = (
