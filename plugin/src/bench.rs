@@ -10,15 +10,10 @@ use bevy::{platform::time::Instant, prelude::*};
 use crate::coordinator::Coordinator;
 pub use crate::gpu::BrowserTexts;
 
-/// As a resource that is there before the plugin is added, this replaces what the plugin would find
-/// out about the machine and the game.
+/// As a resource that is there before the plugin is added, this replaces the name under which the
+/// game's pipelines are remembered.
 #[derive(Resource, Clone, Debug)]
-pub struct Overrides {
-    /// How many jobs may run at once.
-    pub cores: usize,
-    /// The name under which the game's pipelines are remembered.
-    pub game: String,
-}
+pub struct GameName(pub String);
 
 /// How many pipelines have been linked on the device of a render world.
 pub fn linked_pipelines(render_world: &World) -> usize {

@@ -213,8 +213,8 @@ impl ShaderKilnPlugin {
         let program = std::env::current_exe().unwrap_or_default();
         let game = program.file_name().unwrap_or_default().display().to_string();
         #[cfg(feature = "bench")]
-        let crate::bench::Overrides { cores, game } =
-            app.world_mut().remove_resource().unwrap_or(crate::bench::Overrides { cores, game });
+        let game =
+            app.world_mut().remove_resource().map_or(game, |crate::bench::GameName(name)| name);
         let context = JobContext {
             toolchain: Arc::new(self.toolchain(game)),
             files: AssetFiles { server, libraries: default(), packs: packs.clone() },

@@ -19,8 +19,7 @@ pub(crate) struct QueuedPipeline {
     pub pipeline: Arc<Pipeline>,
     /// The shader of each stage.
     pub shaders: Vec<ShaderId>,
-    /// Whether a plugin queued it when the renderer started, before any view could need it.
-    pub is_eager: bool,
+    pub priority: Priority,
 }
 
 /// A buffer that was bound at draw time, and is smaller than a shader needs.
@@ -48,10 +47,6 @@ pub(super) struct Pipelines {
 }
 
 impl QueuedPipeline {
-    pub fn priority(&self) -> Priority {
-        if self.is_eager { Priority::Eager } else { Priority::Needed }
-    }
-
     /// Bevy queues a pipeline with no shader where it has turned a feature off, as on WebGL 2.
     fn has_no_shader(&self) -> bool {
         self.shaders.iter().all(|shader| *shader == ShaderId::default())
@@ -137,7 +132,7 @@ impl Pipelines {
         let remember = |(id, (queued, _)): (PipelineId, &(QueuedPipeline, _))| {
             let Product::Pipeline(linked) = &tracker.served(id)?.product else { return None };
             let priority = match self.start_up_count {
-                _ if queued.is_eager => Priority::Eager,
+                _ if queued.priority == Priority::Eager => Priority::Eager,
                 Some(count) if id >= count => Priority::Speculative,
                 _ => Priority::NeededSoon,
             };

@@ -274,7 +274,7 @@ impl State {
                 let queued = self.pipelines.get(pipeline);
                 let shader = queued.shaders.last().copied().unwrap_or_default();
                 let job = Job::Build { id, pipeline: queued.pipeline.clone(), snapshots };
-                self.scheduler.add_tracked(id, shader, job, queued.priority());
+                self.scheduler.add_tracked(id, shader, job, queued.priority);
             }
             Effect::Cancel(job) => self.scheduler.cancel(job),
             Effect::Loaded(shader) => self.answer_loads(shader),

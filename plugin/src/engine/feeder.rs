@@ -15,7 +15,7 @@ use super::{
     assets::ExtractedShaders,
     convert,
     imports::Imports,
-    patience::Patience,
+    patience::{Patience, is_blit},
     plan::{CacheModel, CacheView, Content},
     proxy::{Answers, Expected},
     stubs::Stubs,
@@ -24,7 +24,7 @@ use super::{
 use crate::{
     assets::ShaderId,
     coordinator::{Coordinator, Message, QueuedPipeline},
-    jobs::Product,
+    jobs::{Priority, Product},
     sync::lock,
     tracker::PipelineId,
 };
@@ -51,7 +51,7 @@ pub(super) fn take_eager_pipelines(
     coordinator: Res<Coordinator>,
 ) {
     if !std::mem::replace(&mut feeder.has_taken_eager, true) {
-        feeder.take_queued(&mut cache, &coordinator, true);
+        feeder.take_queued(&mut cache, &coordinator, Priority::Eager);
         // A second turn takes the waiting pipelines from an error back to `Queued`.
         cache.process_queue();
     }
@@ -72,7 +72,7 @@ pub(super) fn serve_pipelines(
         let has_offer = |id: &PipelineId| feeder.model.pipelines[*id].offer.is_some();
         feeder.undelivered.extend(feeder.model.users_of_shaders().filter(has_offer));
     }
-    feeder.take_queued(&mut cache, &coordinator, false);
+    feeder.take_queued(&mut cache, &coordinator, Priority::Needed);
     feeder.patience.wait(&feeder.model, &coordinator);
     for (id, offer) in coordinator.take_offers() {
         if matches!(offer, Some(Product::LeftToBevy(_))) {
@@ -163,7 +163,7 @@ impl Feeder {
         &mut self,
         cache: &mut PipelineCache,
         coordinator: &Coordinator,
-        is_eager: bool,
+        priority: Priority,
     ) {
         cache.process_queue();
         let mut messages = Vec::new();
@@ -172,7 +172,8 @@ impl Feeder {
             let (pipeline, shaders) =
                 (Arc::new(pipeline), slots.iter().copied().map(variants::source_of).collect());
             self.model.add(pipeline.clone(), slots);
-            messages.push(Message::PipelineQueued(QueuedPipeline { pipeline, shaders, is_eager }));
+            let priority = if is_blit(&pipeline) { Priority::Blocking } else { priority };
+            messages.push(Message::PipelineQueued(QueuedPipeline { pipeline, shaders, priority }));
         }
         if !messages.is_empty() {
             coordinator.send_all(messages);

@@ -3,15 +3,18 @@
 use std::time::Duration;
 
 use super::plan::CacheModel;
-use crate::{coordinator::Coordinator, tracker::PipelineId};
+use crate::{coordinator::Coordinator, pipeline::Pipeline, tracker::PipelineId};
 
 /// A frame waits this long for its new pipelines, which is enough to find those that were prebuilt.
 const FOR_ANY: Duration = Duration::from_millis(2);
 /// A frame waits this long for the pipelines that stock Bevy would have blocked on.
 const FOR_BLOCKING: Duration = Duration::from_secs(30);
-/// The label of the pipeline that copies a camera's picture to its target. Bevy always blocks on it,
-/// so that no frame goes without output.
-const BLIT: &str = "blit pipeline";
+
+/// Whether a pipeline copies a camera's picture to its target. Bevy always blocks on that one, so
+/// that no frame goes without output.
+pub(super) fn is_blit(pipeline: &Pipeline) -> bool {
+    pipeline.label.as_deref() == Some("blit pipeline")
+}
 
 pub(super) struct Patience {
     /// `RenderPlugin::synchronous_pipeline_compilation`, which asks to block on every pipeline.
@@ -31,8 +34,9 @@ impl Patience {
     pub fn wait(&mut self, model: &CacheModel, coordinator: &Coordinator) {
         let new = Vec::from_iter(self.known..model.pipelines.len());
         self.known = model.pipelines.len();
-        let is_blit = |id: PipelineId| model.pipelines[id].pipeline.label.as_deref() == Some(BLIT);
-        self.blocking.extend(new.iter().filter(|id| self.is_synchronous || is_blit(**id)));
+        let blocks =
+            |id: &&PipelineId| self.is_synchronous || is_blit(&model.pipelines[**id].pipeline);
+        self.blocking.extend(new.iter().filter(blocks));
         self.blocking.retain(|id| model.pipelines[*id].offer.is_none());
 
         // A build that never ends holds up one frame, and not every frame.

@@ -34,6 +34,8 @@ const STACK_SIZE: usize = 16 << 20;
 /// How urgent a task is. The first is the most urgent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Priority {
+    /// The render thread is waiting for it.
+    Blocking,
     /// The game has loaded it, or a view has asked for it, so a frame lacks something until it is done.
     Needed,
     /// A view asked for it in an earlier run, before that run had settled.

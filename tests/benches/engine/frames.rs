@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
-use kiln_tests::{Game, Launch, Picture, Project, View};
+use kiln_tests::{Game, Launch, Project, View};
 
-use crate::{median, print_ratio};
+use crate::{forget_earlier_games, median, play_until, print_ratio};
 
 const ROUNDS: usize = 7;
 const MATERIALS: u16 = 1000;
@@ -49,11 +49,6 @@ fn show_first_scene(game: &mut Game) {
     }
 }
 
-fn wait_for(game: &mut Game, picture: &Picture) {
-    game.update();
-    game.until("the frame is complete", |game| game.last_frame() == *picture);
-}
-
 /// The driver's own cache is warm in every run.
 pub fn start() {
     let project = project();
@@ -62,10 +57,11 @@ pub fn start() {
     let complete = game.picture();
     drop(game);
     let measure = |launch: Launch| {
+        forget_earlier_games();
         let start = Instant::now();
         let mut game = launch.start();
         show_first_scene(&mut game);
-        wait_for(&mut game, &complete);
+        play_until(&mut game, |game| game.last_frame() == complete);
         let wait = start.elapsed();
         game.go_quiet();
         wait
@@ -74,7 +70,6 @@ pub fn start() {
     let [mut stock, mut cold, mut warm] = [const { Vec::new() }; 3];
     for _ in 0..ROUNDS {
         let _ = std::fs::remove_dir_all(project.cache());
-        shader_kiln::unstable::forget_composers();
         stock.push(measure(project.launch().stock()));
         cold.push(measure(project.launch()));
         warm.push(measure(project.launch()));
@@ -88,6 +83,7 @@ pub fn start() {
 pub fn mid_game() {
     let project = project();
     let play = |launch: Launch| {
+        forget_earlier_games();
         let mut game = launch.start();
         show_first_scene(&mut game);
         game.go_quiet();
@@ -98,7 +94,7 @@ pub fn mid_game() {
     let complete = play(project.launch()).0.picture();
     let measure = |launch: Launch| {
         let (mut game, start) = play(launch);
-        wait_for(&mut game, &complete);
+        play_until(&mut game, |game| game.last_frame() == complete);
         start.elapsed()
     };
     measure(project.launch().stock());

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashSet,
-    fs, thread,
+    fs,
     time::{Duration, Instant},
 };
 
@@ -11,10 +11,10 @@ use bevy::{
     render::render_resource::{PipelineCache, PipelineDescriptor, RenderPipelineDescriptor},
     shader::ShaderDefVal,
 };
-use bevy_shader_kiln::{bench::Overrides, use_variants};
+use bevy_shader_kiln::{bench::GameName, use_variants};
 use kiln_tests::{Launch, Project, View};
 
-use crate::{median, print_ratio};
+use crate::{forget_earlier_games, median, play_until, print_ratio};
 
 const ROUNDS: usize = 5;
 
@@ -56,12 +56,12 @@ fn measure(launch: Launch, pipelines: &[RenderPipelineDescriptor]) -> Duration {
         }
     }
     game.go_quiet();
-    shader_kiln::unstable::forget_composers();
+    forget_earlier_games();
 
     let (start, cache) = (Instant::now(), game.render_world().resource::<PipelineCache>());
     let ids: Vec<_> =
         pipelines.into_iter().map(|descriptor| cache.queue_render_pipeline(descriptor)).collect();
-    game.until("all are ready", |game| {
+    play_until(&mut game, |game| {
         let cache = game.render_world().resource::<PipelineCache>();
         ids.iter().all(|id| cache.get_render_pipeline(*id).is_some())
     });
@@ -69,42 +69,29 @@ fn measure(launch: Launch, pipelines: &[RenderPipelineDescriptor]) -> Duration {
 }
 
 pub fn run() {
-    let cores = thread::available_parallelism().map_or(1, usize::from);
     let project = Project::new();
     let pipelines = material_pipelines(&project);
     assert!(pipelines.len() >= 24, "{}", pipelines.len());
-    eprintln!("{} pipelines, {cores} cores", pipelines.len());
-    let stock =
-        median((0..ROUNDS).map(|_| measure(project.launch().stock(), &pipelines)).collect());
-
-    for (passthrough, names) in
-        [(false, ["cold", "warm"]), (true, ["passthrough_cold", "passthrough"])]
-    {
-        for (suffix, cores) in [("", cores), ("_on_one_thread", 1)] {
-            // A game of another name shares the modules, but knows nothing of the other's pipelines.
-            let ours = |game: &str| {
-                let mut launch = if passthrough {
-                    project.launch().with_passthrough()
-                } else {
-                    project.launch()
-                };
-                launch.app.insert_resource(Overrides { cores, game: game.to_owned() });
-                measure(launch, &pipelines)
-            };
-            let [mut cold, mut warm, mut seen] = [const { Vec::new() }; 3];
-            for _ in 0..ROUNDS {
-                let _ = fs::remove_dir_all(project.cache());
-                cold.push(ours("first"));
-                warm.push(ours("second"));
-                if !passthrough && suffix.is_empty() {
-                    seen.push(ours("second"));
-                }
-            }
-            print_ratio(&format!("{}_vs_stock{suffix}", names[0]), stock, median(cold));
-            print_ratio(&format!("{}_vs_stock{suffix}", names[1]), stock, median(warm));
-            if !seen.is_empty() {
-                print_ratio("seen_in_an_earlier_run_vs_stock", stock, median(seen));
-            }
-        }
+    eprintln!("{} pipelines", pipelines.len());
+    // A game of another name shares the modules, but knows nothing of the other's pipelines.
+    let ours = |mut launch: Launch, game: &str| {
+        launch.app.insert_resource(GameName(game.to_owned()));
+        measure(launch, &pipelines)
+    };
+    let mut times: [Vec<Duration>; 6] = default();
+    for _ in 0..ROUNDS {
+        let _ = fs::remove_dir_all(project.cache());
+        times[0].push(measure(project.launch().stock(), &pipelines));
+        times[1].push(ours(project.launch(), "first"));
+        times[2].push(ours(project.launch(), "first"));
+        times[3].push(ours(project.launch(), "second"));
+        let _ = fs::remove_dir_all(project.cache());
+        times[4].push(ours(project.launch().with_passthrough(), "first"));
+        times[5].push(ours(project.launch().with_passthrough(), "second"));
+    }
+    let [stock, ours @ ..] = times.map(median);
+    let names = ["cold", "warm", "warm_unforeseen", "passthrough_cold", "passthrough_unforeseen"];
+    for (name, time) in names.into_iter().zip(ours) {
+        print_ratio(&format!("{name}_vs_stock"), stock, time);
     }
 }
