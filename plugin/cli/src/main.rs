@@ -39,6 +39,8 @@ enum CliError {
     File { path: PathBuf, source: io::Error },
     #[error("error: cannot write the output: {0}")]
     Output(#[from] io::Error),
+    #[error("error: cannot start threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
     #[error("{0}")]
     Settings(Box<Diagnostic>),
     #[error("error: {0}")]
@@ -71,13 +73,21 @@ fn write_completions(shell: clap_complete::Shell) -> Result<Verdict, CliError> {
     Ok(Verdict::Passed)
 }
 
+/// Gives rayon threads that can run compilers themselves.
+fn start_compiler_threads() -> Result<(), CliError> {
+    let spawn = |thread: rayon::ThreadBuilder| {
+        shader_kiln::spawn_compiler_thread("shader compiler", || thread.run())
+    };
+    Ok(rayon::ThreadPoolBuilder::new().spawn_handler(spawn).build_global()?)
+}
+
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Compile(args) => compile::run(&args),
         Command::Inspect(args) => inspect::run(&args),
-        Command::Check(args) => check::run(&args),
+        Command::Check(args) => start_compiler_threads().and_then(|()| check::run(&args)),
         Command::Profile(args) => targets::write_profile(&args),
-        Command::Bake(args) => bake::run(&args),
+        Command::Bake(args) => start_compiler_threads().and_then(|()| bake::run(&args)),
         Command::Pack(command) => pack::run(&command),
         Command::Cache(command) => cache::run(&command),
         Command::Completions { shell } => write_completions(shell),

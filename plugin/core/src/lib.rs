@@ -101,6 +101,7 @@ pub use cache::PendingWrites;
 pub use cache::default_cache_dir;
 pub use cancellation::Cancellation;
 pub use compiler::{Compiler, Fit, Origin, Outcome};
+pub use containment::spawn_compiler_thread;
 pub use context::{Context, SourceCache};
 pub use defs::{DefValue, Defs, check_def};
 pub use diagnostic::{Code, Diagnostic, Severity, Span};

@@ -16,7 +16,7 @@ use bevy::{
     platform::time::Instant,
 };
 use serde::{Deserialize, Serialize};
-use shader_kiln::Cancellation;
+use shader_kiln::{Cancellation, spawn_compiler_thread};
 
 use crate::{assets::ShaderId, sync::lock};
 
@@ -28,8 +28,6 @@ const SLOW: Duration = Duration::from_secs(2);
 const SPARE_THREADS: usize = 2;
 /// How often the running tasks are looked at.
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
-/// wgpu and the driver recurse over a shader. Only the part of a stack that is used takes memory.
-const STACK_SIZE: usize = 16 << 20;
 
 /// How urgent a task is. The first is the most urgent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -134,9 +132,7 @@ impl Workers {
     fn start_threads(self: &Arc<Self>, queue: &mut Queue) {
         while HAS_THREADS && let Some(first) = self.start_next(queue) {
             let (workers, number) = (self.clone(), first.0);
-            let builder =
-                thread::Builder::new().name("shader job".to_owned()).stack_size(STACK_SIZE);
-            if let Err(error) = builder.spawn(move || workers.work(first)) {
+            if let Err(error) = spawn_compiler_thread("shader job", move || workers.work(first)) {
                 warn!("Cannot start a thread to compile shaders on: {error}");
                 queue.running.remove(&number);
                 return;

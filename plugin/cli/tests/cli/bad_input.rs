@@ -30,7 +30,7 @@ fn input_past_a_limit_is_refused_within_a_gibibyte() {
         let mut shell = std::process::Command::new("sh");
         shell.current_dir(&folder).args([
             "-c",
-            "ulimit -v 1048576; exec \"$0\" check \"$1\" --no-cache",
+            "export RAYON_NUM_THREADS=2; ulimit -v 1048576; exec \"$0\" check \"$1\" --no-cache",
             KILN,
             name,
         ]);

@@ -24,7 +24,8 @@ fn check_within_a_gibibyte(input: &CostlyInput) -> Value {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("costly").join(&input.name);
     let _ = fs::remove_dir_all(&folder);
     input.write_to(&folder);
-    let script = "ulimit -d 1048576; exec \"$0\" check . --no-cache --format json";
+    // Each thread reserves a deep stack, which counts towards the limit though it is not used.
+    let script = "export RAYON_NUM_THREADS=2; ulimit -d 1048576; exec \"$0\" check . --no-cache --format json";
     let mut shell = Command::new("sh");
     // The stack of each compiler's thread counts towards that limit, used or not.
     shell.current_dir(folder).env("RAYON_NUM_THREADS", "2").args(["-c", script, KILN]);
