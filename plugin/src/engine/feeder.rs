@@ -25,6 +25,7 @@ use crate::{
     assets::ShaderId,
     coordinator::{Coordinator, Message, QueuedPipeline},
     jobs::{Priority, Product},
+    pipeline::MaterialKind,
     sync::lock,
     tracker::PipelineId,
 };
@@ -172,7 +173,11 @@ impl Feeder {
             let (pipeline, shaders) =
                 (Arc::new(pipeline), slots.iter().copied().map(variants::source_of).collect());
             self.model.add(pipeline.clone(), slots);
-            let priority = if is_blit(&pipeline) { Priority::Blocking } else { priority };
+            let priority = match pipeline.material {
+                _ if is_blit(&pipeline) => Priority::Blocking,
+                Some(MaterialKind::Mesh3d) => priority.max(Priority::NeededForMeshes),
+                _ => priority,
+            };
             messages.push(Message::PipelineQueued(QueuedPipeline { pipeline, shaders, priority }));
         }
         if !messages.is_empty() {

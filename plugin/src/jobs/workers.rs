@@ -36,6 +36,9 @@ pub(crate) enum Priority {
     Blocking,
     /// The game has loaded it, or a view has asked for it, so a frame lacks something until it is done.
     Needed,
+    /// A view has asked for it to draw a 3D material. Those are many and slow, and they cannot draw
+    /// without the passes before them. A loading screen does not need them.
+    NeededForMeshes,
     /// A view asked for it in an earlier run, before that run had settled.
     NeededSoon,
     /// A plugin queued it when the renderer started, in case it is ever used.
