@@ -125,7 +125,7 @@ fn pack(variants: u32) {
 fn main() {
     // Cargo passes `--bench`; any other argument picks a part.
     let wanted = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
-    let parts: [(&str, fn(u32)); 3] = [("modules", modules), ("pack", pack), ("game", game)];
+    let parts = [("modules", modules as fn(u32)), ("pack", pack), ("game", game)];
     for (name, run) in parts {
         if wanted.is_empty() || wanted.iter().any(|it| it == name) {
             [1_000, 10_000].into_iter().for_each(run);
