@@ -2,6 +2,7 @@
 
 mod back_ends;
 mod basics;
+mod changing_materials;
 mod editing;
 mod engine;
 mod gate;

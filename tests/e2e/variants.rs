@@ -8,12 +8,7 @@ use bevy::{
     shader::ShaderRef,
 };
 
-use crate::{
-    editing::assert_goes_straight,
-    harness::{
-        GREEN, Game, Launch, Paint, Paint2d, PaintUi, Project, RED, Shaders, View, flat_wgsl,
-    },
-};
+use crate::harness::{GREEN, Game, Launch, Project, RED, Shaders, View, flat_wgsl};
 
 fn pixels_equal_stock_bevys(view: View) {
     let project = Project::new();
@@ -182,71 +177,4 @@ fn progress_ends_whatever_fails_and_reaches_bevys_diagnostics() {
         [value("shader_kiln/compiled"), value("shader_kiln/failed")],
         [Some(compiled), Some(2.0)]
     );
-}
-
-#[test]
-fn an_object_whose_material_changes_its_defs_keeps_its_old_look_until_the_new_one_is_built() {
-    let shader = "@fragment fn fragment() -> @location(0) vec4<f32> {
-        #ifdef CHANGED
-            return vec4(0.0, 1.0, 0.0, 1.0);
-        #else
-            return vec4(1.0, 0.0, 0.0, 1.0);
-        #endif
-        }";
-    for kind in ["3D", "2D", "UI"] {
-        let project = Project::new().with("a.wgsl", shader);
-        let mut game = project.start();
-        let shaders = game.fragment("a.wgsl");
-        match kind {
-            "3D" => game.show(shaders),
-            "2D" => game.show_2d(shaders),
-            _ => game.show_ui(shaders),
-        };
-        game.picture().assert_centre(RED);
-
-        change_all(&mut game, |paint: &mut Paint| paint.shaders.defs.push("CHANGED".into()));
-        change_all(&mut game, |paint: &mut Paint2d| paint.shaders.defs.push("CHANGED".into()));
-        change_all(&mut game, |paint: &mut PaintUi| paint.shaders.defs.push("CHANGED".into()));
-        assert_goes_straight(&mut game, RED, GREEN);
-    }
-}
-
-#[test]
-fn an_object_is_never_drawn_by_the_shader_of_the_material_that_it_had_before() {
-    let project = Project::new().with("a.wgsl", flat_wgsl(RED)).with("b.wgsl", flat_wgsl(GREEN));
-    let mut game = project.start();
-    game.show(game.fragment("a.wgsl"));
-    game.picture().assert_centre(RED);
-
-    let shaders = game.fragment("b.wgsl");
-    change_all(&mut game, |paint: &mut Paint| paint.shaders = shaders.clone());
-    // The change takes two frames to reach the renderer.
-    (0..2).for_each(|_| game.update());
-    assert_goes_straight(&mut game, [0.0; 3], GREEN);
-}
-
-#[test]
-fn a_lit_object_and_its_shadow_stay_while_its_material_becomes_two_sided() {
-    let project = Project::new();
-    for view in [View::Forward, View::Deferred] {
-        let mut game = project.start();
-        game.show_pbr(view);
-        let before = game.picture();
-        let built = game.kiln().progress().ready;
-        // Only the fronts of closed, opaque shapes can be seen, so their new pipelines draw the same.
-        change_all(&mut game, |material: &mut StandardMaterial| {
-            if material.alpha_mode == AlphaMode::Opaque && material.specular_transmission == 0.0 {
-                material.cull_mode = None;
-            }
-        });
-        game.until("the new pipelines are in use", |game| {
-            game.last_frame().assert_same(&before, "while the new pipelines build");
-            game.kiln().is_settled() && game.kiln().progress().ready > built
-        });
-    }
-}
-
-fn change_all<A: Asset>(game: &mut Game, change: impl Fn(&mut A)) {
-    let mut assets = game.world().resource_mut::<Assets<A>>();
-    assets.iter_mut().for_each(|(_, asset)| change(asset));
 }

@@ -1,7 +1,7 @@
 //! Takes in the pipelines that Bevy has queued, and hands it those that we have built.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet, VecDeque},
+    collections::{BTreeSet, HashSet, VecDeque},
     sync::{Arc, Mutex},
 };
 
@@ -38,11 +38,18 @@ pub(super) struct Feeder {
     patience: Patience,
     /// The pipelines whose last offer Bevy does not have yet.
     undelivered: BTreeSet<PipelineId>,
-    /// For each pipeline that objects have moved to in this frame, one that they have left.
-    pub predecessors: HashMap<PipelineId, PipelineId>,
+    /// The changes of pipeline that objects have made in this frame.
+    pub moves: BTreeSet<Move>,
     stubs: Stubs,
     imports: Imports,
     answers: Arc<Mutex<Answers>>,
+}
+
+/// An object's change from one pipeline to another.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Move {
+    pub old: PipelineId,
+    pub new: PipelineId,
 }
 
 /// Takes in the pipelines that were queued while the renderer started. No view has asked for those.
@@ -83,13 +90,17 @@ pub(super) fn serve_pipelines(
         feeder.undelivered.insert(id);
         lock(&feeder.answers).forget(id);
     }
-    for (new, old) in feeder.predecessors.drain() {
+    let mut urgent = HashSet::new();
+    for Move { old, new } in std::mem::take(&mut feeder.moves) {
+        if is_built(&cache, old) {
+            urgent.insert(new);
+        }
         if feeder.model.stand_in(new, old) {
             feeder.undelivered.insert(new);
         }
     }
     if !feeder.undelivered.is_empty() {
-        let delivered = feeder.deliver(&mut cache, &extracted);
+        let delivered = feeder.deliver(&mut cache, &extracted, &urgent);
         let answers = lock(&feeder.answers);
         coordinator.send_all(delivered.into_iter().map(|pipeline| {
             let is_built = is_built(&cache, pipeline) && !answers.has_failed_to_join(pipeline);
@@ -125,7 +136,7 @@ impl Feeder {
             has_taken_eager: false,
             patience: Patience::new(is_synchronous),
             undelivered: BTreeSet::new(),
-            predecessors: HashMap::new(),
+            moves: BTreeSet::new(),
             stubs: Stubs::default(),
             imports: Imports::new(convert::to_bevy_defs(global_defs)),
             answers,
@@ -186,13 +197,15 @@ impl Feeder {
     }
 
     /// Brings Bevy's pipelines in line with their offers where it can, and says which it has.
+    /// The `urgent` ones have objects that were drawn in the last frame.
     fn deliver(
         &mut self,
         cache: &mut PipelineCache,
         extracted: &ExtractedShaders,
+        urgent: &HashSet<PipelineId>,
     ) -> Vec<PipelineId> {
         let mut delivered = self.withdraw(cache);
-        let plan = self.model.plan(&self.undelivered, &(&*cache, extracted));
+        let plan = self.model.plan(&self.undelivered, urgent, &(&*cache, extracted));
         for id in plan.delivered {
             self.undelivered.remove(&id);
             delivered.push(id);
@@ -272,16 +285,14 @@ impl Feeder {
         let is_queued = |id: &_| matches!(state_of(cache, *id), CachedPipelineState::Queued);
         for id in cache.waiting_pipelines().filter(is_queued) {
             let cached = &self.model.pipelines[id];
-            if let Some(product) = &cached.offer
-                && self.model.gets_through(cached, open)
-            {
+            if self.model.gets_through(cached, open) {
                 let is_stub: Vec<_> =
                     cached.slots.iter().map(|slot| self.model.has_stub(*slot)).collect();
                 if is_stub.contains(&false) {
                     mixed.push(id);
                 }
                 if !failing.contains(&id) {
-                    let (pipeline, product) = (cached.pipeline.clone(), product.clone());
+                    let (pipeline, product) = (cached.pipeline.clone(), cached.offer.clone());
                     expected.push_back(Expected { id, pipeline, product, is_stub });
                 }
             } else if open.contains(&cached.slots[0]) {

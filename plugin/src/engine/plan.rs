@@ -3,7 +3,7 @@
 //! A *slot* is an id under which the cache looks for a stage's shader. Setting one makes the cache
 //! drop every pipeline that has used it, and lets every pipeline that waits for it through. So the
 //! other slots of the dropped pipelines must be set too, and no pipeline may get through that we
-//! have not finished.
+//! have not finished. The one exception is made to keep an object on the screen: see [`CacheModel::plan`].
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
@@ -171,18 +171,27 @@ impl CacheModel {
     }
 
     /// The plan that delivers as many of these pipelines as can be delivered now.
-    pub fn plan(&self, undelivered: &BTreeSet<PipelineId>, view: &impl CacheView) -> Plan {
+    ///
+    /// Objects would vanish without the `urgent` ones, so those do not wait for other materials. An
+    /// unfinished material that gets through with them draws nothing, just as if it were still waiting.
+    pub fn plan(
+        &self,
+        undelivered: &BTreeSet<PipelineId>,
+        urgent: &HashSet<PipelineId>,
+        view: &impl CacheView,
+    ) -> Plan {
         let (mut plan, mut blocked) = (Plan::default(), HashSet::new());
         for id in undelivered {
-            let own_slots = &self.pipelines[*id].slots;
-            if blocked.contains(own_slots) {
+            let (own_slots, is_urgent) = (&self.pipelines[*id].slots, urgent.contains(id));
+            if !is_urgent && blocked.contains(own_slots) {
                 continue;
             }
             let added = self.add_with_consequences(own_slots, &mut plan.slots, view);
             let mut affected = added.iter().flat_map(|slot| self.users(*slot));
-            if affected
-                .any(|(_, user)| user.offer.is_none() && self.gets_through(user, &plan.slots))
-            {
+            let must_wait = |user: &CachedPipeline| {
+                user.offer.is_none() && !(is_urgent && user.pipeline.material.is_some())
+            };
+            if affected.any(|(_, user)| must_wait(user) && self.gets_through(user, &plan.slots)) {
                 added.iter().for_each(|slot| _ = plan.slots.remove(slot));
                 blocked.insert(own_slots);
             } else {

@@ -17,7 +17,7 @@ use bevy::{
     },
 };
 
-use super::feeder::Feeder;
+use super::feeder::{Feeder, Move};
 
 /// One drawing of an object.
 type Drawing = (Pass, RetainedViewEntity, MainEntity);
@@ -72,7 +72,7 @@ pub(super) fn find_successors(
     }
     objects.for_each_changed(|drawing, new| {
         if let Some(old) = old.0.get(&drawing).filter(|old| **old != new) {
-            feeder.predecessors.insert(new.id(), old.id());
+            feeder.moves.insert(Move { old: old.id(), new: new.id() });
         }
     });
 }
@@ -160,7 +160,7 @@ pub(super) fn follow_ui(
             if known.is_none_or(|known| known.pipeline.material.is_some()) {
                 last_frame.insert(node, new);
                 if let Some(old) = old.get(&node).filter(|old| **old != new) {
-                    feeder.predecessors.insert(new.id(), old.id());
+                    feeder.moves.insert(Move { old: old.id(), new: new.id() });
                 }
             }
         }

@@ -22,7 +22,8 @@ use crate::{
 pub(in crate::engine) struct Expected {
     pub id: PipelineId,
     pub pipeline: Arc<Pipeline>,
-    pub product: Product,
+    /// It is `None` for a material that is let through before it is built.
+    pub product: Option<Product>,
     /// For each stage, whether Bevy has a stub for it, and not the shader itself.
     pub is_stub: Vec<bool>,
 }
@@ -67,7 +68,7 @@ impl Answers {
 
     /// Bevy has compiled a stub. If that is for a refused pipeline, the stub is made to fail.
     pub(super) fn stub_compiled(&mut self) {
-        let is_refused = |next: &mut Expected| matches!(next.product, Product::Refused);
+        let is_refused = |next: &mut Expected| matches!(next.product, Some(Product::Refused));
         if self.is_order_certain
             && let Some(refused) = self.expected.pop_front_if(is_refused)
         {
@@ -92,7 +93,7 @@ impl Answers {
             next.pipeline.label.as_deref() == label
                 && modules.iter().map(Option::is_none).eq(next.is_stub.iter().copied())
         })?;
-        match &next.product {
+        match next.product.as_ref()? {
             Product::Pipeline(linked) | Product::ErrorLook(linked) => Some(linked.pipeline.clone()),
             Product::Refused => None,
             Product::LeftToBevy(ours) => {
