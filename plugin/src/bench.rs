@@ -17,12 +17,24 @@ pub struct GameName(pub String);
 
 /// How many pipelines have been linked on the device of a render world.
 pub fn linked_pipelines(render_world: &World) -> usize {
-    render_world.resource::<Coordinator>().linked_pipelines()
+    let gpu = render_world.resource::<Coordinator>().gpu();
+    gpu.map_or(0, |gpu| gpu.link_count.load(Ordering::Relaxed))
+}
+
+/// How many stored bytes the driver's own pipeline cache was started from.
+pub fn driver_cache_start(render_world: &World) -> usize {
+    let gpu = render_world.resource::<Coordinator>().gpu();
+    gpu.map_or(0, |gpu| gpu.driver_cache_start.load(Ordering::Relaxed))
 }
 
 /// Whether the plugin has nothing left to do, not even prebuilding or writing to the disk.
 pub fn is_quiet(main_world: &World) -> bool {
     main_world.get_resource::<Coordinator>().is_none_or(Coordinator::is_quiet)
+}
+
+/// Drops the prebuilt pipelines that would be dropped if the game left them unused for this much longer.
+pub fn age_prebuilds(main_world: &World, time: Duration) {
+    main_world.resource::<Coordinator>().drop_unused_prebuilds(Instant::now() + time);
 }
 
 static NANOSECONDS: AtomicU64 = AtomicU64::new(0);

@@ -208,10 +208,16 @@ impl Coordinator {
         lock(&self.0.state).as_ref().is_none_or(State::is_quiet)
     }
 
-    /// How many pipelines have been linked on the current device.
+    /// The current device.
     #[cfg(feature = "bench")]
-    pub fn linked_pipelines(&self) -> usize {
-        lock(&self.0.state).as_ref().map_or(0, State::linked_pipelines)
+    pub fn gpu(&self) -> Option<Arc<Gpu>> {
+        lock(&self.0.state).as_ref().and_then(State::gpu)
+    }
+
+    /// Drops the prebuilt pipelines that would have been held for too long at this time.
+    #[cfg(feature = "bench")]
+    pub fn drop_unused_prebuilds(&self, now: bevy::platform::time::Instant) {
+        self.update(|state| state.drop_unused_prebuilds(now));
     }
 
     /// Changes the state, does all that follows without waiting, and starts the jobs for the rest.

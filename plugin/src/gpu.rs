@@ -19,6 +19,7 @@ use weak_cache::WeakCache;
 pub(crate) struct Gpu {
     device: wgpu::Device,
     adapter: wgpu::AdapterInfo,
+    game: String,
     /// What the game's shaders are checked against: the device, as the game has narrowed it.
     pub target: Target,
     /// The device as it is, if the game has narrowed it.
@@ -31,6 +32,9 @@ pub(crate) struct Gpu {
     pipelines: WeakCache<LinkKey, LinkedPipeline>,
     #[cfg(feature = "bench")]
     pub link_count: std::sync::atomic::AtomicUsize,
+    /// How many bytes the driver's own cache was started from.
+    #[cfg(feature = "bench")]
+    pub driver_cache_start: std::sync::atomic::AtomicUsize,
     /// The driver's own cache, which is read when the first pipeline is made.
     driver_cache: OnceLock<Option<wgpu::PipelineCache>>,
 }
@@ -38,6 +42,8 @@ pub(crate) struct Gpu {
 /// How the game wants its device used.
 #[derive(Clone, Default)]
 pub(crate) struct GpuOptions {
+    /// A text that tells this game from the others that share the cache.
+    pub game: String,
     pub narrow_to: Option<Target>,
     pub allows_passthrough: bool,
     /// Makes any back end take a browser's WGSL, and collects the texts.
@@ -102,6 +108,7 @@ impl Gpu {
             form: ShaderForm::choose(&device, info.backend, options),
             device,
             adapter: info,
+            game: options.game.clone(),
             target,
             real_target,
             global_defs,
@@ -109,14 +116,21 @@ impl Gpu {
             pipelines: WeakCache::default(),
             #[cfg(feature = "bench")]
             link_count: Default::default(),
+            #[cfg(feature = "bench")]
+            driver_cache_start: Default::default(),
             driver_cache: OnceLock::new(),
         }
     }
 
-    /// A text that differs between devices on which a game would ask for different pipelines.
+    /// A text that differs between games, and between devices on which one would ask for different pipelines.
     pub fn identity(&self) -> String {
         let wgpu::AdapterInfo { name, backend, .. } = &self.adapter;
-        format!("{name} {backend} {} {:?}", self.target.name(), self.device.features())
+        format!(
+            "{} on {name} {backend} {} {:?}",
+            self.game,
+            self.target.name(),
+            self.device.features()
+        )
     }
 
     /// Why the device cannot run a module, or one stage of it.

@@ -43,8 +43,6 @@ pub(crate) struct Toolchain {
     pub error_look: ErrorLookWriter,
     pub struct_checks: Vec<StructCheck>,
     pub tally: Tally,
-    /// A text that tells this game from the others that share the cache.
-    pub game: String,
 }
 
 /// All that a job works with.

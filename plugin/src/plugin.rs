@@ -192,7 +192,7 @@ impl ShaderKilnPlugin {
         compiler
     }
 
-    fn toolchain(&self, game: String) -> Toolchain {
+    fn toolchain(&self) -> Toolchain {
         let recorder = |file| Recorder::new(file, self.settings.defs().clone());
         Toolchain {
             compiler: self.compiler(),
@@ -201,7 +201,6 @@ impl ShaderKilnPlugin {
             error_look: engine::error_look_writer(self.error_look.clone()),
             struct_checks: self.struct_checks.clone(),
             tally: default(),
-            game,
         }
     }
 
@@ -216,7 +215,7 @@ impl ShaderKilnPlugin {
         let game =
             app.world_mut().remove_resource().map_or(game, |crate::bench::GameName(name)| name);
         let context = JobContext {
-            toolchain: Arc::new(self.toolchain(game)),
+            toolchain: Arc::new(self.toolchain()),
             files: AssetFiles { server, libraries: default(), packs: packs.clone() },
             gpu: None,
             cancellation: default(),
@@ -236,6 +235,7 @@ impl ShaderKilnPlugin {
         let is_synchronous = renderers.iter().any(|it| it.synchronous_pipeline_compilation);
         let Some(render_app) = app.get_sub_app_mut(RenderApp) else { return };
         let options = GpuOptions {
+            game,
             narrow_to: self.narrow_to.clone(),
             allows_passthrough: self.passthrough,
             #[cfg(feature = "bench")]

@@ -1,13 +1,17 @@
 //! A game's start: its loading screen, and the pipelines that are built before it asks for them.
 
-use std::{fs, path::Path, sync::Arc};
+use std::{fs, path::Path, sync::Arc, time::Duration};
 
 use bevy::{
     asset::io::{AssetReader, AssetReaderError, AssetSourceBuilder, PathStream, Reader, VecReader},
     core_pipeline::tonemapping::Tonemapping,
     prelude::*,
 };
-use bevy_shader_kiln::{Code, ShaderPacksPlugin, bench::linked_pipelines, shaders_settled};
+use bevy_shader_kiln::{
+    Code, ShaderPacksPlugin,
+    bench::{GameName, age_prebuilds, driver_cache_start, linked_pipelines},
+    shaders_settled,
+};
 use shader_kiln::Bake;
 
 use crate::harness::{
@@ -233,14 +237,56 @@ fn the_last_runs_pipelines_are_ready_before_they_are_asked_for_and_used_only_if_
     project.write("a.frag", flat_glsl(GREEN));
     assert_eq!(linked_on_demand(project.launch(), GREEN), 1);
 
-    // This damages the modules, the list of pipelines and the driver's cache alike.
+    damage_cache(&project);
+    assert!(linked_on_demand(project.launch(), GREEN) >= 2);
+}
+
+/// Damages the modules, the list of pipelines and the driver's cache alike.
+fn damage_cache(project: &Project) {
     for entry in project.cache().read_dir().unwrap() {
         let path = entry.unwrap().path();
         let mut bytes = fs::read(&path).unwrap();
         *bytes.last_mut().unwrap() ^= 1;
         fs::write(path, bytes).unwrap();
     }
-    assert!(linked_on_demand(project.launch(), GREEN) >= 2);
+}
+
+#[test]
+fn the_drivers_cache_is_given_back_only_if_it_is_whole_and_this_games() {
+    let project = Project::new().with("a.frag", flat_glsl(RED));
+    let bytes_given_back = |name: &str| {
+        let mut launch = project.launch();
+        launch.app.insert_resource(GameName(name.to_owned()));
+        let mut game = launch.start();
+        game.draw("a.frag").assert_centre(RED);
+        driver_cache_start(game.render_world())
+    };
+    assert_eq!(bytes_given_back("one"), 0);
+    // lavapipe's cache is only a header.
+    assert!(bytes_given_back("one") > 0);
+    assert_eq!(bytes_given_back("another"), 0);
+    damage_cache(&project);
+    assert_eq!(bytes_given_back("one"), 0);
+}
+
+#[test]
+fn a_prebuilt_pipeline_that_goes_unused_for_five_minutes_is_dropped() {
+    let project = Project::new().with("a.frag", flat_glsl(RED));
+    linked_on_demand(project.launch(), RED);
+    for (minutes, is_dropped) in [(1, false), (5, true)] {
+        let mut game = project.start();
+        game.go_quiet();
+        age_prebuilds(game.app.world(), Duration::from_secs(minutes * 60));
+        let prebuilt = linked_pipelines(game.render_world());
+        game.draw("a.frag").assert_centre(RED);
+        assert_eq!(linked_pipelines(game.render_world()) > prebuilt, is_dropped, "{minutes} min");
+    }
+}
+
+fn launch_with_pack(player: &Project, pack: &Path) -> Launch {
+    let mut launch = player.launch();
+    launch.app.add_plugins(ShaderPacksPlugin::default().with_file(pack).for_assets(&launch.assets));
+    launch
 }
 
 #[test]
@@ -250,16 +296,20 @@ fn a_packs_recording_is_prebuilt_on_a_players_first_run_and_holds_the_engines_sh
     linked_on_demand(project.launch().plugin(|plugin| plugin.with_recording(&recording)), RED);
     Bake::new(project.assets()).with_recording(recording).write(&pack).unwrap();
 
-    let first_run = |player: &Project| {
-        let mut launch = player.launch();
-        launch
-            .app
-            .add_plugins(ShaderPacksPlugin::default().with_file(&pack).for_assets(&launch.assets));
-        launch
-    };
-    assert_eq!(linked_on_demand(first_run(&Project::new()), RED), 0);
+    assert_eq!(linked_on_demand(launch_with_pack(&Project::new(), &pack), RED), 0);
     let player = Project::new();
-    let mut game = first_run(&player).start();
+    let mut game = launch_with_pack(&player, &pack).start();
     game.draw("a.frag").assert_centre(RED);
     assert!(game.counters().engine_pack_hits >= 10, "{:?}", game.counters());
+}
+
+#[test]
+fn the_last_runs_pipelines_are_prebuilt_from_a_pack_that_has_no_recording() {
+    let project = Project::new().with("a.frag", flat_glsl(RED));
+    let pack = project.root().join("a.pack");
+    Bake::new(project.assets()).write(&pack).unwrap();
+
+    let player = Project::new();
+    assert!(linked_on_demand(launch_with_pack(&player, &pack), RED) >= 2);
+    assert_eq!(linked_on_demand(launch_with_pack(&player, &pack), RED), 0);
 }

@@ -165,7 +165,7 @@ impl Compiler {
         outcome: &mut Outcome,
     ) -> Result<Option<Arc<Module>>, Diagnostic> {
         let Some(found) = pack::find(packs, sources, request)? else { return Ok(None) };
-        let key = KeyHasher::default().add("packed", found.identity()).finish();
+        let key = found.key();
         let mut origin = Origin::Memory;
         let module = self.memory.get_or_make(key, || {
             origin = Origin::Pack;
@@ -175,15 +175,18 @@ impl Compiler {
         Ok(Some(module))
     }
 
-    /// The module that an earlier [`Outcome::key`] names, from memory or from the disk cache. This
-    /// reads no source file.
+    /// The module that an earlier [`Outcome::key`] names, from memory, from one of the packs or from
+    /// the disk cache. This reads no source file.
     ///
     /// While the caller holds the module, a compile of the same request gives it with
-    /// [`Origin::Memory`]. A module from a pack is not in the disk cache, so it is found only while
-    /// someone holds it.
-    pub fn cached_module(&self, key: CacheKey) -> Option<(Arc<Module>, Origin)> {
+    /// [`Origin::Memory`].
+    pub fn cached_module(&self, key: CacheKey, packs: &[Pack]) -> Option<(Arc<Module>, Origin)> {
         let mut origin = Origin::Memory;
         let module = self.memory.get_or_make(key, || {
+            if let Some(module) = packs.iter().find_map(|pack| pack.module_with_key(key)) {
+                origin = Origin::Pack;
+                return Ok(Arc::new(module));
+            }
             origin = Origin::Cache;
             self.stored(key).and_then(entry::decode).and_then(Result::ok).map(Arc::new).ok_or(())
         });

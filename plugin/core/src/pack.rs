@@ -7,10 +7,11 @@ mod writer;
 
 use std::{
     borrow::Cow,
+    collections::HashMap,
     fs::File,
     io::{self, Read, Seek, SeekFrom},
     path::Path,
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, OnceLock, PoisonError},
 };
 
 pub(crate) use index::PackedShader;
@@ -18,8 +19,10 @@ pub(crate) use lookup::find;
 #[cfg(feature = "bake")]
 pub(crate) use writer::PackWriter;
 
-use crate::{Code, Diagnostic, Module, limits, module::WithoutSpirv, recording::Recording};
-use index::{PackIndex, PackedVariant};
+use crate::{
+    Code, Diagnostic, Module, key::CacheKey, limits, module::WithoutSpirv, recording::Recording,
+};
+use index::{ModuleEntries, PackIndex};
 
 const MAGIC: &[u8; 8] = b"KILNPACK";
 const VERSION: u32 = 1;
@@ -36,6 +39,8 @@ pub struct Pack {
     index: PackIndex,
     /// Where each entry starts.
     offsets: Vec<u64>,
+    /// This is filled in when a module is first looked for by its key.
+    modules_by_key: OnceLock<HashMap<CacheKey, ModuleEntries>>,
 }
 
 #[derive(Debug)]
@@ -169,7 +174,7 @@ impl Pack {
         if end != size {
             return Err(cut_short(end.to_string()));
         }
-        Ok(Self { name, storage, index, offsets })
+        Ok(Self { name, storage, index, offsets, modules_by_key: OnceLock::new() })
     }
 
     /// Whether it stands in for the file at an asset path.
@@ -196,15 +201,15 @@ impl Pack {
             .ok_or_else(|| fault("cannot be unpacked"))
     }
 
-    fn module(&self, variant: &PackedVariant) -> Result<Module, Diagnostic> {
-        let metadata: WithoutSpirv = ron::de::from_bytes(&self.entry(variant.metadata)?)
-            .map_err(|error| damaged(&self.name, format!("entry {}: {error}", variant.metadata)))?;
-        let module = metadata.with(self.entry(variant.spirv)?);
+    fn module(&self, entries: ModuleEntries) -> Result<Module, Diagnostic> {
+        let metadata: WithoutSpirv = ron::de::from_bytes(&self.entry(entries.metadata)?)
+            .map_err(|error| damaged(&self.name, format!("entry {}: {error}", entries.metadata)))?;
+        let module = metadata.with(self.entry(entries.spirv)?);
         // wgpu panics on what is not even shaped like SPIR-V.
         let is_shaped = module.spirv.len().is_multiple_of(4)
             && module.spirv.starts_with(&rspirv::spirv::MAGIC_NUMBER.to_le_bytes());
         if !is_shaped || !module.interface.is_consistent() {
-            return Err(damaged(&self.name, format!("entry {} is not a module", variant.spirv)));
+            return Err(damaged(&self.name, format!("entry {} is not a module", entries.spirv)));
         }
         Ok(module)
     }
@@ -238,7 +243,10 @@ impl Pack {
         (0..self.index.entries.len() as u32).try_for_each(|number| self.entry(number).map(drop))?;
         for (path, shader) in &self.index.shaders {
             shader.settings(path)?;
-            shader.variants.iter().try_for_each(|variant| self.module(variant).map(drop))?;
+            shader
+                .variants
+                .iter()
+                .try_for_each(|variant| self.module(variant.entries()).map(drop))?;
         }
         self.recording().map(drop)
     }

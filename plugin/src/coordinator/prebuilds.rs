@@ -143,8 +143,9 @@ impl Prebuilds {
     }
 
     /// Drops the pipelines that have been held for long enough. Those in use are held by their users.
-    pub fn drop_unused(&mut self) {
-        if matches!(self.phase, Phase::Holding(since) if since.elapsed() > HOLD) {
+    pub fn drop_unused(&mut self, now: Instant) {
+        if matches!(self.phase, Phase::Holding(since) if now.saturating_duration_since(since) > HOLD)
+        {
             (self.phase, self.held) = (Phase::Over, Vec::new());
             self.snapshots = Arc::default();
         }

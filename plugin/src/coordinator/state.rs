@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use bevy::platform::time::Instant;
 use shader_kiln::Defs;
 
 use super::{
@@ -316,7 +317,7 @@ impl State {
 
     /// Does what waits for time to pass.
     pub fn tick(&mut self) {
-        self.prebuilds.drop_unused();
+        self.prebuilds.drop_unused(Instant::now());
         self.start_recorded();
         if self.housekeeping.is_list_due()
             && let Some(list) = self.prebuilds.next_list(self.pipelines.to_remember(&self.tracker))
@@ -397,9 +398,13 @@ impl State {
     }
 
     #[cfg(feature = "bench")]
-    pub fn linked_pipelines(&self) -> usize {
-        let gpu = self.scheduler.context.gpu.as_ref();
-        gpu.map_or(0, |gpu| gpu.link_count.load(std::sync::atomic::Ordering::Relaxed))
+    pub fn gpu(&self) -> Option<Arc<crate::gpu::Gpu>> {
+        self.scheduler.context.gpu.clone()
+    }
+
+    #[cfg(feature = "bench")]
+    pub fn drop_unused_prebuilds(&mut self, now: Instant) {
+        self.prebuilds.drop_unused(now);
     }
 
     /// Cancels every job, and gives those that must still run before the app ends.

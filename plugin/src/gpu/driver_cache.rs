@@ -13,7 +13,7 @@ impl Gpu {
         let key = wgpu::util::pipeline_cache_key(&self.adapter)?;
         let wgpu::AdapterInfo { name, driver, driver_info, .. } = &self.adapter;
         let is_enabled = self.device.features().contains(wgpu::Features::PIPELINE_CACHE);
-        is_enabled.then(|| format!("{key} {name} {driver} {driver_info}"))
+        is_enabled.then(|| format!("{} on {key} {name} {driver} {driver_info}", self.game))
     }
 
     #[expect(unsafe_code, reason = "a driver trusts the bytes of its cache")]
@@ -25,6 +25,11 @@ impl Gpu {
                 data: stored.as_deref().filter(|data| !data.is_empty()),
                 fallback: true,
             };
+            #[cfg(feature = "bench")]
+            self.driver_cache_start.store(
+                descriptor.data.map_or(0, <[u8]>::len),
+                std::sync::atomic::Ordering::Relaxed,
+            );
             // SAFETY: the bytes came from `get_data` on this adapter and driver, which are in the
             // entry's name, and the disk cache gives only entries whose checksum is right.
             self.catching_errors(|| unsafe { self.device.create_pipeline_cache(&descriptor) }).ok()

@@ -57,13 +57,13 @@ pub(crate) struct RecordedPrediction {
 #[derive(Default)]
 pub(crate) struct RecordedSnapshots(Mutex<HashMap<(String, Defs), Arc<Snapshot>>>);
 
-impl JobContext {
-    fn list_name(&self, gpu: &Gpu) -> String {
-        format!("pipelines of {} on {}", self.toolchain.game, gpu.identity())
-    }
+fn list_name(gpu: &Gpu) -> String {
+    format!("pipelines of {}", gpu.identity())
+}
 
+impl JobContext {
     pub(super) fn predict(&self) -> Predictions {
-        let stored = |gpu: &Arc<Gpu>| self.toolchain.compiler.load_blob(&self.list_name(gpu));
+        let stored = |gpu: &Arc<Gpu>| self.toolchain.compiler.load_blob(&list_name(gpu));
         let list = self.gpu.as_ref().and_then(stored);
         Predictions {
             remembered: list
@@ -76,7 +76,7 @@ impl JobContext {
     pub(super) fn remember(&self, pipelines: &[RememberedPipeline]) {
         let (Some(gpu), Ok(list)) = (&self.gpu, postcard::to_stdvec(pipelines)) else { return };
         let compiler = &self.toolchain.compiler;
-        let stored = compiler.store_blob(&self.list_name(gpu), &list);
+        let stored = compiler.store_blob(&list_name(gpu), &list);
         if let Err(warning) = stored.and_then(|()| gpu.store_driver_cache(compiler)) {
             warn_once!("{warning}");
         }
@@ -90,7 +90,7 @@ impl JobContext {
         let _span = info_span!("shader_kiln.prebuild", label = pipeline.label).entered();
         let compiler = &self.toolchain.compiler;
         let find = |stage: &LinkStage| {
-            let (module, origin) = compiler.cached_module(stage.module)?;
+            let (module, origin) = compiler.cached_module(stage.module, self.files.packs.all())?;
             self.toolchain.tally.count(stage.module, origin, Demand::Prediction);
             Some(module)
         };

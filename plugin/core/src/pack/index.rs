@@ -55,6 +55,19 @@ pub(super) struct PackedVariant {
     pub metadata: u32,
 }
 
+/// The numbers of the entries that make up one module.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ModuleEntries {
+    pub spirv: u32,
+    pub metadata: u32,
+}
+
+impl PackedVariant {
+    pub fn entries(&self) -> ModuleEntries {
+        ModuleEntries { spirv: self.spirv, metadata: self.metadata }
+    }
+}
+
 /// What tells one of a shader's variants from the others.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct VariantName {

@@ -2,9 +2,14 @@
 
 use super::{
     Pack,
-    index::{PackedVariant, VariantName},
+    index::{ModuleEntries, PackedVariant, VariantName},
 };
-use crate::{Code, Diagnostic, Module, Request, engine::wgsl::PackedModules, unit::Sources};
+use crate::{
+    Code, Diagnostic, Module, Request,
+    engine::wgsl::PackedModules,
+    key::{CacheKey, KeyHasher},
+    unit::Sources,
+};
 
 pub(crate) struct FoundVariant<'a> {
     pack: &'a Pack,
@@ -12,15 +17,31 @@ pub(crate) struct FoundVariant<'a> {
 }
 
 impl FoundVariant<'_> {
-    /// Bytes that are the same for equal modules, whichever pack holds them.
-    pub fn identity(&self) -> Vec<u8> {
-        let entry = |number| self.pack.index.entries.get(number as usize);
-        let entries = [self.variant.spirv, self.variant.metadata].into_iter().filter_map(entry);
-        entries.flat_map(|entry| entry.checksum).collect()
+    pub fn key(&self) -> CacheKey {
+        self.pack.key_of(self.variant.entries())
     }
 
     pub fn read(&self) -> Result<Module, Diagnostic> {
-        self.pack.module(self.variant)
+        self.pack.module(self.variant.entries())
+    }
+}
+
+impl Pack {
+    /// The key is the same for equal modules, whichever pack holds them.
+    fn key_of(&self, module: ModuleEntries) -> CacheKey {
+        let entry = |number| self.index.entries.get(number as usize);
+        let entries = [module.spirv, module.metadata].into_iter().filter_map(entry);
+        let checksums: Vec<_> = entries.flat_map(|entry| entry.checksum).collect();
+        KeyHasher::default().add("packed", checksums).finish()
+    }
+
+    /// The module that has this key, unless the pack lacks it or is damaged there.
+    pub(crate) fn module_with_key(&self, key: CacheKey) -> Option<Module> {
+        let modules = self.modules_by_key.get_or_init(|| {
+            let variants = self.index.shaders.values().flat_map(|shader| &shader.variants);
+            variants.map(|variant| (self.key_of(variant.entries()), variant.entries())).collect()
+        });
+        self.module(*modules.get(&key)?).ok()
     }
 }
 

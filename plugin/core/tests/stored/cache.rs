@@ -58,12 +58,12 @@ fn a_stored_key_gives_the_module_in_the_next_run_without_its_files() {
     let key = postcard::from_bytes(&stored).unwrap();
 
     let next = start();
-    let (module, origin) = next.cached_module(key).unwrap();
+    let (module, origin) = next.cached_module(key, &[]).unwrap();
     assert!(module == first.result.unwrap() && origin == Origin::Cache);
     let again = next.compile(&request(), &files());
     assert_eq!((again.origin, again.key), (Origin::Memory, Some(key)));
 
-    assert!(Compiler::default().cached_module(key).is_none());
+    assert!(Compiler::default().cached_module(key, &[]).is_none());
     assert_eq!(next.compile(&request(), &files().with("tone.h", "oops")).key, None);
 }
 
@@ -85,7 +85,7 @@ fn deferred_writes_reach_the_disk_only_when_asked() {
     assert_eq!(compiler.write_pending(&pending), []);
     assert!(pending.is_empty());
     let fresh = Compiler::default().compile(&request(), &good).result.unwrap();
-    assert!(start().cached_module(key) == Some((fresh, Origin::Cache)));
+    assert!(start().cached_module(key, &[]) == Some((fresh, Origin::Cache)));
     let failed_again = start().compile(&request(), &broken);
     assert_eq!((failed_again.origin, failed_again.result), (Origin::Cache, Err(errors)));
 

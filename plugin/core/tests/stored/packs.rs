@@ -92,14 +92,17 @@ fn a_packs_modules_are_those_of_the_sources() {
 }
 
 #[test]
-fn a_packs_module_is_found_by_its_key_while_it_is_held() {
+fn a_packs_module_is_found_by_its_key() {
     let shipped = Shipped::new(Pack::open(&sample("shaders.pack")).unwrap());
     let compiler = Compiler::default();
     let outcome = compiler.compile_with(&Request::new("sky.wgsl"), shipped.context());
     let (key, module) = (outcome.key.unwrap(), outcome.result.unwrap());
-    assert!(std::sync::Arc::ptr_eq(&compiler.cached_module(key).unwrap().0, &module));
-    drop(module);
-    assert!(compiler.cached_module(key).is_none());
+    assert!(std::sync::Arc::ptr_eq(&compiler.cached_module(key, &[]).unwrap().0, &module));
+
+    let next_run = Compiler::default();
+    assert!(next_run.cached_module(key, &[]).is_none());
+    let packs = [Pack::open(&sample("shaders.pack")).unwrap()];
+    assert!(next_run.cached_module(key, &packs) == Some((module, Origin::Pack)));
 }
 
 #[test]
