@@ -12,6 +12,7 @@ mod meaning;
 mod packs;
 mod passthrough;
 mod pipelines;
+mod post_processing;
 mod start;
 mod variants;
 
