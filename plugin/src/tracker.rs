@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pipeline::TrackedPipeline;
 pub(crate) use shader::Owner;
-use shader::{Incoming, Reading, TrackedShader, Versions};
+use shader::{Incoming, TrackedShader, Versions};
 
 /// The things that the tracker passes around, and the little that it must know of them.
 pub(crate) trait Domain: Sized {
@@ -298,11 +298,9 @@ impl<D: Domain> Tracker<D> {
     }
 
     /// Whether a read of a shader is in flight, so that what it depends on is not known yet.
+    #[cfg(feature = "hot_reload")]
     pub fn is_being_read(&self, id: D::ShaderId) -> bool {
-        let is_running = |shader: &TrackedShader<D>| {
-            matches!(shader.reading, Reading::Running(_) | Reading::Overtaken(_))
-        };
-        self.shaders.get(&id).is_some_and(is_running)
+        self.shaders.get(&id).is_some_and(TrackedShader::is_being_read)
     }
 
     /// Whether a pipeline is being built, or one of its shaders is loading.

@@ -128,6 +128,12 @@ impl<D: Domain> TrackedShader<D> {
             || !matches!(self.incoming, Incoming::None)
     }
 
+    /// Whether a job is reading its files now.
+    #[cfg(feature = "hot_reload")]
+    pub fn is_being_read(&self) -> bool {
+        matches!(self.reading, Reading::Running(_) | Reading::Overtaken(_))
+    }
+
     /// The jobs that are in flight for the shader alone.
     pub fn jobs(&self) -> impl Iterator<Item = JobId> {
         let read = match self.reading {
