@@ -99,10 +99,13 @@ fn a_packs_module_is_found_by_its_key() {
     let (key, module) = (outcome.key.unwrap(), outcome.result.unwrap());
     assert!(std::sync::Arc::ptr_eq(&compiler.cached_module(key, &[]).unwrap().0, &module));
 
-    let next_run = Compiler::default();
-    assert!(next_run.cached_module(key, &[]).is_none());
     let packs = [Pack::open(&sample("shaders.pack")).unwrap()];
-    assert!(next_run.cached_module(key, &packs) == Some((module, Origin::Pack)));
+    let (in_next_run, origin) = Compiler::default().cached_module(key, &packs).unwrap();
+    assert!(in_next_run == module && origin == Origin::Pack);
+
+    drop(module);
+    assert!(compiler.cached_module(key, &[]).is_none());
+    assert!(Compiler::default().cached_module(key, &[]).is_none());
 }
 
 #[test]
