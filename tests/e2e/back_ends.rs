@@ -5,7 +5,7 @@ use bevy::{
     render::{RenderApp, render_resource::AsBindGroup},
     shader::ShaderRef,
 };
-use bevy_shader_kiln::{Code, ShaderPacksPlugin, Target, bench::BrowserTexts};
+use bevy_shader_kiln::{Code, Target, bench::BrowserTexts};
 use shader_kiln::Bake;
 
 use crate::harness::{Game, Launch, Project, RED, View, case, flat_glsl};
@@ -50,13 +50,7 @@ fn an_aligned_wgsl_member_is_read_as_in_stock_bevy_by_every_route() {
     let (project, empty) = (back_end_cases(&["aligned_member.wgsl"]), Project::new());
     let pack = project.root().join("a.pack");
     Bake::new(project.assets()).write(&pack).unwrap();
-    let packed = || {
-        let mut launch = empty.launch();
-        launch
-            .app
-            .add_plugins(ShaderPacksPlugin::default().with_file(&pack).for_assets(&launch.assets));
-        launch
-    };
+    let packed = || empty.launch().with_pack(&pack);
     for launch in [
         project.launch().stock(),
         project.launch(),

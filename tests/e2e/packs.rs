@@ -6,9 +6,7 @@ use bevy::{asset::AssetMode, prelude::*};
 use bevy_shader_kiln::{Code, ShaderPacksPlugin, ShaderState, Target};
 use shader_kiln::Bake;
 
-use crate::harness::{
-    BLUE, GREEN, Game, Launch, Project, RED, Shaders, flat_glsl, flat_wgsl, logged,
-};
+use crate::harness::{BLUE, GREEN, Game, Project, RED, Shaders, flat_glsl, flat_wgsl, logged};
 
 const SWITCHED_GLSL: &str = "#version 450
 #include \"lib/colours.h\"
@@ -45,11 +43,6 @@ fn bake(project: &Project, bake: impl FnOnce(Bake) -> Bake) -> PathBuf {
     pack
 }
 
-fn with_packs(mut launch: Launch, packs: ShaderPacksPlugin) -> Launch {
-    launch.app.add_plugins(packs.for_assets(&launch.assets));
-    launch
-}
-
 fn with_defs(game: &Game, path: &str, defs: &[bevy::shader::ShaderDefVal]) -> Shaders {
     Shaders { defs: defs.to_vec(), ..game.fragment(path) }
 }
@@ -76,8 +69,7 @@ fn recorded() -> (Project, PathBuf) {
 fn a_recorded_game_runs_with_no_sources_and_a_miss_is_never_silent() {
     let (_sources, pack) = recorded();
     let empty = Project::new();
-    let mut game =
-        with_packs(empty.launch(), ShaderPacksPlugin::default().with_file(&pack)).start();
+    let mut game = empty.launch().with_pack(&pack).start();
     play(&mut game);
     let counters = game.counters();
     assert_eq!((counters.compiled, counters.cache_hits, counters.pack_misses), (0, 0, 0));
@@ -94,7 +86,7 @@ fn a_recorded_game_runs_with_no_sources_and_a_miss_is_never_silent() {
     drop(game);
 
     let strict = ShaderPacksPlugin::default().with_file(&pack).with_strict(true).with_warm_up(true);
-    let mut game = with_packs(empty.launch(), strict).start();
+    let mut game = empty.launch().with_packs(strict).start();
     game.settle();
     let warmed = game.counters();
     play(&mut game);
@@ -115,7 +107,7 @@ fn a_recorded_game_runs_with_no_sources_and_a_miss_is_never_silent() {
 fn with_passthrough_warm_up_builds_the_bytes_that_the_driver_will_get() {
     let ((_sources, pack), empty) = (recorded(), Project::new());
     let packs = ShaderPacksPlugin::default().with_file(&pack).with_warm_up(true);
-    let mut game = with_packs(empty.launch().with_passthrough(), packs).start();
+    let mut game = empty.launch().with_passthrough().with_packs(packs).start();
     game.go_quiet();
     // The modules come from the pack, so only the driver's forms can add to the cache.
     let driver_forms = || empty.cache().read_dir().unwrap().count();
@@ -132,7 +124,7 @@ fn a_later_pack_wins_and_an_edited_source_wins_over_all() {
     let packs = ShaderPacksPlugin::default()
         .with_bytes(fs::read(bake(&base, |it| it)).unwrap().leak())
         .with_asset("dlc/patch.pack");
-    let mut game = with_packs(shipped.launch(), packs).start();
+    let mut game = shipped.launch().with_packs(packs).start();
     game.draw("b.wgsl").assert_centre(RED);
     game.show(game.fragment("a.frag"));
     game.picture().assert_centre(GREEN);
@@ -164,7 +156,7 @@ fn the_players_gpu_chooses_among_a_packs_fallbacks_and_defs() {
     for (narrow_to, colour) in [(None, RED), (Some(webgpu), GREEN)] {
         let launch =
             empty.launch().plugin(|it| narrow_to.into_iter().fold(it, |it, to| it.narrowed_to(to)));
-        let mut game = with_packs(launch, ShaderPacksPlugin::default().with_file(&pack)).start();
+        let mut game = launch.with_pack(&pack).start();
         game.draw("doubles.frag").assert_centre(colour);
         game.draw("asks.frag").assert_centre(colour);
     }
@@ -190,8 +182,7 @@ fn processed_assets_work_with_sources_and_with_a_pack() {
     drop(game);
 
     let empty = Project::new();
-    let mut game =
-        with_packs(launch(&empty, &empty), ShaderPacksPlugin::default().with_file(pack)).start();
+    let mut game = launch(&empty, &empty).with_pack(&pack).start();
     game.paint(with_defs(&game, "a.frag", &[level(1)])).assert_centre(GREEN);
 }
 

@@ -8,7 +8,7 @@ use bevy::{
     prelude::*,
 };
 use bevy_shader_kiln::{
-    Code, ShaderPacksPlugin,
+    Code,
     bench::{GameName, age_prebuilds, driver_cache_start, linked_pipelines},
     shaders_settled,
 };
@@ -283,12 +283,6 @@ fn a_prebuilt_pipeline_that_goes_unused_for_five_minutes_is_dropped() {
     }
 }
 
-fn launch_with_pack(player: &Project, pack: &Path) -> Launch {
-    let mut launch = player.launch();
-    launch.app.add_plugins(ShaderPacksPlugin::default().with_file(pack).for_assets(&launch.assets));
-    launch
-}
-
 #[test]
 fn a_packs_recording_is_prebuilt_on_a_players_first_run_and_holds_the_engines_shaders() {
     let project = Project::new().with("a.frag", flat_glsl(RED));
@@ -296,9 +290,9 @@ fn a_packs_recording_is_prebuilt_on_a_players_first_run_and_holds_the_engines_sh
     linked_on_demand(project.launch().plugin(|plugin| plugin.with_recording(&recording)), RED);
     Bake::new(project.assets()).with_recording(recording).write(&pack).unwrap();
 
-    assert_eq!(linked_on_demand(launch_with_pack(&Project::new(), &pack), RED), 0);
+    assert_eq!(linked_on_demand(Project::new().launch().with_pack(&pack), RED), 0);
     let player = Project::new();
-    let mut game = launch_with_pack(&player, &pack).start();
+    let mut game = player.launch().with_pack(&pack).start();
     game.draw("a.frag").assert_centre(RED);
     assert!(game.counters().engine_pack_hits >= 10, "{:?}", game.counters());
 }
@@ -310,6 +304,6 @@ fn the_last_runs_pipelines_are_prebuilt_from_a_pack_that_has_no_recording() {
     Bake::new(project.assets()).write(&pack).unwrap();
 
     let player = Project::new();
-    assert!(linked_on_demand(launch_with_pack(&player, &pack), RED) >= 2);
-    assert_eq!(linked_on_demand(launch_with_pack(&player, &pack), RED), 0);
+    assert!(linked_on_demand(player.launch().with_pack(&pack), RED) >= 2);
+    assert_eq!(linked_on_demand(player.launch().with_pack(&pack), RED), 0);
 }

@@ -1,6 +1,9 @@
 //! Starts and steps the app.
 
-use std::time::{Duration, Instant};
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use bevy::{
     app::{PluginsState, TerminalCtrlCHandlerPlugin},
@@ -19,7 +22,8 @@ use bevy::{
     winit::WinitPlugin,
 };
 use bevy_shader_kiln::{
-    CacheLocation, Counters, ShaderChanged, ShaderKiln, ShaderKilnPlugin, ShaderStatus,
+    CacheLocation, Counters, ShaderChanged, ShaderKiln, ShaderKilnPlugin, ShaderPacksPlugin,
+    ShaderStatus,
 };
 
 use super::{Picture, Project, log, materials, render_thread::RenderThread};
@@ -87,6 +91,17 @@ impl Launch {
     /// Leaves our plugin out.
     pub fn stock(self) -> Self {
         Self { plugin: None, ..self }
+    }
+
+    /// Adds packs that stand in for files of the project's asset folder.
+    pub fn with_packs(mut self, packs: ShaderPacksPlugin) -> Self {
+        self.app.add_plugins(packs.for_assets(&self.assets));
+        self
+    }
+
+    /// Adds one pack file, with the default settings.
+    pub fn with_pack(self, file: &Path) -> Self {
+        self.with_packs(ShaderPacksPlugin::default().with_file(file))
     }
 
     /// Switches features off on the device.

@@ -1,7 +1,7 @@
 //! Loops, switches and early exits take the paths that their languages say.
 
 use bevy::render::render_resource::{CachedComputePipelineId, PipelineCache};
-use bevy_shader_kiln::{ShaderPacksPlugin, use_variants};
+use bevy_shader_kiln::use_variants;
 use shader_kiln::{Bake, Stage};
 use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType, BufferSize};
 
@@ -166,7 +166,5 @@ fn a_wgsl_variable_is_zero_on_each_turn_by_every_route() {
 
     let (pack, empty) = (project.root().join("a.pack"), Project::new());
     Bake::new(project.assets()).write(&pack).unwrap();
-    let mut launch = empty.launch();
-    launch.app.add_plugins(ShaderPacksPlugin::default().with_file(pack).for_assets(&launch.assets));
-    assert!(counters_if_right(launch.start()).pack_hits >= 2);
+    assert!(counters_if_right(empty.launch().with_pack(&pack).start()).pack_hits >= 2);
 }

@@ -3,7 +3,6 @@
 use std::fs;
 
 use bevy::render::{render_resource::PipelineCache, renderer::RenderQueue};
-use bevy_shader_kiln::ShaderPacksPlugin;
 use proptest::{
     prelude::*,
     strategy::ValueTree,
@@ -148,7 +147,5 @@ fn generated_shaders_compute_the_same_by_every_route() {
 
     let (pack, empty) = (project.root().join("a.pack"), Project::new());
     Bake::new(project.assets()).write(&pack).unwrap();
-    let mut launch = empty.launch();
-    launch.app.add_plugins(ShaderPacksPlugin::default().with_file(pack).for_assets(&launch.assets));
-    assert_eq!(agrees(launch.start()).pack_hits, SHADERS);
+    assert_eq!(agrees(empty.launch().with_pack(&pack).start()).pack_hits, SHADERS);
 }
