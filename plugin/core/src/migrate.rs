@@ -15,6 +15,7 @@
 //! ```
 
 mod bevy_modules;
+mod changes;
 mod condition;
 mod conditionals;
 mod directives;
@@ -25,6 +26,8 @@ mod imports;
 mod report;
 mod resolve;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod token;
 mod values;
 
@@ -67,9 +70,10 @@ pub fn to_wesl(path: &str, source: &str, modules: &BTreeMap<String, String>) -> 
         tokens.iter().any(|token| token.kind == Kind::Directive || token.has_def_value());
 
     let defines = directives::read(&mut tokens, uses_paths, &mut report);
-    let added_imports = imports::rewrite(&mut tokens, &mut resolver, &mut report);
+    let imports = imports::rewrite(&mut tokens, &mut resolver, &mut report);
     values::rewrite(&mut tokens, &defines, &mut report);
-    let mut text = header::take(&mut tokens, added_imports, &mut report);
+    changes::apply(&mut tokens, &imports.uses, &mut report);
+    let mut text = header::take(&mut tokens, imports.missing, &mut report);
     conditionals::rewrite(&mut tokens, &mut report);
     text += &token::join(&tokens);
 

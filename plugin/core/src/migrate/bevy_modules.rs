@@ -93,12 +93,15 @@ pub(super) const MOVED_ITEMS: &[(&str, &str)] = &[
     ("bevy_pbr::utils::octahedral_encode", "bevy_render::utils::octahedral_encode"),
 ];
 
+/// The changed function that most extended materials call.
+pub(super) const ALPHA_DISCARD: &str = "bevy_pbr::pbr_functions::alpha_discard";
+
 const TWO_RADII: &str = "pass the corner radii twice, once for x and once for y";
 const ONE_METADATA: &str = "use `IndirectParametersMetadata`, which has taken its place";
 const DESCRIPTOR_INDEX: &str =
     "pass `mesh[instance_index].morph_descriptor_index` in place of the instance index";
 
-/// The items whose uses must be changed by hand, and how.
+/// The items whose uses must change, and how.
 #[rustfmt::skip]
 pub(super) const CHANGED_ITEMS: &[(&str, &str)] = &[
     ("bevy_pbr::lighting::rect_light", "pass a pointer to the `RectLight` in place of its index"),
@@ -112,7 +115,7 @@ pub(super) const CHANGED_ITEMS: &[(&str, &str)] = &[
     ("bevy_pbr::morph::morph_tangent", DESCRIPTOR_INDEX),
     ("bevy_pbr::morph::prev_weight_at", DESCRIPTOR_INDEX),
     ("bevy_pbr::morph::weight_at", DESCRIPTOR_INDEX),
-    ("bevy_pbr::pbr_functions::alpha_discard", "pass `material.flags, material.alpha_cutoff` in place of `material`"),
+    (ALPHA_DISCARD, "pass `material.flags, material.alpha_cutoff` in place of `material`"),
     ("bevy_ui::ui_node::draw_uinode_background", TWO_RADII),
     ("bevy_ui::ui_node::draw_uinode_border", TWO_RADII),
     ("bevy_ui::ui_node::sd_inset_rounded_box", TWO_RADII),
@@ -127,3 +130,35 @@ pub(super) const SPLIT_MEMBERS: &[(&str, &str)] = &[
 
 /// The crate that has changed too much for its items to be listed here.
 pub(super) const REWORKED_CRATE: &str = "bevy_solari";
+
+/// The entry of one of these tables for a path of Bevy 0.19.
+pub(super) fn look_up(table: &[(&str, &'static str)], path: &str) -> Option<&'static str> {
+    table.iter().find(|(old, _)| *old == path).map(|&(_, entry)| entry)
+}
+
+#[cfg(all(test, bevy_0_20, feature = "bake"))]
+mod tests {
+    use std::fs;
+
+    use super::{MODULES, MOVED_ITEMS, REWORKED_CRATE};
+
+    #[test]
+    fn the_new_paths_exist_in_bevys_crates() {
+        let mut command = cargo_metadata::MetadataCommand::new();
+        let packages = command.current_dir(env!("CARGO_MANIFEST_DIR")).exec().unwrap().packages;
+        let text_of = |module: &str| {
+            let (name, path) = module.split_once("::").unwrap();
+            let package = packages.iter().find(|package| package.name.as_str() == name);
+            let sources = package.expect(name).manifest_path.with_file_name("src");
+            fs::read_to_string(sources.join(path.replace("::", "/") + ".wesl")).ok()
+        };
+        // No package of this workspace depends on the reworked crate.
+        for (_, module) in MODULES.iter().filter(|(old, _)| !old.starts_with(REWORKED_CRATE)) {
+            assert!(text_of(module).is_some(), "{module}");
+        }
+        for (_, item) in MOVED_ITEMS {
+            let (module, name) = item.rsplit_once("::").unwrap();
+            assert!(text_of(module).unwrap().contains(&format!("fn {name}(")), "{item}");
+        }
+    }
+}

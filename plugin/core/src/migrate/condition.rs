@@ -74,6 +74,11 @@ impl Guards {
         self.open.iter().flatten().all(|guard| result(&guard.test) == guard.expected)
     }
 
+    /// Whether the place is left out whatever the defs are.
+    pub fn never_hold(&self) -> bool {
+        self.open.iter().flatten().any(|guard| guard.test == "true" && !guard.expected)
+    }
+
     pub fn depth(&self) -> usize {
         self.open.len()
     }

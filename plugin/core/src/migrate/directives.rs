@@ -3,7 +3,7 @@
 use std::{cmp::Ordering, collections::BTreeMap};
 
 use super::{
-    condition::Condition,
+    condition::{Condition, Guards},
     report::Report,
     token::{self, Kind, Token, directive_words, first_word},
 };
@@ -50,6 +50,7 @@ pub(super) fn read(tokens: &mut Vec<Token>, has_imports: bool, report: &mut Repo
             token.kind = Kind::Directive;
         }
     }
+    comment_out_dead_branches(tokens);
     read_function_overrides(tokens, report);
     token::sweep(tokens);
     defines
@@ -58,7 +59,16 @@ pub(super) fn read(tokens: &mut Vec<Token>, has_imports: bool, report: &mut Repo
 /// naga_oil applies a `#define` to the whole file and its imports, even from a branch not taken.
 fn take_defines(tokens: &mut [Token], has_imports: bool, report: &mut Report) -> Defines {
     let mut defines = Defines::new();
-    for token in tokens.iter_mut().filter(|token| token.is_directive("define")) {
+    let mut depth = 0usize;
+    for token in tokens {
+        if ["if", "ifdef", "ifndef"].iter().any(|keyword| token.is_directive(keyword)) {
+            depth += 1;
+        } else if token.is_directive("endif") {
+            depth = depth.saturating_sub(1);
+        }
+        if !token.is_directive("define") {
+            continue;
+        }
         let words = directive_words(&token.text);
         let mut words = words.split_whitespace().skip(1);
         let (name, value) = (words.next().unwrap_or_default(), words.next().unwrap_or("true"));
@@ -71,6 +81,13 @@ fn take_defines(tokens: &mut [Token], has_imports: bool, report: &mut Report) ->
                  file reads it, a `const` will do",
             );
         } else {
+            if depth > 0 {
+                report.warning(
+                    token.line,
+                    format!("Bevy 0.19 set `{name}` whichever branch was taken, and so does this"),
+                    "if it was meant for this branch alone, test the branch's own def instead",
+                );
+            }
             defines.insert(name.to_owned(), value.to_owned());
             token.text.insert_str(0, "// ");
             token.kind = Kind::Removed;
@@ -98,6 +115,10 @@ fn condition<'a>(words: &'a str, defines: &Defines) -> Option<(Condition, &'a st
     let (keyword, rest) = split_word(words)?;
     let (name, rest) = split_word(rest)?;
     if matches!(keyword, "ifdef" | "ifndef") {
+        // `#ifdef 0` is a way to switch lines off, and a number cannot be a flag.
+        if name.starts_with(|first: char| first.is_ascii_digit()) {
+            return Some((Condition::new("true", keyword == "ifndef"), rest));
+        }
         let flag = if defines.contains_key(name) { "true" } else { name };
         return Some((Condition::new(flag, keyword == "ifdef"), rest));
     }
@@ -171,6 +192,30 @@ fn are_paired(tokens: &[Token], report: &mut Report) -> bool {
     };
     report.error(line, message, "correct it first: none of this file's conditionals is converted");
     false
+}
+
+/// WESL parses every branch, but one that could never be taken may hold anything.
+fn comment_out_dead_branches(tokens: &mut [Token]) {
+    let mut guards = Guards::default();
+    // The first token of the dead branch that is being passed, and that branch's depth.
+    let mut dead: Option<(usize, usize)> = None;
+    for at in 0..tokens.len() {
+        if let Some((start, depth)) = dead
+            && guards.depth() == depth
+            && tokens[at].is_branch_end()
+        {
+            dead = None;
+            if start < at {
+                tokens[start].text.insert_str(0, "/* ");
+                tokens[at - 1].after.push_str(" */");
+                tokens[start..at].iter_mut().for_each(|token| token.kind = Kind::Removed);
+            }
+        }
+        tokens[at].update(&mut guards);
+        if dead.is_none() && guards.never_hold() {
+            dead = Some((at + 1, guards.depth()));
+        }
+    }
 }
 
 fn read_function_overrides(tokens: &mut [Token], report: &mut Report) {

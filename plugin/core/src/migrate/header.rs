@@ -21,6 +21,7 @@ pub(super) fn take(
     let enable = binding_array_directive(tokens);
     join_directives(tokens);
     let length = header_length(tokens);
+    let starts_with_directive = tokens[0].kind == Kind::Verbatim && tokens[0].before.is_empty();
     let last_import = tokens.iter().rposition(|token| token.kind == Kind::Import);
     let last_import = if added_imports.is_empty() { last_import } else { Some(tokens.len()) };
 
@@ -44,6 +45,13 @@ pub(super) fn take(
             moved.push(format!("{}{}", token.text, token.after));
             token.delete();
         }
+    }
+    // A first line that has moved has no line end in front of it to take along.
+    if tokens[0].kind == Kind::Removed
+        && starts_with_directive
+        && let Some(second) = tokens.get_mut(1)
+    {
+        second.before = second.before.strip_prefix('\n').unwrap_or(&second.before).to_owned();
     }
     let mut header = token::join(&tokens.drain(..length).collect::<Vec<_>>());
     token::sweep(tokens);

@@ -6,13 +6,26 @@ use std::{
 };
 
 use super::{
-    bevy_modules::SPLIT_MEMBERS,
     condition::Guards,
     import_tree::{ImportTree, Leaf, NewLeaf},
     report::Report,
     resolve::{Resolver, split_first, split_last},
     token::{self, Kind, Token},
 };
+
+/// What is learnt from rewriting a file's imports.
+pub(super) struct Imports {
+    /// The import statements that the file needs besides its own.
+    pub missing: Vec<String>,
+    pub uses: Vec<Use>,
+}
+
+/// A token that names an item of another module.
+pub(super) struct Use {
+    pub at: usize,
+    /// The item's path in Bevy 0.19.
+    pub item: String,
+}
 
 /// A module or a namespace that an import has given a name.
 struct Binding {
@@ -27,6 +40,8 @@ struct Rewriter<'a, 'b, 'c> {
     /// The names that the code uses alone, and those that it uses in front of `::`.
     words: BTreeSet<String>,
     qualifiers: BTreeSet<String>,
+    /// The functions and types that the file declares outside all conditionals.
+    declared: BTreeSet<String>,
     /// Whether the result will use Bevy's `constants` module, which an import could hide.
     uses_constants: bool,
     /// Each name can have several bindings, in different branches.
@@ -34,16 +49,17 @@ struct Rewriter<'a, 'b, 'c> {
     /// The new paths of the modules that an import statement mentions.
     imported_modules: BTreeSet<String>,
     added_imports: Vec<NewLeaf>,
-    /// The old paths of the items that the file imports or names.
-    used_items: BTreeSet<String>,
+    /// The old paths of the items that are imported under each name.
+    items: BTreeMap<String, BTreeSet<String>>,
+    uses: Vec<Use>,
 }
 
-/// Rewrites the imports and paths, and returns the import statements that the file now lacks.
+/// Rewrites the imports and paths of a file.
 pub(super) fn rewrite(
     tokens: &mut Vec<Token>,
     resolver: &mut Resolver,
     report: &mut Report,
-) -> Vec<String> {
+) -> Imports {
     let mut rewriter = Rewriter::new(tokens, resolver, report);
     let (mut guards, mut written) = (Guards::default(), BTreeSet::new());
     for token in mem::take(tokens) {
@@ -65,14 +81,32 @@ pub(super) fn rewrite(
             tokens.push(token);
         }
     }
-    for token in tokens.iter_mut().filter(|token| token.is_path() && !token.has_def_value()) {
-        if let Some(path) = rewriter.qualified_name(&token.text, token.line) {
-            token.text = path;
+    token::sweep(tokens);
+    let mut follows_dot = false;
+    for (at, token) in tokens.iter_mut().enumerate() {
+        if token.is_path() && !token.has_def_value() {
+            if let Some(path) = rewriter.qualified_name(&token.text, at, token.line) {
+                token.text = path;
+            }
+        } else if let Some(items) = rewriter.items.get(&token.text).filter(|_| !follows_dot) {
+            rewriter.uses.extend(items.iter().map(|item| Use { at, item: item.clone() }));
+        }
+        follows_dot = token.is(".");
+    }
+    let statements =
+        rewriter.added_imports.iter().map(|leaf| format!("import {};", leaf.written(0)));
+    Imports { missing: statements.collect(), uses: rewriter.uses }
+}
+
+fn always_declared(tokens: &[Token]) -> BTreeSet<String> {
+    let (mut guards, mut names) = (Guards::default(), BTreeSet::new());
+    for (keyword, name) in tokens.iter().zip(&tokens[1..]) {
+        keyword.update(&mut guards);
+        if guards.depth() == 0 && ["alias", "fn", "struct"].iter().any(|word| keyword.is(word)) {
+            names.insert(name.text.clone());
         }
     }
-    token::sweep(tokens);
-    rewriter.report_split_members(tokens);
-    rewriter.added_imports.iter().map(|leaf| format!("import {};", leaf.written(0))).collect()
+    names
 }
 
 impl<'a, 'b, 'c> Rewriter<'a, 'b, 'c> {
@@ -88,11 +122,13 @@ impl<'a, 'b, 'c> Rewriter<'a, 'b, 'c> {
             report,
             words: words.iter().map(|word| word.text.clone()).collect(),
             qualifiers: paths.iter().map(|path| split_first(&path.text).0.to_owned()).collect(),
+            declared: always_declared(tokens),
             uses_constants,
             bindings: BTreeMap::new(),
             imported_modules: BTreeSet::new(),
             added_imports: Vec::new(),
-            used_items: BTreeSet::new(),
+            items: BTreeMap::new(),
+            uses: Vec::new(),
         }
     }
 
@@ -103,6 +139,13 @@ impl<'a, 'b, 'c> Rewriter<'a, 'b, 'c> {
         if !is_used && !self.resolver.can_import(&leaf.path) {
             let message = format!("`{}` is left out, since WESL could not import it", leaf.path);
             self.report.warning(leaf.line, message, "nothing in this file uses it");
+            return None;
+        }
+        // naga_oil lets the file declare what it imports, if the module has no such item.
+        if self.declared.contains(leaf.name()) && !self.qualifiers.contains(leaf.name()) {
+            let message =
+                format!("`{}` is left out, since this file declares that name", leaf.path);
+            self.report.warning(leaf.line, message, "the code uses the file's own declaration");
             return None;
         }
         let (old, name) = (leaf.path.as_str(), leaf.name());
@@ -121,12 +164,10 @@ impl<'a, 'b, 'c> Rewriter<'a, 'b, 'c> {
                 let message = "this import hides the `constants` module, which holds the defs";
                 self.report.error(leaf.line, message, "import it under another name, with `as`");
             }
-            let mut unheard = Report::new("", "");
-            let report = if is_used { &mut *self.report } else { &mut unheard };
-            let Some(item) = self.resolver.item(old, leaf.line, report) else {
+            let Some(item) = self.resolver.item(old, leaf.line, self.report) else {
                 return Some(as_written());
             };
-            self.used_items.insert(old.to_owned());
+            self.items.entry(name.to_owned()).or_default().insert(old.to_owned());
             self.imported_modules.extend(split_last(&item.path).map(|(module, _)| module.into()));
             return Some(NewLeaf { path: item.path, name: name.to_owned() });
         }
@@ -148,25 +189,6 @@ impl<'a, 'b, 'c> Rewriter<'a, 'b, 'c> {
         new
     }
 
-    /// Types are not known here, so this only warns if the file declares such a member itself.
-    fn report_split_members(&mut self, tokens: &[Token]) {
-        for (item, member) in
-            SPLIT_MEMBERS.iter().filter(|(item, _)| self.used_items.contains(*item))
-        {
-            let is_own = tokens.windows(2).any(|pair| pair[0].is(member) && pair[1].is(":"));
-            for pair in tokens.windows(2).filter(|pair| pair[0].is(".") && pair[1].is(member)) {
-                let message = format!("`{item}` has no `{member}` in Bevy 0.20");
-                let help =
-                    format!("use `{member}_x` and `{member}_y`, which are equal for round corners");
-                if is_own {
-                    self.report.warning(pair[1].line, message, help);
-                } else {
-                    self.report.error(pair[1].line, message, help);
-                }
-            }
-        }
-    }
-
     /// A name for a module that nothing in the file has.
     fn free_name(&mut self, module: &str) -> String {
         let mut name = split_last(module).map_or(module, |(_, last)| last).to_owned();
@@ -178,7 +200,7 @@ impl<'a, 'b, 'c> Rewriter<'a, 'b, 'c> {
     }
 
     /// What a qualified name in the code becomes, if it can be resolved.
-    fn qualified_name(&mut self, written: &str, line: usize) -> Option<String> {
+    fn qualified_name(&mut self, written: &str, at: usize, line: usize) -> Option<String> {
         let (first, rest) = split_first(written);
         let meanings: Vec<_> = match self.bindings.get(first) {
             Some(bindings) => bindings
@@ -194,7 +216,7 @@ impl<'a, 'b, 'c> Rewriter<'a, 'b, 'c> {
                 return None;
             }
             let item = self.resolver.item(&old, line, self.report)?;
-            self.used_items.insert(old);
+            self.uses.push(Use { at, item: old });
             let (module, name) = split_last(&item.path)?;
             let qualifier = match import {
                 Some(import) if import.path == module => import.name,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    bevy_modules::{CHANGED_ITEMS, MODULES, MOVED_ITEMS, REWORKED_CRATE},
+    bevy_modules::{MODULES, MOVED_ITEMS, look_up},
     report::Report,
     token::is_name_part,
 };
@@ -89,15 +89,8 @@ impl<'a> Resolver<'a> {
         if resolved.is_asset {
             return Some(resolved);
         }
-        if split_first(path).0 == REWORKED_CRATE {
-            let message = format!("much of `{REWORKED_CRATE}` has changed in Bevy 0.20");
-            report.warning(line, message, "compare what is used here with its new shaders");
-        }
         if let Some(moved) = look_up(MOVED_ITEMS, path) {
             resolved.path = moved.to_owned();
-        }
-        if let Some(change) = look_up(CHANGED_ITEMS, path) {
-            report.error(line, format!("`{name}` has changed in Bevy 0.20"), change);
         }
         Some(resolved)
     }
@@ -125,10 +118,6 @@ pub(super) fn split_last(path: &str) -> Option<(&str, &str)> {
 
 fn bevy_module(path: &str) -> Option<&'static str> {
     look_up(MODULES, path)
-}
-
-fn look_up(table: &[(&str, &'static str)], key: &str) -> Option<&'static str> {
-    table.iter().find(|(old, _)| *old == key).map(|&(_, value)| value)
 }
 
 /// Names a file as Bevy's `Shader::from_wesl` does. An error is a reason and some advice.

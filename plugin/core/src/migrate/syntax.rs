@@ -83,11 +83,6 @@ fn is_closing(token: &Token) -> bool {
     token.is("}") || token.is(")") || token.kind == Kind::End
 }
 
-/// Whether a token ends a branch.
-fn is_branch_end(token: &Token) -> bool {
-    matches!(token.kind, Kind::ElseIf(_) | Kind::Else | Kind::EndIf)
-}
-
 /// Whether the tokens start with a statement that can only come last, and so not in a block.
 fn is_loop_end(tokens: &[Token]) -> bool {
     matches!(tokens, [first, second, ..] if first.is("continuing") || first.is("break") && second.is("if"))
@@ -114,7 +109,7 @@ impl<'a> Parser<'a> {
             return Err(Stop::Invalid(self.at));
         }
         let (mut starts, mut declares) = (Vec::new(), false);
-        while !is_closing(self.token()) && !is_branch_end(self.token()) {
+        while !is_closing(self.token()) && !self.token().is_branch_end() {
             starts.push(self.at);
             let result = match self.token().kind {
                 Kind::If(_) => self.group(list, guards),
@@ -314,7 +309,7 @@ fn item_ends(
         if guards.depth() == 0 && (is_whole || is_last_field) {
             ends.push(at);
         }
-        if guards.depth() == 0 && is_branch_end(token) {
+        if guards.depth() == 0 && token.is_branch_end() {
             break;
         }
         token.update(&mut guards);

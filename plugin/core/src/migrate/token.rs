@@ -58,6 +58,10 @@ impl Token {
         matches!(self.kind, Kind::If(_) | Kind::ElseIf(_) | Kind::Else | Kind::EndIf)
     }
 
+    pub fn is_branch_end(&self) -> bool {
+        matches!(self.kind, Kind::ElseIf(_) | Kind::Else | Kind::EndIf)
+    }
+
     pub fn is_directive(&self, keyword: &str) -> bool {
         self.kind == Kind::Directive && first_word(&self.text[1..]) == keyword
     }
@@ -239,6 +243,8 @@ pub(super) fn word_length(text: &str) -> usize {
             behind
         } else if let Some((_, behind)) = split_def_value(next) {
             has_value = true;
+            behind
+        } else if let Some(behind) = next.strip_prefix('#') {
             behind
         } else if let Some(fraction) = next.strip_prefix('.').filter(|_| has_value) {
             fraction
