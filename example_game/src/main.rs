@@ -26,11 +26,18 @@ use bevy_shader_kiln::{CacheLocation, ShaderKiln, ShaderKilnPlugin, ShaderPacksP
 use clap::Parser;
 use shader_kiln::Folder;
 
+/// The repository's asset folder.
+const ASSETS: &str = if cfg!(bevy_0_20) {
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets")
+} else {
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../assets")
+};
+
 /// A small scene that uses every shader language. Edit its shaders while it runs.
 #[derive(Parser)]
 struct Args {
     /// The asset folder
-    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../assets"), hide_default_value = true)]
+    #[arg(long, value_name = "DIR", default_value = ASSETS, hide_default_value = true)]
     assets: PathBuf,
     /// Where compiled shaders are kept, in place of the platform's cache folder
     #[arg(long, value_name = "DIR")]

@@ -28,7 +28,7 @@ pub struct Glaze {
 
 impl MaterialExtension for Glaze {
     fn fragment_shader() -> ShaderRef {
-        "shaders/glaze.wgsl".into()
+        if cfg!(bevy_0_20) { "shaders/glaze.wesl" } else { "shaders/glaze.wgsl" }.into()
     }
 }
 
@@ -85,6 +85,6 @@ pub struct Banner {
 
 impl UiMaterial for Banner {
     fn fragment_shader() -> ShaderRef {
-        "shaders/banner.wgsl".into()
+        if cfg!(bevy_0_20) { "shaders/banner.wesl" } else { "shaders/banner.wgsl" }.into()
     }
 }

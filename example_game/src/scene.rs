@@ -17,7 +17,14 @@ use crate::{
 
 /// Where each piece stands, and its caption.
 const PLACES: [(f32, &str); 4] = [
-    (-2.85, "glaze.wgsl\nWGSL on Bevy's PBR"),
+    (
+        -2.85,
+        if cfg!(bevy_0_20) {
+            "glaze.wesl\nWESL on Bevy's PBR"
+        } else {
+            "glaze.wgsl\nWGSL on Bevy's PBR"
+        },
+    ),
     (-0.95, "ember.frag\nGLSL, fed by compute"),
     (0.95, "lustre.hlsl\nHLSL, both stages"),
     (2.85, "plate.frag\nf64, with a fallback"),

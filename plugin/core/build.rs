@@ -1,12 +1,19 @@
 //! Fingerprints this crate and its pinned compilers, so that changing either changes every cache key.
+//! The manifest names the version of Bevy, so no key is the same for two of those.
 
-use std::{error::Error, fs};
+use std::{env, error::Error, fs, path::Path};
 
 use walkdir::WalkDir;
 
 fn main() -> Result<(), Box<dyn Error>> {
+    // The package for Bevy 0.20 shares this script, and in a checkout it shares the sources too.
+    if env::var("CARGO_PKG_NAME")?.ends_with("_0_20") {
+        println!("cargo::rustc-cfg=bevy_0_20");
+    }
+    let sources = if Path::new("src").is_dir() { "src" } else { "../../plugin/core/src" };
+
     let mut hasher = blake3::Hasher::new();
-    for root in ["Cargo.toml", "src"] {
+    for root in ["Cargo.toml", sources] {
         println!("cargo::rerun-if-changed={root}");
         for entry in WalkDir::new(root).sort_by_file_name() {
             let entry = entry?;
@@ -16,6 +23,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     println!("cargo::rustc-env=KILN_FINGERPRINT={}", hasher.finalize());
-    println!("cargo::rustc-env=KILN_PLATFORM={}", std::env::var("TARGET")?);
+    println!("cargo::rustc-env=KILN_PLATFORM={}", env::var("TARGET")?);
     Ok(())
 }

@@ -11,7 +11,7 @@ use std::{
 };
 
 use bevy::{asset::AssetPath, prelude::*};
-use shader_kiln::{Defs, Library, Module};
+use shader_kiln::{Defs, Language, Library, Module};
 
 pub(crate) use files::{AssetFiles, PACKED_FILE, read};
 pub(crate) use libraries::{Libraries, LibraryOrigin};
@@ -35,10 +35,10 @@ pub(crate) enum ShaderSource {
 #[derive(Default, PartialEq)]
 pub(crate) struct ForeignShader {
     pub path: String,
-    /// The name by which other shaders import it. A path has its quotes.
-    pub module_name: String,
-    /// Its text, if it is plain WGSL. Only Bevy can compile the others.
-    pub wgsl: Option<Arc<str>>,
+    /// The name by which other shaders import it, if they can. A path has its quotes.
+    pub module_name: Option<String>,
+    /// Its text and language, unless only Bevy can compile it.
+    pub text: Option<(Arc<str>, Language)>,
     /// The names of the modules that it imports.
     pub imports: Vec<String>,
     pub defs: Defs,
@@ -62,6 +62,8 @@ pub(crate) enum AssetCode {
     /// The text, and the asset paths of the files that it imports, directly or not.
     Wgsl {
         text: Arc<str>,
+        /// WGSL or WESL.
+        language: Language,
         imported_files: Vec<String>,
     },
     Spirv(Arc<Module>),
@@ -120,11 +122,11 @@ impl ShaderSource {
 }
 
 impl ForeignShader {
-    /// The shader as a module that others can import, if it is WGSL.
+    /// The shader as a module that others can import, if we can read it.
     pub fn as_library(&self) -> Option<Library> {
         Some(Library {
             path: self.path.clone(),
-            loaded: Some((self.wgsl.clone()?, self.imports.clone())),
+            loaded: Some((self.text.clone()?.0, self.imports.clone())),
             defs: self.defs.clone(),
         })
     }

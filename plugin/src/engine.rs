@@ -1,4 +1,5 @@
-//! Everything that knows which version of Bevy this is: 0.19.
+//! Everything that knows which version of Bevy this is. What differs between 0.19 and 0.20 is in a
+//! module for each, but for mesh pipelines, which only 0.20 has.
 //!
 //! Bevy's pipeline cache composes each shader and creates each pipeline itself, with no way to look
 //! at a pipeline first or to put a finished one in. But it takes its own device, and it retries a
@@ -20,6 +21,10 @@ mod plan;
 mod proxy;
 mod stubs;
 mod successors;
+#[cfg(not(bevy_0_20))]
+mod v0_19;
+#[cfg(bevy_0_20)]
+mod v0_20;
 mod variants;
 
 use std::sync::Arc;
@@ -43,7 +48,12 @@ pub(crate) use error_look::error_look_writer;
 pub(crate) use errors::take_over_errors;
 #[cfg(feature = "pbr")]
 pub(crate) use materials::give_materials_variants;
+#[cfg(not(bevy_0_20))]
+use v0_19 as version;
+#[cfg(bevy_0_20)]
+use v0_20 as version;
 pub use variants::{AnyPipelineDescriptor, use_variants};
+pub(crate) use version::OnInsert;
 
 /// In the render world: how the game wants its device used.
 #[derive(Resource)]
@@ -110,7 +120,11 @@ pub(crate) fn take_over_device(render_world: &mut World) {
     let gpu = Arc::new(Gpu::new(device, adapter, global_defs, options));
     render_world.resource::<Coordinator>().send(Message::DeviceReady(gpu.clone()));
     let answers = proxy::install(render_world, gpu.clone());
-    render_world.insert_resource(feeder::Feeder::new(answers, &gpu.global_defs, is_synchronous));
+    render_world.insert_resource(feeder::Feeder::new(
+        answers,
+        &gpu.global_defs.defs,
+        is_synchronous,
+    ));
 }
 
 /// Runs when the renderer starts, and again whenever it recovers with a new device and a new cache.

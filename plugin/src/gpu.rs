@@ -11,9 +11,16 @@ use std::sync::OnceLock;
 use shader_kiln::{Defs, Diagnostic, Module, Target, cache::CacheKey};
 
 use crate::pipeline::PipelineStage;
-pub(crate) use create::{GpuPipeline, PipelineParts};
+pub(crate) use create::{Constants, GpuPipeline, PipelineParts};
 pub(crate) use link::{LinkError, LinkKey, LinkStage, LinkedPipeline};
 use weak_cache::WeakCache;
+
+/// The defs that Bevy gives every shader.
+pub(crate) struct GlobalDefs {
+    pub defs: Defs,
+    /// Whether they win over a shader's own defs. They always win over a pipeline's.
+    pub win_over_own: bool,
+}
 
 /// The device as wgpu enabled it.
 pub(crate) struct Gpu {
@@ -25,7 +32,7 @@ pub(crate) struct Gpu {
     /// The device as it is, if the game has narrowed it.
     real_target: Option<Target>,
     /// The defs that every shader gets.
-    pub global_defs: Defs,
+    pub global_defs: GlobalDefs,
     form: ShaderForm,
     /// The shader modules that pipelines hold, by their key and whether they have run-time checks.
     shader_modules: WeakCache<(CacheKey, bool), wgpu::ShaderModule>,
@@ -93,7 +100,7 @@ impl Gpu {
     pub fn new(
         device: wgpu::Device,
         adapter: &wgpu::Adapter,
-        global_defs: Defs,
+        global_defs: GlobalDefs,
         options: &GpuOptions,
     ) -> Self {
         let (info, downlevel) = (adapter.get_info(), adapter.get_downlevel_capabilities().flags);

@@ -15,7 +15,9 @@ use std::{
 };
 
 use bevy::log::{info_span, warn_once};
-use shader_kiln::{Cancellation, Code, Compiler, Diagnostic, PendingWrites, Stage, WgslOutline};
+use shader_kiln::{
+    Cancellation, Code, Compiler, Diagnostic, Language, PendingWrites, Stage, WgslOutline,
+};
 
 use crate::{
     assets::{AssetFiles, ShaderSource},
@@ -32,7 +34,8 @@ pub(crate) use tally::Tally;
 pub(crate) use workers::{HAS_THREADS, Priority, Task, Workers};
 
 /// Writes the WGSL of the error look for one stage of a material. It gives `None` if there is none.
-pub(crate) type ErrorLookWriter = Box<dyn Fn(MaterialKind, Stage) -> Option<String> + Send + Sync>;
+pub(crate) type ErrorLookWriter =
+    Box<dyn Fn(MaterialKind, Stage) -> Option<(Arc<str>, Language)> + Send + Sync>;
 
 /// The tools that stay the same while the app runs.
 pub(crate) struct Toolchain {

@@ -28,6 +28,7 @@ pub(crate) struct PipelineStage {
     pub stage: Stage,
     /// Without a name, the shader must have just one entry point for this stage.
     pub entry_point: Option<String>,
+    /// Its defs, with its constants among them.
     pub defs: Defs,
 }
 
@@ -57,6 +58,11 @@ impl Pipeline {
             Some(label) => format!("the pipeline `{label}`"),
             None => "its pipeline".to_owned(),
         }
+    }
+
+    /// Whether it has a mesh stage in the place of a vertex stage. Bevy compiles such a pipeline.
+    pub fn is_mesh_pipeline(&self) -> bool {
+        self.stages.iter().any(|stage| stage.stage == Stage::Mesh)
     }
 
     /// Adds it to a recording, with its stages in order, and says whether it was new there.

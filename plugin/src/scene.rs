@@ -14,6 +14,8 @@ use bevy::{
     reflect::{ReflectRef, TypeRegistration, TypeRegistry},
 };
 
+use crate::engine::OnInsert;
+
 /// With pipelined rendering, the main world has learnt of an object's pipelines this many frames
 /// after the object's assets have loaded.
 const CALM_FRAMES: u8 = 6;
@@ -36,12 +38,12 @@ pub(crate) fn plugin(app: &mut App) {
         frames_to_go: CALM_FRAMES,
     })
     .add_observer(
-        |event: On<Insert, Mesh3d>, meshes: Query<&Mesh3d>, mut watch: ResMut<SceneWatch>| {
+        |event: OnInsert<Mesh3d>, meshes: Query<&Mesh3d>, mut watch: ResMut<SceneWatch>| {
             watch.named.extend(meshes.get(event.entity).map(|mesh| mesh.id().untyped()));
         },
     )
     .add_observer(
-        |event: On<Insert, Mesh2d>, meshes: Query<&Mesh2d>, mut watch: ResMut<SceneWatch>| {
+        |event: OnInsert<Mesh2d>, meshes: Query<&Mesh2d>, mut watch: ResMut<SceneWatch>| {
             watch.named.extend(meshes.get(event.entity).map(|mesh| mesh.id().untyped()));
         },
     );
@@ -57,7 +59,7 @@ pub(crate) fn watch_reflected_components(world: &mut World) {
         others.filter_map(|registration| handle_component(registration, &registry))
     {
         let id = component.register_component(world);
-        let observer = Observer::new(move |event: On<Insert>, mut world: DeferredWorld| {
+        let observer = Observer::new(move |event: OnInsert<()>, mut world: DeferredWorld| {
             let read = || {
                 let value = component.reflect(world.get_entity(event.entity).ok()?)?;
                 let field = value.reflect_ref().as_tuple_struct().ok()?.field(0)?;

@@ -66,7 +66,7 @@ impl Snapshot {
         // With packs it is too late for advice on the targets that the game ships to.
         let wants_ship_targets = !source.is_foreign() && files.packs.all().is_empty();
         let is_readable =
-            !matches!(&source, ShaderSource::Foreign(shader) if shader.wgsl.is_none());
+            !matches!(&source, ShaderSource::Foreign(shader) if shader.text.is_none());
         let mut snapshot = Self::unread(source, files, gpu);
         if is_readable {
             snapshot.outline = Some(compiler.outline(&snapshot.request, snapshot.files.context()));
@@ -82,13 +82,21 @@ impl Snapshot {
         let (request, own_text) = match &source {
             ShaderSource::File { path, .. } => (Request::new(path), None),
             ShaderSource::Foreign(shader) => {
-                let own_text = shader.wgsl.clone().map(|text| (shader.path.clone(), text));
-                (Request::foreign(&shader.path), own_text)
+                let request = Request::foreign(&shader.path);
+                match shader.text.clone() {
+                    Some((text, language)) => {
+                        (request.with_language(language), Some((shader.path.clone(), text)))
+                    }
+                    None => (request, None),
+                }
             }
         };
         let mut request = request.with_defs(source.defs());
         if let Some(gpu) = gpu {
-            request = request.with_defs(&gpu.global_defs);
+            request = request.with_defs(&gpu.global_defs.defs);
+            if !gpu.global_defs.win_over_own {
+                request = request.with_defs(source.defs());
+            }
             if !source.is_foreign() {
                 request = request.for_target(&gpu.target);
             }
@@ -136,11 +144,7 @@ impl Snapshot {
         };
         // A pack holds the text of a shader's imports, but cannot stand in for them as assets.
         let is_packed = self.outline().is_some_and(|outline| outline.is_packed);
-        let names = wgsl.modules.iter().map(|(name, _)| name).filter(|_| !is_packed);
-        let paths = names.filter_map(|name| name.strip_prefix('"')?.strip_suffix('"'));
-        AssetCode::Wgsl {
-            text: wgsl.text.clone(),
-            imported_files: paths.map(str::to_owned).collect(),
-        }
+        let imported_files = if is_packed { Vec::new() } else { wgsl.imported_files.clone() };
+        AssetCode::Wgsl { text: wgsl.text.clone(), language: wgsl.language, imported_files }
     }
 }

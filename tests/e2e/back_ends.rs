@@ -8,7 +8,7 @@ use bevy::{
 use bevy_shader_kiln::{Code, Target, bench::BrowserTexts};
 use shader_kiln::Bake;
 
-use crate::harness::{Game, Launch, Project, RED, View, case, flat_glsl};
+use crate::harness::{Game, Launch, Project, RED, View, case, flat_glsl, in_dialect};
 
 fn back_end_cases(names: &[&str]) -> Project {
     let add =
@@ -41,7 +41,7 @@ struct Aligned {
 
 impl Material for Aligned {
     fn fragment_shader() -> ShaderRef {
-        "aligned_member.wgsl".into()
+        bevy::asset::AssetPath::from(in_dialect("aligned_member.wgsl")).into()
     }
 }
 

@@ -6,7 +6,9 @@ use bevy::{
 use bevy_shader_kiln::{Code, ShaderState};
 use shader_kiln::{Compiler, MemoryFiles, Request};
 
-use crate::harness::{Effect, Game, Paint, Paint2d, PaintUi, Picture, Project, case, logged};
+use crate::harness::{
+    Effect, Game, Paint, Paint2d, PaintUi, Picture, Project, case, in_dialect, logged,
+};
 
 const TEXTURED_WGSL: &str = "
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> tint: vec4<f32>;
@@ -204,7 +206,9 @@ fn doubles_run_and_are_refused_by_name_once_the_device_lacks_them() {
     assert_eq!(game.status("cap_f64.wgsl").state, ShaderState::Rejected);
     let refusal = game.diagnostics("cap_f64.wgsl");
     assert!(
-        ["cap_f64.wgsl:", "Float64", "SHADER_F64"].iter().all(|word| refusal.contains(word)),
+        ["cap_f64.wgsl:", "Float64", "SHADER_F64"]
+            .iter()
+            .all(|word| refusal.contains(&in_dialect(word))),
         "{refusal}"
     );
     let counters = game.counters();
@@ -246,6 +250,7 @@ fn a_bad_file_gets_a_clear_error_and_the_error_look() {
             (ShaderState::Failed, code),
             "{path}"
         );
+        let words = &in_dialect(words);
         assert!(game.diagnostics(path).contains(words), "{}", game.diagnostics(path));
         assert!(logged(words) > 0);
     }

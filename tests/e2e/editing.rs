@@ -13,7 +13,7 @@ use bevy::prelude::*;
 use bevy_shader_kiln::{Code, ShaderState};
 
 use crate::harness::{
-    BLUE, GREEN, Game, Project, RED, Shaders, case, flat_glsl, flat_wgsl, logged, rgb,
+    BLUE, GREEN, Game, Project, RED, Shaders, case, flat_glsl, flat_wgsl, in_dialect, logged, rgb,
 };
 
 const USES_HEADER: &str = "#version 450
@@ -64,7 +64,7 @@ fn a_broken_save_keeps_the_last_good_look() {
         assert_goes_straight(&mut game, before, colour);
         assert_eq!(game.status("kept.wgsl").diagnostics, []);
     }
-    assert_eq!(logged("kept.wgsl:5:29"), 1);
+    assert_eq!(logged(&in_dialect("kept.wgsl:5:29")), 1);
 
     // A variant that is first needed while the file is broken is made from the last good save.
     game.edit("kept.wgsl", || project.write("kept.wgsl", "broken"));

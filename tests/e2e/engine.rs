@@ -9,7 +9,7 @@ use bevy::{
             CachedComputePipelineId, CachedPipelineState, ComputePipelineDescriptor, PipelineCache,
         },
     },
-    shader::{ShaderDefVal, ShaderImport},
+    shader::ShaderDefVal,
 };
 use bevy_shader_kiln::{Target, prelude::*};
 use shader_kiln::{Compiler, MemoryFiles, Request};
@@ -127,13 +127,13 @@ fn a_cameras_first_frame_reaches_its_target_as_in_stock_bevy() {
 #[test]
 fn a_shader_that_another_crate_puts_in_bevys_cache_is_compiled_with_bevys_modules() {
     const SHADER: Handle<Shader> = uuid_handle!("5d1c0f6e-8a44-4d0b-9a55-3f0a7c1e2b90");
-    let put_in_cache = |mut cache: ResMut<PipelineCache>| {
-        let text = "#import bevy_render::maths::PI
+    let project = Project::new().with("add.comp", ADDS);
+    let text = "#import bevy_render::maths::PI
             @group(0) @binding(0) var<storage, read_write> cell: u32;
             @compute @workgroup_size(1) fn main() { cell += u32(PI); }";
-        cache.set_shader(SHADER.id(), Shader::from_wgsl(text, "no asset"));
-    };
-    let project = Project::new().with("add.comp", ADDS);
+    let shader = project.shader(text, "no asset");
+    let put_in_cache =
+        move |mut cache: ResMut<PipelineCache>| cache.set_shader(SHADER.id(), shader.clone());
     let mut game = project.launch().start_with(|app| {
         app.sub_app_mut(RenderApp).add_systems(RenderStartup, put_in_cache);
     });
@@ -183,9 +183,16 @@ fn wgsl_that_only_bevy_can_compose_gets_the_games_modules_as_they_change() {
     let text = "#import game::amounts::amount
         @group(0) @binding(0) var<storage, read_write> cell: u32;
         @compute @workgroup_size(1) fn main() { cell += amount(); }";
-    let mut shader = Shader::from_wgsl(text, "has more imports");
-    shader.additional_imports.push(default());
-    shader.additional_imports[0].import = "game::amounts".to_owned();
+    let mut shader = project.shader(text, "has more imports");
+    #[cfg(not(bevy_0_20))]
+    {
+        shader.additional_imports.push(default());
+        shader.additional_imports[0].import = "game::amounts".to_owned();
+    }
+    #[cfg(bevy_0_20)]
+    {
+        shader.import_path = bevy::shader::ShaderImport::AssetPath("/not/its/path".to_owned());
+    }
     let descriptor = game.compute_descriptor("amounts.wgsl", &[storage_entry(0)]);
     let descriptor = ComputePipelineDescriptor { shader: game.add(shader), ..descriptor };
     let pipeline = game.queue_compute(descriptor);
@@ -214,18 +221,17 @@ fn a_wgsl_asset_keeps_its_source_and_imports_for_other_crates() {
             game.edit("a.wgsl", || project.write("a.wgsl", text(colour)));
         }
         let assets = game.app.world().resource::<Assets<Shader>>();
-        let (ours, stock) =
-            (assets.get(&handle).unwrap(), Shader::from_wgsl(text(colour), "a.wgsl"));
+        let (ours, stock) = (assets.get(&handle).unwrap(), project.shader(&text(colour), "a.wgsl"));
         assert_eq!(
             (ours.source.as_str(), &ours.import_path),
             (stock.source.as_str(), &stock.import_path)
         );
         assert!(
-            ours.imports.len() == 2
+            ours.imports.len() == stock.imports.len()
                 && stock.imports.iter().all(|import| ours.imports.contains(import))
         );
         let imported = assets.get(&ours.file_dependencies[0]).unwrap();
-        assert_eq!(imported.import_path, ShaderImport::AssetPath("lib/a.wgsl".to_owned()));
+        assert_eq!(imported.import_path, project.shader("", "lib/a.wgsl").import_path);
         assert!(imported.source.as_str().contains("fn one()"));
     }
 }

@@ -19,7 +19,11 @@ const PLAIN_VERTEX: &str = "@vertex fn plain() -> @builtin(position) vec4f { ret
 
 #[track_caller]
 fn compile(path: &str, source: impl Into<Vec<u8>>) -> Arc<Module> {
-    let source = source.into();
+    let mut source = source.into();
+    // naga 30 asks for this directive, which naga 29 does not know.
+    if cfg!(bevy_0_20) && String::from_utf8_lossy(&source).contains("binding_array<") {
+        source.splice(..0, *b"enable wgpu_binding_array; ");
+    }
     let files = MemoryFiles::default().with(path, source.clone());
     let result = Compiler::default().compile(&Request::new(path), &files).result;
     result.unwrap_or_else(|errors| panic!("{}\n{}", errors[0], String::from_utf8_lossy(&source)))

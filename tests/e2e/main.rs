@@ -2,6 +2,10 @@
 
 mod back_ends;
 mod basics;
+#[cfg(not(bevy_0_20))]
+mod bevy_0_19;
+#[cfg(bevy_0_20)]
+mod bevy_0_20;
 mod changing_materials;
 mod editing;
 mod engine;

@@ -33,8 +33,8 @@ fn sources() -> Project {
     Project::new()
         .with("a.frag", SWITCHED_GLSL)
         .with("lib/colours.h", "#define ONE vec4(0.0, 1.0, 0.0, 1.0)")
-        .with("a.wgsl", SWITCHED_WGSL)
         .with("lib/colours.wgsl", "#define_import_path game::colours\nfn blue() -> vec4<f32> { return vec4(0.0, 0.0, 1.0, 1.0); }")
+        .with("a.wgsl", SWITCHED_WGSL)
 }
 
 fn bake(project: &Project, bake: impl FnOnce(Bake) -> Bake) -> PathBuf {

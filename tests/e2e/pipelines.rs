@@ -14,7 +14,7 @@ use bevy::{
 use bevy_shader_kiln::{Code, ErrorLook, Settings, Severity, ShaderState, Target};
 
 use crate::harness::{
-    Effect, GREEN, Game, Project, RED, Shaders, case, flat_wgsl, logged, storage_entry,
+    Effect, GREEN, Game, Project, RED, Shaders, case, flat_wgsl, in_dialect, logged, storage_entry,
 };
 
 const MISFITS: [(&str, &[&str]); 4] = [
@@ -137,7 +137,7 @@ struct Stored {
 
 impl Material for Stored {
     fn fragment_shader() -> ShaderRef {
-        "stored.wgsl".into()
+        bevy::asset::AssetPath::from(in_dialect("stored.wgsl")).into()
     }
 }
 
@@ -163,8 +163,9 @@ fn an_error_at_draw_time_rolls_back_and_other_errors_reach_the_game() {
     // Bevy's light clustering does not always survive an error in a camera's first frames.
     game.camera_3d();
     game.settle();
-    let colours =
-        game.add(ShaderBuffer::from([RED, GREEN].map(|colour| Vec3::from(colour).extend(1.0))));
+    let colours = game.add(ShaderBuffer::from(
+        [RED, GREEN].map(|colour| Vec3::from(colour).extend(1.0)).to_vec(),
+    ));
     let parts = (
         Mesh3d(game.add(Rectangle::new(2.0, 2.0))),
         MeshMaterial3d::<Stored>(game.add(Stored { colours })),
@@ -230,8 +231,10 @@ struct Look {
 fn the_opt_in_check_names_fields_that_differ_from_the_rust_type() {
     let path = "layout_fields_swapped.wgsl";
     let project = Project::new().with_cases(&[path]);
-    let mut game =
-        project.launch().plugin(|plugin| plugin.with_struct_check::<Look>(path, "look")).start();
+    let mut game = project
+        .launch()
+        .plugin(|plugin| plugin.with_struct_check::<Look>(in_dialect(path), "look"))
+        .start();
     let _shader = game.load::<Shader>(path);
     game.settle();
     assert_rejected(&game, path, &["`rim`", "`tint`", "`Look`"]);

@@ -8,7 +8,7 @@ use bevy::{
     shader::ShaderRef,
 };
 
-use crate::harness::{GREEN, Game, Launch, Project, RED, Shaders, View, flat_wgsl};
+use crate::harness::{GREEN, Game, Launch, Project, RED, Shaders, View, flat_wgsl, in_dialect};
 
 fn pixels_equal_stock_bevys(view: View) {
     let project = Project::new();
@@ -54,7 +54,7 @@ struct Banded {
 
 impl MaterialExtension for Banded {
     fn fragment_shader() -> ShaderRef {
-        "banded.wgsl".into()
+        bevy::asset::AssetPath::from(in_dialect("banded.wgsl")).into()
     }
 }
 
@@ -114,7 +114,7 @@ fn only_defs_that_a_source_tests_make_variants() {
         }";
     let project = Project::new().with("a.frag", glsl);
     let mut game = project.start();
-    let paint = |game: &mut Game, defs: &[&str]| {
+    let paint = |game: &mut Game, defs: &[&'static str]| {
         game.paint(Shaders {
             defs: defs.iter().map(|name| (*name).into()).collect(),
             ..game.fragment("a.frag")

@@ -157,5 +157,8 @@ pub fn read_back(
     queue.submit([encoder.finish()]);
     buffer.map_async(wgpu::MapMode::Read, .., Result::unwrap);
     device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
-    buffer.get_mapped_range(..).to_vec()
+    let bytes = buffer.get_mapped_range(..);
+    #[cfg(bevy_0_20)]
+    let bytes = bytes.unwrap();
+    bytes.to_vec()
 }

@@ -26,7 +26,7 @@ use bevy_shader_kiln::{
     ShaderStatus,
 };
 
-use super::{Picture, Project, log, materials, render_thread::RenderThread};
+use super::{Picture, Project, in_dialect, log, materials, render_thread::RenderThread};
 
 /// The width and height of every picture.
 pub const SIZE: u32 = 64;
@@ -189,7 +189,7 @@ impl Game {
     }
 
     pub fn load<A: Asset>(&self, path: &str) -> Handle<A> {
-        self.app.world().resource::<AssetServer>().load(path.to_owned())
+        self.app.world().resource::<AssetServer>().load(in_dialect(path))
     }
 
     pub fn add<A: Asset>(&mut self, asset: impl Into<A>) -> Handle<A> {
@@ -251,7 +251,10 @@ impl Game {
 
     #[track_caller]
     pub fn status(&self, path: &str) -> ShaderStatus {
-        self.kiln().status(path).unwrap_or_else(|| panic!("{path} is not loaded")).clone()
+        self.kiln()
+            .status(&in_dialect(path))
+            .unwrap_or_else(|| panic!("{path} is not loaded"))
+            .clone()
     }
 
     /// A shader's errors and warnings, as they are logged.
@@ -273,7 +276,11 @@ impl Game {
         self.take_changes();
         edit();
         let is_changed = |game: &mut Self| {
-            game.world().resource::<Changes>().0.iter().any(|status| status.path == shader)
+            game.world()
+                .resource::<Changes>()
+                .0
+                .iter()
+                .any(|status| status.path == in_dialect(shader))
         };
         self.until(&format!("{shader} has changed"), is_changed);
         self.settle();

@@ -3,6 +3,7 @@
 
 mod compute;
 mod costly;
+mod dialect;
 mod game;
 mod log;
 mod materials;
@@ -14,12 +15,13 @@ mod shaders;
 
 pub use compute::{Bound, read_back, storage_entry};
 pub use costly::{CostlyInput, Verdict};
+pub use dialect::in_dialect;
 pub use game::{Game, Launch, SIZE};
 pub use log::logged;
 pub use materials::{Effect, Paint, Paint2d, PaintUi, Shaders};
 pub use pbr::View;
 pub use picture::Picture;
-pub use project::{Project, case};
+pub use project::{CASES, Project, case};
 pub use shaders::{BLUE, GREEN, RED, flat_glsl, flat_wgsl, rgb};
 
 /// The manual's Rust is compiled as this crate's documentation tests.

@@ -111,6 +111,7 @@ impl Material for Paint {
 
 impl Material2d for Paint2d {
     fn specialize(
+        #[cfg(bevy_0_20)] _: &bevy::sprite_render::Material2dPipeline,
         descriptor: &mut RenderPipelineDescriptor,
         _: &MeshVertexBufferLayoutRef,
         key: Material2dKey<Self>,
@@ -129,6 +130,7 @@ impl UiMaterial for PaintUi {
 /// A fullscreen effect for a 3D camera, from `effect.frag`. The screen is at binding 0 of group 0,
 /// its sampler at 1, and this at 2. A test that uses it adds its plugin.
 #[derive(Component, ExtractComponent, Clone, Copy, Default, ShaderType)]
+#[cfg_attr(bevy_0_20, extract_app(bevy::render::RenderApp))]
 pub struct Effect {
     pub tint: Vec4,
 }

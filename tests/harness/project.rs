@@ -3,17 +3,33 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::Mutex,
 };
 
+use bevy::shader::Shader;
 use tempfile::TempDir;
 
-use super::{Game, Launch};
+use super::{
+    Game, Launch,
+    dialect::{self, Modules},
+    in_dialect,
+};
 
-pub struct Project(TempDir);
+pub struct Project {
+    folder: TempDir,
+    modules: Mutex<Modules>,
+}
+
+/// The folder `tests/cases`.
+pub const CASES: &str = if cfg!(bevy_0_20) {
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/cases")
+} else {
+    concat!(env!("CARGO_MANIFEST_DIR"), "/cases")
+};
 
 /// A file of `tests/cases`.
 pub fn case(name: &str) -> Vec<u8> {
-    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("cases").join(name)).unwrap()
+    fs::read(Path::new(CASES).join(name)).unwrap()
 }
 
 impl Default for Project {
@@ -24,7 +40,7 @@ impl Default for Project {
 
 impl Project {
     pub fn new() -> Self {
-        let project = Self(TempDir::new().unwrap());
+        let project = Self { folder: TempDir::new().unwrap(), modules: Mutex::default() };
         fs::create_dir(project.assets()).unwrap();
         project
     }
@@ -38,8 +54,27 @@ impl Project {
         names.iter().fold(self, |project, name| project.with(name, case(name)))
     }
 
-    /// Saves a file under the asset root, in place.
+    /// Saves a file under the asset root, in place, and [in this Bevy's dialect](super::in_dialect).
     pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
+        self.write_as_is(&in_dialect(path), self.contents_of(path, contents));
+    }
+
+    /// What [`Project::write`] saves.
+    pub fn contents_of(&self, path: &str, contents: impl AsRef<[u8]>) -> Vec<u8> {
+        dialect::contents(path, contents.as_ref(), &mut self.modules.lock().unwrap())
+    }
+
+    /// A shader that is made in code, in this Bevy's dialect. It may import the project's modules.
+    pub fn shader(&self, text: &str, path: &str) -> Shader {
+        dialect::shader(text, path, &mut self.modules.lock().unwrap())
+    }
+
+    /// Where [`Project::write`] saves a file.
+    pub fn file(&self, path: &str) -> PathBuf {
+        self.assets().join(in_dialect(path))
+    }
+
+    pub fn write_as_is(&self, path: &str, contents: impl AsRef<[u8]>) {
         let path = self.assets().join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
@@ -47,7 +82,7 @@ impl Project {
 
     /// The folder that holds the other two.
     pub fn root(&self) -> &Path {
-        self.0.path()
+        self.folder.path()
     }
 
     pub fn assets(&self) -> PathBuf {

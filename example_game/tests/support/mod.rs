@@ -11,6 +11,12 @@ use serde_json::Value;
 
 pub const GAME: &str = env!("CARGO_BIN_EXE_example_game");
 
+const ASSETS: &str = if cfg!(bevy_0_20) {
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets")
+} else {
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../assets")
+};
+
 pub struct Copy(tempfile::TempDir);
 
 fn copy(from: &Path, to: &Path) {
@@ -26,7 +32,7 @@ fn copy(from: &Path, to: &Path) {
 impl Copy {
     pub fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../assets"), &folder.path("assets"));
+        copy(Path::new(ASSETS), &folder.path("assets"));
         folder
     }
 

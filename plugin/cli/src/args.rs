@@ -27,6 +27,8 @@ pub enum Command {
     Check(CheckArgs),
     /// Compile an asset folder's shaders into one pack, for release
     Bake(BakeArgs),
+    /// Rewrite WGSL that has `#import` or `#ifdef` as WESL, for Bevy 0.20
+    Migrate(MigrateArgs),
     /// Look into a pack
     #[command(subcommand)]
     Pack(PackCommand),
@@ -88,6 +90,16 @@ pub struct BakeArgs {
     pub scope: ScopeArgs,
     #[command(flatten)]
     pub common: CommonArgs,
+}
+
+#[derive(Args)]
+pub struct MigrateArgs {
+    /// WGSL files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Write each .wesl file and remove its .wgsl file, in place of showing a diff
+    #[arg(long)]
+    pub write: bool,
 }
 
 #[derive(Args)]

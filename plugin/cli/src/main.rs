@@ -6,6 +6,7 @@ mod cache;
 mod check;
 mod compile;
 mod inspect;
+mod migrate;
 mod pack;
 mod progress;
 mod report;
@@ -88,6 +89,7 @@ fn main() -> ExitCode {
         Command::Check(args) => start_compiler_threads().and_then(|()| check::run(&args)),
         Command::Profile(args) => targets::write_profile(&args),
         Command::Bake(args) => start_compiler_threads().and_then(|()| bake::run(&args)),
+        Command::Migrate(args) => migrate::run(&args),
         Command::Pack(command) => pack::run(&command),
         Command::Cache(command) => cache::run(&command),
         Command::Completions { shell } => write_completions(shell),

@@ -6,7 +6,7 @@ use std::{
 };
 
 use shader_kiln::{
-    Compiler, Diagnostic, Folder, Request, SETTINGS_FILE, Settings, Target,
+    BEVY_VERSION, Compiler, Diagnostic, Folder, Request, SETTINGS_FILE, Settings, Target,
     check::{Checker, Project},
     recording::Recording,
 };
@@ -37,7 +37,11 @@ impl Root {
         {
             compiler = compiler.with_cache_dir(cache);
         }
-        Ok(Self { project: Project::new(folder), compiler })
+        let project = Project::new(folder);
+        match project.other_bevy() {
+            Some(version) => Err(wrong_bevy(&version)),
+            None => Ok(Self { project, compiler }),
+        }
     }
 
     /// The root that a file is under, and the request for it with the defs that Bevy would give it.
@@ -62,6 +66,18 @@ impl Root {
         let checker = Checker::new(&self.compiler, &self.project, recording, targets);
         Ok(checker.map_err(|error| localize(&self.project, error))?)
     }
+}
+
+/// The error for a project whose version of Bevy is not the one that this command was built for.
+fn wrong_bevy(version: &str) -> CliError {
+    let advice = match version.rsplit_once('.') {
+        Some(("0.19", _)) => "Install the package `shader_kiln_cli` for it",
+        Some(("0.20", _)) => "Install the package `shader_kiln_cli_0_20` for it",
+        _ => "There are builds for Bevy 0.19 and 0.20",
+    };
+    CliError::Usage(format!(
+        "this project has Bevy {version}, and this shader-kiln was built for Bevy {BEVY_VERSION}. {advice}."
+    ))
 }
 
 /// An asset path as the user would type it.

@@ -95,7 +95,9 @@ mod tests {
             backend,
             subgroup_min_size: 4,
             subgroup_max_size: 128,
-            transient_saves_memory: false,
+            transient_saves_memory: Default::default(),
+            #[cfg(bevy_0_20)]
+            limit_bucket: None,
         }
     }
 

@@ -24,8 +24,14 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
 
 fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     unit.cancellation.check(&unit.path)?;
-    let front::Translation { mut module, mut warnings, wgsl, bevy_varyings, uniforms_as_storage } =
-        front::translate(unit)?;
+    let front::Translation {
+        mut module,
+        mut warnings,
+        wgsl,
+        bevy_varyings,
+        uniforms_as_storage,
+        left_out,
+    } = front::translate(unit)?;
     unit.cancellation.check(&unit.path)?;
     spirv::Workload::of(&module, unit).check_as_written()?;
     let unlinked: Vec<_> =
@@ -95,5 +101,6 @@ fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
         bevy_varyings,
         is_portable: true,
         software_obstacle,
+        left_out,
     })
 }

@@ -11,7 +11,7 @@ mod project;
 
 use std::{
     cell::LazyCell,
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     fmt,
     sync::{
         Arc, Mutex, OnceLock, PoisonError,
@@ -118,7 +118,7 @@ impl<'a> Checker<'a> {
         targets: &'a [Target],
     ) -> Result<Self, Diagnostic> {
         let mut users = HashMap::<_, Vec<_>>::new();
-        for pipeline in recording.pipelines() {
+        for pipeline in recording.pipelines().filter(|pipeline| pipeline.other_bevy().is_none()) {
             let shaders: HashSet<&str> =
                 pipeline.stages().map(|(_, stage)| &*stage.shader).collect();
             for shader in shaders {
@@ -156,7 +156,8 @@ impl<'a> Checker<'a> {
         self.cache_trouble.get()
     }
 
-    /// Warnings for the shaders that the settings or the recording name, and that do not exist.
+    /// Warnings for the shaders that the settings or the recording name, and that do not exist or
+    /// were recorded with another version of Bevy.
     pub fn missing_shaders(&self) -> Vec<Diagnostic> {
         let is_missing = |path: &&str| self.project.locate(path).is_none_or(|file| !file.is_file());
         let settings = Settings::of_project(self.project).unwrap_or_default();
@@ -178,11 +179,29 @@ impl<'a> Checker<'a> {
                 "this shader was recorded, and is not among the files",
             )
         });
-        of_settings.chain(of_recording).collect()
+        of_settings.chain(of_recording).chain(self.recorded_with_other_bevy()).collect()
+    }
+
+    /// A warning for each shader of the game's whose recorded pipelines are left out.
+    fn recorded_with_other_bevy(&self) -> impl Iterator<Item = Diagnostic> {
+        let shaders = self.recording.pipelines().flat_map(|pipeline| {
+            pipeline
+                .stages()
+                .filter_map(|(_, stage)| Some((&*stage.shader, pipeline.other_bevy()?)))
+        });
+        let shaders: BTreeSet<_> =
+            shaders.filter(|(path, _)| !engine::is_engine_file(path)).collect();
+        shaders.into_iter().map(|(path, other)| {
+            let message = format!(
+                "this shader was recorded with Bevy {other}, and those pipelines are left out on Bevy {}",
+                engine::BEVY_VERSION
+            );
+            Diagnostic::warning(Code::Unchecked, path, message).with_help("record the game again, into a new file")
+        })
     }
 
     /// The recorded shaders, sorted.
-    pub(crate) fn recorded(&self) -> std::collections::BTreeSet<&'a str> {
+    pub(crate) fn recorded(&self) -> BTreeSet<&'a str> {
         self.users.keys().copied().collect()
     }
 
@@ -237,9 +256,8 @@ impl<'a> Checker<'a> {
         (are_bevys && !self.project.has_bevy()).then(|| {
             let message =
                 format!("not compiled: it imports `{name}`, and Bevy's sources were not found");
-            Diagnostic::warning(Code::Unchecked, &request.path, message).with_help(
-                "run this in a cargo project that depends on Bevy, or name their folder with -I",
-            )
+            Diagnostic::warning(Code::Unchecked, &request.path, message)
+                .with_help(engine::crates::HELP)
         })
     }
 

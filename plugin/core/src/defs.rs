@@ -91,6 +91,18 @@ impl<'de> Deserialize<'de> for DefValue {
     }
 }
 
+/// How the name of a def starts if it stands for one of a pipeline's constants.
+pub(crate) const CONSTANT_PREFIX: &str = "override ";
+
+/// One of a pipeline's `constants` as one of that pipeline's defs. `key` is the name or the id of a
+/// WGSL `override`, or of a specialization constant.
+///
+/// In this form it is part of the variant, in the cache, in recordings and in packs.
+#[cfg(bevy_0_20)]
+pub fn pipeline_constant(key: &str, value: f64) -> (String, DefValue) {
+    (format!("{CONSTANT_PREFIX}{key}"), DefValue::from(value.to_string().as_str()))
+}
+
 /// Checks that a def can be written as one `#define` line, and says why if it cannot.
 pub fn check_def(name: &str, value: &DefValue) -> Result<(), String> {
     let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())

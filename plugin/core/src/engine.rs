@@ -1,4 +1,4 @@
-//! All that depends on Bevy's version, which is 0.19.
+//! All that depends on Bevy's version, which is 0.19, or 0.20 where the `bevy_0_20` cfg is set.
 //!
 //! | Module | Knows |
 //! |---|---|
@@ -6,6 +6,7 @@
 //! | `headers` | The layouts of Bevy's bindings and vertices, as GLSL and HLSL |
 //! | `attributes` | The locations of Bevy's vertex attributes and varyings |
 //! | `pipeline_defs` | The defs that Bevy gives its pipelines |
+//! | `naga_names` | What Bevy's version of naga calls some things |
 //! | `crates` | Where Bevy's crates keep their shaders |
 
 #[cfg(feature = "glslang")]
@@ -13,11 +14,39 @@ pub(crate) mod attributes;
 #[cfg(feature = "bake")]
 pub(crate) mod crates;
 pub(crate) mod headers;
+pub(crate) mod naga_names;
 #[cfg(feature = "bake")]
 pub(crate) mod pipeline_defs;
 pub(crate) mod wgsl;
 
-use crate::Diagnostic;
+use crate::{Defs, Diagnostic};
+
+/// The version of Bevy that this build is for, without its patch number.
+pub const BEVY_VERSION: &str = if cfg!(bevy_0_20) { "0.20" } else { "0.19" };
+
+/// Whether a pipeline can give a WGSL `override` a value.
+pub(crate) const SETS_OVERRIDES: bool = cfg!(bevy_0_20);
+
+const MARK_OF_0_20: &str = "[Bevy 0.20]";
+
+/// What the name of each variant in a pack starts with, so that no other version of Bevy uses it.
+pub(crate) const VARIANT_MARK: Option<&str> =
+    if cfg!(bevy_0_20) { Some(MARK_OF_0_20) } else { None };
+
+/// The version of Bevy that a pack's variant was baked for.
+pub(crate) fn bevy_of_variant(name: &str) -> &'static str {
+    if name.starts_with(MARK_OF_0_20) { "0.20" } else { "0.19" }
+}
+
+/// The version of Bevy that gave a stage these defs, which shows in those that it gives every shader.
+pub(crate) fn bevy_of_defs(defs: &Defs) -> Option<&'static str> {
+    let is_0_20 = defs.contains_key("AVAILABLE_STORAGE_BUFFER_BINDINGS__GE_3");
+    defs.contains_key("AVAILABLE_STORAGE_BUFFER_BINDINGS").then_some(if is_0_20 {
+        "0.20"
+    } else {
+        "0.19"
+    })
+}
 
 /// The def that holds a material's bind group.
 pub const MATERIAL_BIND_GROUP: &str = "MATERIAL_BIND_GROUP";
@@ -38,9 +67,10 @@ pub(crate) fn is_engine_file(path: &str) -> bool {
     path.strip_prefix(EMBEDDED).is_some_and(is_bevy_name) || path.starts_with(headers::SOURCE)
 }
 
-/// Whether the shader at an asset path is WGSL that Bevy or another crate has embedded.
+/// Whether the shader at an asset path is WGSL or WESL that Bevy or another crate has embedded.
 pub(crate) fn is_embedded_wgsl(path: &str) -> bool {
-    path.starts_with(EMBEDDED) && path.ends_with(".wgsl")
+    path.starts_with(EMBEDDED)
+        && (path.ends_with(".wgsl") || cfg!(bevy_0_20) && path.ends_with(".wesl"))
 }
 
 impl Diagnostic {

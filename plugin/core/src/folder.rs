@@ -72,9 +72,9 @@ impl Folder {
             for (source, root) in &self.roots {
                 for shader in shaders_under(root) {
                     let shader = format!("{source}{shader}");
-                    if Language::of_path(&shader) == Some(Language::Wgsl)
+                    if Language::of_path(&shader).is_some_and(Language::is_wgsl)
                         && let Ok(Some(file)) = Reader::new(self).text(&shader)
-                        && let Some(name) = wgsl::module_name(&file.text)
+                        && let Some(name) = wgsl::module_name(&file)
                     {
                         modules.entry(name).or_insert(shader);
                     }

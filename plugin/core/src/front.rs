@@ -14,7 +14,8 @@ use rspirv::dr;
 
 use crate::{
     Code, DefValue, Diagnostic, Stage,
-    engine::wgsl::{Composed, compose},
+    engine::{self, wgsl::Composed},
+    module::LeftOut,
     reflection::Widths,
     unit::{Input, Unit},
 };
@@ -34,6 +35,7 @@ pub(crate) struct Translation {
     pub bevy_varyings: Widths,
     /// The uniform buffers that had to be written as storage buffers.
     pub uniforms_as_storage: Vec<naga::ResourceBinding>,
+    pub left_out: Vec<LeftOut>,
 }
 
 impl Translation {
@@ -44,6 +46,7 @@ impl Translation {
             wgsl: None,
             bevy_varyings: Widths::new(),
             uniforms_as_storage: Vec::new(),
+            left_out: Vec::new(),
         }
     }
 }
@@ -81,7 +84,8 @@ fn run_compiler(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {
 /// Checks a file that has no entry point. Only WGSL has a meaning outside the file that uses it.
 pub(crate) fn check_library(unit: &Unit) -> Result<(), Vec<Diagnostic>> {
     if let Input::Wgsl(imports) = &*unit.input {
-        compose(imports, &unit.options.defs).map_err(|error| hints::add(error, unit))?;
+        engine::wgsl::check_library(imports, &unit.options.defs)
+            .map_err(|error| hints::add(error, unit))?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Language {
-    /// WGSL, with Bevy's `#import` and shader defs.
+    /// WGSL. On Bevy 0.19 it may have `#import` and shader defs.
     Wgsl,
     /// GLSL.
     Glsl,
@@ -20,6 +20,8 @@ pub enum Language {
     Slang,
     /// Direct3D bytecode of shader model 4 or 5. It needs `vkd3d-compiler`.
     Dxbc,
+    /// WESL, which is WGSL with imports and `@if`. On Bevy 0.19 it is left to Bevy.
+    Wesl,
 }
 
 /// The pipeline stage that an entry point runs in. wgpu runs the first three.
@@ -54,6 +56,7 @@ const LANGUAGE_NAMES: &[(Language, &[&str])] = &[
     (Language::Spirv, &["spirv", "spv"]),
     (Language::Slang, &["slang"]),
     (Language::Dxbc, &["dxbc"]),
+    (Language::Wesl, &["wesl"]),
 ];
 
 /// Each stage's names. The first is the one we print.
@@ -70,6 +73,8 @@ const STAGE_NAMES: &[(Stage, &[&str])] = &[
 
 const EXTENSIONS: &[(&str, Language)] = &[
     ("wgsl", Language::Wgsl),
+    #[cfg(bevy_0_20)]
+    ("wesl", Language::Wesl),
     ("vert", Language::Glsl),
     ("frag", Language::Glsl),
     ("comp", Language::Glsl),
@@ -106,6 +111,11 @@ impl Language {
     /// Every extension that [`Language::of_path`] knows, in lower case.
     pub fn extensions() -> impl Iterator<Item = &'static str> {
         EXTENSIONS.iter().map(|(extension, _)| *extension)
+    }
+
+    /// Whether it is WGSL, or WESL, which becomes WGSL.
+    pub(crate) fn is_wgsl(self) -> bool {
+        matches!(self, Self::Wgsl | Self::Wesl)
     }
 }
 

@@ -59,7 +59,7 @@ use rspirv::dr;
 use editor::{Editor, Outcome};
 pub(crate) use hints::dropped_precision;
 
-use crate::{Diagnostic, Language, unit::Unit};
+use crate::{Diagnostic, unit::Unit};
 
 type Pass = fn(&mut Editor) -> Outcome;
 
@@ -129,7 +129,7 @@ pub(crate) fn run(
     unit: &Unit,
     uniforms_as_storage: &[ResourceBinding],
 ) -> Option<Diagnostic> {
-    let is_foreign = unit.options.language != Language::Wgsl;
+    let is_foreign = !unit.options.language.is_wgsl();
     let mut editor = Editor::new(module, unit);
     let passes = PASSES.iter().filter(|(_, shaders)| is_foreign || *shaders == For::All);
     let restored = memory_qualifiers::make_uniform(&mut editor, uniforms_as_storage);

@@ -38,6 +38,7 @@
 //! | `external_compilers` | Yes | slangc, dxc, vkd3d-compiler and the compilers that `kiln.ron` names |
 //! | `disk_cache` | Yes | A folder that keeps compiled shaders between runs |
 //! | `bake` | No | `Bake`, which makes packs, and the `check` module |
+//! | `migrate` | No | The `migrate` module, which rewrites Bevy 0.19's WGSL as WESL |
 //! | `watch` | No | The `watch` module, which gathers the file events of one save |
 //! | `unstable` | No | What this crate's tests and benchmarks need. Any release may change it |
 
@@ -71,6 +72,8 @@ mod language;
 mod legalize;
 mod limits;
 mod load;
+#[cfg(feature = "migrate")]
+pub mod migrate;
 mod module;
 mod outline;
 pub mod output;
@@ -103,9 +106,11 @@ pub use cancellation::Cancellation;
 pub use compiler::{Compiler, Fit, Origin, Outcome};
 pub use containment::spawn_compiler_thread;
 pub use context::{Context, SourceCache};
+#[cfg(bevy_0_20)]
+pub use defs::pipeline_constant;
 pub use defs::{DefValue, Defs, check_def};
 pub use diagnostic::{Code, Diagnostic, Severity, Span};
-pub use engine::MATERIAL_BIND_GROUP;
+pub use engine::{BEVY_VERSION, MATERIAL_BIND_GROUP};
 pub use folder::Folder;
 pub use language::{Language, Stage, UnknownName};
 pub use module::Module;

@@ -78,6 +78,7 @@ pub(crate) const INCLUDE_DEPTH: usize = 64;
 /// WGSL modules that one shader imports. naga_oil has room for 2,047.
 pub(crate) const IMPORTED_MODULES: usize = 1000;
 /// Routes of imports that naga_oil is left to walk. Past this, modules are composed one by one.
+#[cfg(not(bevy_0_20))]
 pub(crate) const IMPORT_ROUTES: usize = 100_000;
 /// Values in WGSL constants, counting each use of a constant as a copy.
 pub(crate) const CONSTANT_COPIES: usize = 1 << 20;

@@ -60,8 +60,9 @@ impl Sources {
 
         let mut input = match (bytes, packed.map(|packed| &packed.wgsl)) {
             (Some(bytes), _) => read_input(path, bytes, language, &settings, reader, packs)?,
-            (None, Some(Some(text))) => Input::Wgsl(wgsl::Imports::gather(
+            (None, Some(Some(text))) => Input::Wgsl(wgsl::gather(
                 SourceFile::decode(path, text.as_bytes())?,
+                language,
                 reader,
                 &packs,
             )?),
@@ -119,8 +120,8 @@ fn read_input(
     let root = SourceFile::decode(path, &bytes)?;
     if root.text.trim().is_empty() {
         Err(empty())
-    } else if language == Language::Wgsl {
-        wgsl::Imports::gather(root, reader, &packs).map(Input::Wgsl)
+    } else if language.is_wgsl() {
+        wgsl::gather(root, language, reader, &packs).map(Input::Wgsl)
     } else {
         let is_slang = language == Language::Slang;
         let includes = Includes::gather(root, &settings.include_paths, is_slang, reader)?;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Diagnostic, Reflection,
+    Diagnostic, Reflection, Stage,
     diagnostic::with_causes,
     ir::read_spirv,
     reflection::{BufferLayout, Interface, Resource, Widths},
@@ -34,6 +34,17 @@ pub struct Module {
     pub(crate) is_portable: bool,
     /// Why lavapipe would take too long to compile it.
     pub(crate) software_obstacle: Option<Diagnostic>,
+    pub(crate) left_out: Vec<LeftOut>,
+}
+
+/// An entry point that a variant lacks, because it needs an `override` that has no value. Another
+/// stage of the pipeline may have that value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LeftOut {
+    pub name: String,
+    pub stage: Stage,
+    /// The error for a pipeline that runs it.
+    pub error: Diagnostic,
 }
 
 /// A module without its SPIR-V, as the cache and packs store it beside that.
@@ -58,6 +69,8 @@ pub(crate) struct Metadata {
     is_portable: bool,
     #[serde(default)]
     software_obstacle: Option<Diagnostic>,
+    #[serde(default)]
+    left_out: Vec<LeftOut>,
 }
 
 #[derive(Serialize)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Files, Request,
+    Files, Language, Request,
     defs::Defs,
     engine::wgsl,
     source::Reader,
@@ -28,35 +28,51 @@ pub struct Outline {
     pub wgsl: Option<WgslOutline>,
 }
 
-/// The part of an [`Outline`] that only WGSL has.
+/// The part of an [`Outline`] that only WGSL and WESL have.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct WgslOutline {
+    /// WGSL or WESL.
+    pub language: Language,
     /// Its text, decoded.
     pub text: Arc<str>,
     /// It imports a module by name, or tests a def that the settings leave open, so it has no
     /// single meaning until a pipeline uses it.
     pub needs_pipeline: bool,
-    /// The name in its `#define_import_path`.
+    /// The name in its `#define_import_path`, or the name that its path gives a WESL module.
     pub module_name: Option<String>,
     /// The name and text of every module that it needs, each after those it imports.
     pub modules: Vec<(String, Arc<str>)>,
+    /// The asset paths of those modules that are imported by their paths.
+    pub imported_files: Vec<String>,
     /// Imported names that no known module has.
     pub unknown_modules: Vec<String>,
 }
 
 impl Outline {
+    /// A pipeline's defs with [those of the modules](Self::module_defs), in Bevy's order of precedence.
+    pub fn with_module_defs(&self, of_pipeline: Defs) -> Defs {
+        wgsl::with_module_defs(of_pipeline, self.module_defs.clone())
+    }
+
     pub(crate) fn of(sources: &Sources, request: &Request) -> Self {
         let own_defs = sources.own_defs(request);
         let wgsl = match &*sources.input {
             Input::Wgsl(imports) => Some(WgslOutline {
+                language: sources.language,
                 text: imports.root.text.clone(),
                 needs_pipeline: wgsl::needs_pipeline(imports, &own_defs),
-                module_name: wgsl::module_name(&imports.root.text),
+                module_name: wgsl::module_name(&imports.root),
                 modules: imports
                     .modules
                     .iter()
                     .map(|found| (found.name.clone(), found.file.text.clone()))
+                    .collect(),
+                imported_files: imports
+                    .modules
+                    .iter()
+                    .filter(|found| found.is_imported_by_path())
+                    .map(|found| found.file.path.clone())
                     .collect(),
                 unknown_modules: imports.unknown.iter().map(|(name, _)| name.clone()).collect(),
             }),
@@ -74,8 +90,8 @@ impl Outline {
 }
 
 impl WgslOutline {
-    /// The name in a file's `#define_import_path`, whatever else is wrong with it.
+    /// A file's [`module_name`](Self::module_name), whatever else is wrong with it.
     pub fn module_name_in(path: &str, files: &dyn Files) -> Option<String> {
-        wgsl::module_name(&Reader::new(files).text(path).ok()??.text)
+        wgsl::module_name(&Reader::new(files).text(path).ok()??)
     }
 }

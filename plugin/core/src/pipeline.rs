@@ -11,6 +11,7 @@ use crate::{
     containment::contained,
     diagnostic::nearest,
     engine,
+    module::LeftOut,
     reflection::{EntryPointInterface, Varying},
 };
 
@@ -156,6 +157,12 @@ impl StageModule<'_> {
         let Self { stage, module, entry_point } = *self;
         if !module.obstacles.is_empty() {
             return Err(module.obstacles.clone());
+        }
+        let is_asked_for = |left_out: &&LeftOut| {
+            left_out.stage == stage && entry_point.is_none_or(|name| name == left_out.name)
+        };
+        if let Some(left_out) = module.left_out.iter().find(is_asked_for) {
+            return Err(left_out.error.clone().into());
         }
         let all = module.interface.entry_points.iter();
         let of_stage = all.clone().filter(|entry| entry.stage == stage);

@@ -128,6 +128,13 @@ impl RecordedPipeline {
         ];
         all.into_iter().filter_map(|(stage, recorded)| Some((stage, recorded.as_ref()?)))
     }
+
+    /// The version of Bevy that it was recorded with, if that is not [this build's](crate::BEVY_VERSION).
+    /// Its layouts and defs are then of no use.
+    pub fn other_bevy(&self) -> Option<&'static str> {
+        let bevy = self.stages().find_map(|(_, stage)| engine::bevy_of_defs(&stage.defs));
+        bevy.filter(|bevy| *bevy != engine::BEVY_VERSION)
+    }
 }
 
 impl Recording {

@@ -34,9 +34,12 @@ impl Request {
         }
     }
 
-    /// Asks for a WGSL shader that is not the project's, and so takes none of its settings.
+    /// Asks for a shader that is not the project's, and so takes none of its settings. It is WGSL,
+    /// unless its extension is that of WESL.
     pub fn foreign(path: impl Into<String>) -> Self {
-        Self { is_foreign: true, ..Self::new(path).with_language(Language::Wgsl) }
+        let request = Self::new(path);
+        let language = Language::of_path(&request.path).filter(|language| language.is_wgsl());
+        Self { is_foreign: true, ..request.with_language(language.unwrap_or(Language::Wgsl)) }
     }
 
     /// The asset path of the shader.

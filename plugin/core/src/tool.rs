@@ -110,7 +110,7 @@ impl Tool {
                 )));
             }
         };
-        if name == BUILT_IN || matches!(language, Language::Wgsl | Language::Spirv) {
+        if name == BUILT_IN || language.is_wgsl() || language == Language::Spirv {
             return Err(fault(format!("`{name}` cannot be the compiler for {language}")));
         }
         let (settings, preset) = (all.get(name).cloned().unwrap_or_default(), preset(name));

@@ -10,7 +10,7 @@ pub(crate) use sources::{LoadedSources, SourceScan, Sources};
 use crate::{
     Code, DefValue, Diagnostic, Language, Request, Stage,
     cancellation::Cancellation,
-    defs::{self, Defs},
+    defs::{self, CONSTANT_PREFIX, Defs},
     engine::{MATERIAL_BIND_GROUP, wgsl::Imports},
     settings::Remap,
     source::{Includes, SourceFile, tokens::tokens},
@@ -44,6 +44,8 @@ pub(crate) struct Options {
     pub remap: Vec<Remap>,
     /// Values for specialization constants, by name or by id.
     pub constants: Defs,
+    /// The values that the pipeline sets, which win over those. Only these reach a WGSL `override`.
+    pub pipeline_constants: Defs,
     /// Where resources with no binding go, outside compute shaders.
     pub material_group: u32,
     pub is_shadertoy: bool,
@@ -80,6 +82,11 @@ impl Unit {
             _ => scan.usual_group,
         };
 
+        let of_pipeline = defs.extract_if(.., |name, _| name.starts_with(CONSTANT_PREFIX));
+        let pipeline_constants: Defs = of_pipeline
+            .map(|(name, value)| (name[CONSTANT_PREFIX.len()..].to_owned(), value))
+            .collect();
+
         // A macro of a constant's name would wreck its declaration, so such a def sets its value.
         defs.retain(|name, _| !sources.constants.contains(name));
         let of_constants = |defs: &Defs| {
@@ -103,6 +110,7 @@ impl Unit {
             defs,
             remap: sources.remap(),
             constants: constants.into_iter().flatten().collect(),
+            pipeline_constants,
             material_group,
             is_shadertoy: scan.is_shadertoy,
             is_foreign: request.is_foreign,

@@ -22,4 +22,22 @@ impl Compiler {
         let unit = Unit::new(&*self.sources(request, Context::new(files))?, request)?;
         contained(&unit.path, || Ok(front::translate(&unit)?.module.assemble()))
     }
+
+    /// The WGSL that a WESL shader is composed to.
+    ///
+    /// This needs the `unstable` feature, and any release may change it.
+    #[cfg(bevy_0_20)]
+    pub fn composed_text(
+        &self,
+        request: &Request,
+        context: Context<'_>,
+    ) -> Result<String, Vec<Diagnostic>> {
+        let unit = Unit::new(&*self.sources(request, context)?, request)?;
+        let crate::unit::Input::Wgsl(imports) = &*unit.input else {
+            return Err(
+                Diagnostic::error(crate::Code::Language, &unit.path, "this is not WESL").into()
+            );
+        };
+        contained(&unit.path, || Ok(crate::engine::wgsl::linked_text(imports, &unit.options.defs)?))
+    }
 }

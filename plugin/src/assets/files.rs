@@ -68,7 +68,7 @@ pub(crate) async fn read(server: &AssetServer, path: &str) -> io::Result<Vec<u8>
 }
 
 impl AssetFiles {
-    /// The WGSL files at or under a path of the default source.
+    /// The WGSL and WESL files at or under a path of the default source.
     pub fn wgsl_under(&self, path: &str) -> Vec<String> {
         let Some(reader) = readers(&self.server, None).into_iter().next() else {
             return Vec::new();
@@ -80,7 +80,9 @@ impl AssetFiles {
         };
         let mut files =
             FolderWalk::with_lister(folder_on_disk(reader).as_deref(), path, list).files;
-        files.retain(|file| Language::of_path(file) == Some(Language::Wgsl));
+        files.retain(|file| {
+            matches!(Language::of_path(file), Some(Language::Wgsl | Language::Wesl))
+        });
         files
     }
 }

@@ -7,10 +7,9 @@ use bevy::{
     ecs::schedule::SystemWithAccess,
     prelude::*,
     render::{Extract, render_asset::extract_render_asset_bytes_per_frame},
-    shader::Source,
 };
 
-use super::{convert, loader::is_left_to_bevys_loader};
+use super::{convert, loader::is_left_to_bevys_loader, version};
 use crate::{
     assets::{ShaderId, path_text},
     coordinator::{Coordinator, Message},
@@ -31,7 +30,9 @@ pub(super) fn read_assets(
         match *event {
             AssetEvent::Added { id } | AssetEvent::Modified { id } => {
                 let Some(shader) = assets.get(id) else { continue };
-                if let (Source::Glsl(..), Some(path)) = (&shader.source, server.get_path(id)) {
+                if version::is_better_loaded_by_us(shader)
+                    && let Some(path) = server.get_path(id)
+                {
                     warn!(
                         "Bevy's own loader took {path}. Add ShaderKilnPlugin before the plugin that loads it."
                     );

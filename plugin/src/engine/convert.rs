@@ -6,25 +6,26 @@ use bevy::{
     mesh::VertexBufferLayout,
     prelude::*,
     render::render_resource::{BindGroupLayoutDescriptor, PipelineDescriptor},
-    shader::{ShaderDefVal, ShaderImport, Source, ValidateShader},
+    shader::{ShaderDefVal, Source, ValidateShader},
 };
 use shader_kiln::{
     DefValue, Defs, MATERIAL_BIND_GROUP, Stage,
     recording::{DrawState, VertexBuffer},
 };
 
-use super::variants;
+use super::{variants, version};
 use crate::{
     assets::{AssetCode, Fingerprint, ForeignShader, ShaderAsset, ShaderId},
+    gpu::GlobalDefs,
     pipeline::{MaterialKind, Pipeline, PipelineStage, PipelineState},
 };
 
 /// Of two defs with one name the later wins, as in Bevy.
 pub(super) fn from_bevy_defs(defs: &[ShaderDefVal]) -> Defs {
-    let convert = |def: &ShaderDefVal| match def.clone() {
-        ShaderDefVal::Bool(name, value) => (name, value.into()),
-        ShaderDefVal::Int(name, value) => (name, value.into()),
-        ShaderDefVal::UInt(name, value) => (name, value.into()),
+    let convert = |def: &ShaderDefVal| match *def {
+        ShaderDefVal::Bool(ref name, value) => (name.to_string(), value.into()),
+        ShaderDefVal::Int(ref name, value) => (name.to_string(), value.into()),
+        ShaderDefVal::UInt(ref name, value) => (name.to_string(), value.into()),
     };
     defs.iter().map(convert).collect()
 }
@@ -32,28 +33,27 @@ pub(super) fn from_bevy_defs(defs: &[ShaderDefVal]) -> Defs {
 /// Leaves out the defs whose value is text, which Bevy cannot hold.
 pub(super) fn to_bevy_defs(defs: &Defs) -> Vec<ShaderDefVal> {
     let convert = |(name, value): (&String, &DefValue)| match *value {
-        DefValue::Bool(value) => Some(ShaderDefVal::Bool(name.clone(), value)),
-        DefValue::Int(value) => Some(ShaderDefVal::Int(name.clone(), value)),
-        DefValue::UInt(value) => Some(ShaderDefVal::UInt(name.clone(), value)),
+        DefValue::Bool(value) => Some(ShaderDefVal::Bool(version::def_name(name), value)),
+        DefValue::Int(value) => Some(ShaderDefVal::Int(version::def_name(name), value)),
+        DefValue::UInt(value) => Some(ShaderDefVal::UInt(version::def_name(name), value)),
         _ => None,
     };
     defs.iter().filter_map(convert).collect()
 }
 
 /// The defs that Bevy's pipeline cache adds to every shader. It keeps them private.
-pub(super) fn global_defs(device: &wgpu::Device, adapter: &wgpu::Adapter) -> Defs {
+pub(super) fn global_defs(device: &wgpu::Device, adapter: &wgpu::Adapter) -> GlobalDefs {
     let is_webgl = cfg!(target_arch = "wasm32") && adapter.get_info().backend == wgpu::Backend::Gl;
     let flags = [
         ("NO_ARRAY_TEXTURES_SUPPORT", is_webgl),
         ("NO_CUBE_ARRAY_TEXTURES_SUPPORT", is_webgl || cfg!(target_abi = "sim")),
         ("SIXTEEN_BYTE_ALIGNMENT", is_webgl),
     ];
-    let buffers = (
-        "AVAILABLE_STORAGE_BUFFER_BINDINGS",
-        device.limits().max_storage_buffers_per_shader_stage.into(),
-    );
-    let set = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| (name, true.into()));
-    set.chain([buffers]).map(|(name, value)| (name.to_owned(), value)).collect()
+    let mut defs =
+        version::storage_buffer_defs(device.limits().max_storage_buffers_per_shader_stage);
+    let set = flags.into_iter().filter(|(_, is_set)| *is_set);
+    defs.extend(set.map(|(name, _)| (name.to_owned(), true.into())));
+    GlobalDefs { defs, win_over_own: version::GLOBAL_DEFS_WIN }
 }
 
 /// Bevy's form of one of our assets. As Bevy's own loader does, it has `load` load each file that
@@ -66,10 +66,9 @@ pub(crate) fn to_bevy_shader(
     let shader = match code {
         AssetCode::Empty => Shader::from_wgsl("", path),
         AssetCode::Spirv(module) => Shader::from_spirv(module.spirv().to_vec(), path),
-        AssetCode::Wgsl { text, imported_files } => {
-            let shader = Shader::from_wgsl(text.to_string(), path);
-            let is_direct =
-                |file: &&String| shader.imports.contains(&ShaderImport::AssetPath((*file).clone()));
+        AssetCode::Wgsl { text, language, imported_files } => {
+            let shader = version::text_shader(text.to_string(), language, path);
+            let is_direct = |file: &&String| shader.imports.contains(&version::import_of(file));
             let file_dependencies =
                 imported_files.iter().filter(is_direct).map(|file| load(file)).collect();
             Shader { file_dependencies, ..shader }
@@ -87,16 +86,13 @@ pub(super) fn fingerprint(shader: &Shader) -> Fingerprint {
 }
 
 pub(super) fn foreign_shader(shader: &Shader) -> ForeignShader {
+    let text = version::text_of(shader);
+    let is_module = text.is_some_and(|(_, language)| language == version::DIALECT);
     ForeignShader {
         path: shader.path.clone(),
-        module_name: shader.import_path.module_name().into_owned(),
-        wgsl: match &shader.source {
-            Source::Wgsl(text) if shader.additional_imports.is_empty() => {
-                Some(text.as_ref().into())
-            }
-            _ => None,
-        },
-        imports: shader.imports.iter().map(|import| import.module_name().into_owned()).collect(),
+        module_name: is_module.then(|| version::module_name(&shader.import_path)),
+        text: text.map(|(text, language)| (text.into(), language)),
+        imports: shader.imports.iter().map(version::module_name).collect(),
         defs: from_bevy_defs(&shader.shader_defs),
         wants_runtime_checks: matches!(shader.validate_shader, ValidateShader::Enabled),
     }
@@ -105,9 +101,14 @@ pub(super) fn foreign_shader(shader: &Shader) -> ForeignShader {
 /// Our description of a pipeline, and the id under which Bevy looks for each stage's shader.
 pub(super) fn pipeline(descriptor: &PipelineDescriptor) -> (Pipeline, Vec<ShaderId>) {
     let (mut stages, mut ids) = (Vec::new(), Vec::new());
-    let mut add_stage = |stage, shader: &Handle<Shader>, entry_point: Option<&str>, defs| {
+    let mut add_stage = |stage,
+                         shader: &Handle<Shader>,
+                         entry_point: Option<&str>,
+                         defs: &[ShaderDefVal],
+                         constants: Defs| {
         let entry_point = entry_point.map(str::to_owned);
-        stages.push(PipelineStage { stage, entry_point, defs: from_bevy_defs(defs) });
+        let defs = from_bevy_defs(defs).into_iter().chain(constants).collect();
+        stages.push(PipelineStage { stage, entry_point, defs });
         ids.push(shader.id());
     };
     let state =
@@ -131,6 +132,7 @@ pub(super) fn pipeline(descriptor: &PipelineDescriptor) -> (Pipeline, Vec<Shader
                 &compute.shader,
                 compute.entry_point.as_deref(),
                 &compute.shader_defs,
+                version::constants_of(&**compute),
             );
             let zeroes = compute.zero_initialize_workgroup_memory;
             (&compute.label, state(&compute.layout, compute.immediate_size, zeroes, None))
@@ -142,6 +144,7 @@ pub(super) fn pipeline(descriptor: &PipelineDescriptor) -> (Pipeline, Vec<Shader
                 &vertex.shader,
                 vertex.entry_point.as_deref(),
                 &vertex.shader_defs,
+                version::constants_of(vertex),
             );
             if let Some(fragment) = &render.fragment {
                 add_stage(
@@ -149,6 +152,7 @@ pub(super) fn pipeline(descriptor: &PipelineDescriptor) -> (Pipeline, Vec<Shader
                     &fragment.shader,
                     fragment.entry_point.as_deref(),
                     &fragment.shader_defs,
+                    version::constants_of(fragment),
                 );
             }
             let buffer = |VertexBufferLayout { array_stride, step_mode, attributes }| {
@@ -167,6 +171,18 @@ pub(super) fn pipeline(descriptor: &PipelineDescriptor) -> (Pipeline, Vec<Shader
             };
             let zeroes = render.zero_initialize_workgroup_memory;
             (&render.label, state(&render.layout, render.immediate_size, zeroes, Some(draw)))
+        }
+        #[cfg(bevy_0_20)]
+        PipelineDescriptor::MeshPipelineDescriptor(mesh) => {
+            // Bevy compiles these, so all that matters is their shaders, in the order that it takes them.
+            let fragment = mesh.fragment.iter().map(|state| (Stage::Fragment, &state.shader));
+            let task = mesh.task.iter().map(|state| (Stage::Task, &state.shader));
+            for (stage, shader) in
+                [(Stage::Mesh, &mesh.mesh.shader)].into_iter().chain(fragment).chain(task)
+            {
+                add_stage(stage, shader, None, &[], Defs::new());
+            }
+            (&mesh.label, state(&[], 0, false, Some(DrawState::default())))
         }
     };
 

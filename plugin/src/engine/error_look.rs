@@ -3,13 +3,16 @@
 use bevy::prelude::*;
 use shader_kiln::Stage;
 
+use super::version;
 use crate::{error_look::ErrorLook, jobs::ErrorLookWriter, pipeline::MaterialKind};
 
 pub(crate) fn error_look_writer(look: ErrorLook) -> ErrorLookWriter {
     Box::new(move |kind, stage| match (&look, stage) {
-        (ErrorLook::Checkerboard(..), Stage::Vertex) => Some(vertex(kind)),
+        (ErrorLook::Checkerboard(..), Stage::Vertex) => {
+            Some((vertex(kind).into(), version::DIALECT))
+        }
         (ErrorLook::Checkerboard(first, second), Stage::Fragment) => {
-            Some(checkerboard([*first, *second]))
+            Some((checkerboard([*first, *second]).into(), version::DIALECT))
         }
         _ => None,
     })
@@ -20,34 +23,16 @@ fn checkerboard(colours: [Color; 2]) -> String {
         let [red, green, blue] = colour.to_linear().to_f32_array_no_alpha();
         format!("vec4({red:?}, {green:?}, {blue:?}, 1.0)")
     });
-    format!(
-        "#ifdef PREPASS_PIPELINE
-        @fragment fn fragment() {{}}
-        #else
-        @fragment fn fragment(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {{
+    version::error_look_fragment(&format!(
+        "@fragment fn fragment(@builtin(position) at: vec4<f32>) -> @location(0) vec4<f32> {{
             let square = vec2<u32>(at.xy) / 8u;
             return select({first}, {second}, (square.x + square.y) % 2u == 1u);
-        }}
-        #endif
-        "
-    )
+        }}"
+    ))
 }
 
 fn vertex(kind: MaterialKind) -> String {
-    let (declarations, clip_position) = match kind {
-        MaterialKind::Mesh3d => (
-            "#import bevy_pbr::mesh_functions::{get_world_from_local, mesh_position_local_to_clip}",
-            "mesh_position_local_to_clip(get_world_from_local(instance), vec4(position, 1.0))",
-        ),
-        MaterialKind::Mesh2d => (
-            "#import bevy_sprite::mesh2d_functions::{get_world_from_local, mesh2d_position_local_to_clip}",
-            "mesh2d_position_local_to_clip(get_world_from_local(instance), vec4(position, 1.0))",
-        ),
-        MaterialKind::Ui => (
-            "#import bevy_render::view::View\n@group(0) @binding(0) var<uniform> view: View;",
-            "view.clip_from_world * vec4(position, 1.0)",
-        ),
-    };
+    let (declarations, clip_position) = version::error_look_vertex(kind);
     format!(
         "{declarations}
         @vertex fn vertex(@builtin(instance_index) instance: u32, @location(0) position: vec3<f32>)

@@ -9,10 +9,7 @@ use bevy::{
     shader::{ShaderDefVal, ShaderImport, Source},
 };
 
-use super::{
-    assets::ExtractedShaders,
-    stubs::{Stubs, private_path},
-};
+use super::{assets::ExtractedShaders, stubs::Stubs, version};
 use crate::assets::ShaderId;
 
 pub(super) struct Imports {
@@ -83,16 +80,13 @@ impl Imports {
         let (bundle_id, number) =
             *self.bundle_ids.entry(id).or_insert_with(|| (stubs.new_id(), count));
         let name = format!("shader_kiln::imports_{number}");
-        let bundle = Shader::from_wgsl(format!("#define_import_path {name}"), &name);
+        let bundle = version::empty_module(&name);
         cache.set_shader(bundle_id, Shader { imports: shader.imports.clone(), ..bundle });
 
         let mut shader = self.with_global_defs(shader);
         shader.imports = stubs.filler_imports(id);
         shader.imports.push(ShaderImport::Custom(name));
-        // WESL finds its imports from its own path.
-        if !matches!(shader.source, Source::Wesl(_)) {
-            shader.import_path = ShaderImport::AssetPath(private_path(id));
-        }
+        shader.import_path = version::import_path_in_slot(&shader, id);
         cache.set_shader(id, shader);
     }
 
@@ -101,8 +95,10 @@ impl Imports {
             return;
         }
         let mut copy = self.with_global_defs(module);
-        // Bevy would follow a loop for ever, even one of imports that never stood together.
-        copy.imports.retain(|import| !self.reaches(import, &module.import_path));
+        // The loop may even be one of imports that never stood together.
+        if version::LOOPS_ON_IMPORT_CYCLES {
+            copy.imports.retain(|import| !self.reaches(import, &module.import_path));
+        }
         self.edges
             .entry(module.import_path.clone())
             .or_default()
@@ -113,7 +109,8 @@ impl Imports {
 
     fn with_global_defs(&self, shader: &Shader) -> Shader {
         let mut shader = shader.clone();
-        shader.shader_defs.extend_from_slice(&self.global_defs);
+        let place = if version::GLOBAL_DEFS_WIN { shader.shader_defs.len() } else { 0 };
+        shader.shader_defs.splice(place..place, self.global_defs.iter().cloned());
         shader
     }
 

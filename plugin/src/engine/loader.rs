@@ -10,7 +10,7 @@ use bevy::{
 };
 use shader_kiln::Language;
 
-use super::convert;
+use super::{convert, version};
 use crate::{
     assets::{SharedPacks, path_text},
     coordinator::{Coordinator, Message},
@@ -48,14 +48,16 @@ enum LoadError {
     NoHandle,
 }
 
-/// Embedded WGSL is Bevy's own or another crate's, so it is not one of the game's files. Nor is WESL,
-/// which only Bevy can compile.
+/// Embedded WGSL or WESL is Bevy's own or another crate's, so it is not one of the game's files.
 pub(super) fn is_left_to_bevys_loader(path: &AssetPath<'_>) -> bool {
-    path.source().as_str() == Some("embedded") && ends_in(path, "wgsl") || ends_in(path, "wesl")
+    path.source().as_str() == Some("embedded") && is_bevys_text(path)
+        || version::is_only_for_bevy(path)
 }
 
-fn ends_in(path: &AssetPath<'_>, extension: &str) -> bool {
-    path.path().extension().is_some_and(|found| found == extension)
+/// Whether Bevy's own loader would give text that we can compile.
+fn is_bevys_text(path: &AssetPath<'_>) -> bool {
+    let extension = path.path().extension();
+    version::TEXT_EXTENSIONS.iter().any(|known| extension.is_some_and(|found| found == *known))
 }
 
 impl AssetLoader for KilnLoader {
@@ -73,7 +75,7 @@ impl AssetLoader for KilnLoader {
         let path = context.path().clone();
         // In a browser we can read only from packs, so other WGSL loads as a foreign shader.
         let is_out_of_reach = cfg!(target_arch = "wasm32")
-            && ends_in(&path, "wgsl")
+            && is_bevys_text(&path)
             && !self.packs.has(&path_text(&path)).await;
         if !is_left_to_bevys_loader(&path) && !is_out_of_reach {
             // There is no answer if the load has no handle, as in a nested load by value.
@@ -84,7 +86,7 @@ impl AssetLoader for KilnLoader {
                 return Ok(convert::to_bevy_shader(asset, |file| context.load(file.to_owned())));
             }
         }
-        if !is_left_to_bevys_loader(&path) && !ends_in(&path, "wgsl") {
+        if !is_left_to_bevys_loader(&path) && !is_bevys_text(&path) {
             return Err(LoadError::NoHandle);
         }
         Ok(ShaderLoader.load(reader, settings, context).await?)

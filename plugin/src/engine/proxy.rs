@@ -15,12 +15,12 @@ use bevy::{
     prelude::*,
     render::{
         render_resource::{PipelineCache, PipelineDescriptor},
-        renderer::{RenderAdapter, RenderDevice},
+        renderer::RenderDevice,
     },
 };
 use wgpu::{ShaderModuleDescriptor, ShaderRuntimeChecks, ShaderSource, custom::*};
 
-use super::stubs::STUB_WORDS;
+use super::{stubs::STUB_WORDS, version};
 use crate::{
     gpu::{Gpu, GpuPipeline},
     sync::lock,
@@ -33,8 +33,7 @@ pub(super) fn install(world: &mut World, gpu: Arc<Gpu>) -> Arc<Mutex<Answers>> {
     let answers = Arc::new(Mutex::new(Answers::new(gpu)));
     let proxy = Proxy { dispatch: dispatch_of_device(device), answers: answers.clone() };
     // It is synchronous, since all that it has left to do is to take what our workers have built.
-    let adapter = world.resource::<RenderAdapter>().clone();
-    let new = PipelineCache::new(wgpu::Device::from_custom(proxy).into(), adapter, true);
+    let new = version::new_cache(world, wgpu::Device::from_custom(proxy));
 
     // Ids count up from zero, so what was queued before keeps its id if it is queued again in order.
     let mut old = world.resource_mut::<PipelineCache>();
@@ -46,6 +45,10 @@ pub(super) fn install(world: &mut World, gpu: Arc<Gpu>) -> Arc<Mutex<Answers>> {
             }
             PipelineDescriptor::ComputePipelineDescriptor(compute) => {
                 new.queue_compute_pipeline((**compute).clone());
+            }
+            #[cfg(bevy_0_20)]
+            PipelineDescriptor::MeshPipelineDescriptor(mesh) => {
+                new.queue_mesh_pipeline((**mesh).clone());
             }
         }
     }
@@ -167,8 +170,12 @@ impl DeviceInterface for Proxy {
         if modules.iter().all(Option::is_some) {
             return self.dispatch.create_render_pipeline(descriptor);
         }
+        let of_fragment =
+            descriptor.fragment.as_ref().map(|state| state.compilation_options.constants);
+        let constants =
+            [descriptor.vertex.compilation_options.constants, of_fragment.unwrap_or_default()];
         let mut answers = lock(&self.answers);
-        dispatch_of_render(match answers.next_pipeline(descriptor.label, &modules) {
+        dispatch_of_render(match answers.next_pipeline(descriptor.label, &modules, constants) {
             Some(GpuPipeline::Render(pipeline)) => pipeline,
             _ => answers.gpu.inert_render_pipeline(descriptor),
         })
@@ -182,7 +189,7 @@ impl DeviceInterface for Proxy {
             return self.dispatch.create_compute_pipeline(descriptor);
         }
         let mut answers = lock(&self.answers);
-        dispatch_of_compute(match answers.next_pipeline(descriptor.label, &[None]) {
+        dispatch_of_compute(match answers.next_pipeline(descriptor.label, &[None], [&[], &[]]) {
             Some(GpuPipeline::Compute(pipeline)) => pipeline,
             _ => answers.gpu.inert_compute_pipeline(descriptor),
         })

@@ -110,7 +110,7 @@ impl ObjectPipelines<'_> {
                 );
             }
             for (view, table) in self.shadow.iter().flat_map(|views| views.iter()) {
-                visit_if_drawn(Pass::Shadow, view, table.get(object).map(|(pipeline, _)| pipeline));
+                visit_if_drawn(Pass::Shadow, view, table.get(object).map(|entry| &entry.0));
             }
         }
     }

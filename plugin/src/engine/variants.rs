@@ -15,6 +15,7 @@ use bevy::{
     render::render_resource::{ComputePipelineDescriptor, RenderPipelineDescriptor},
 };
 
+use super::version::constants_of;
 use crate::sync::lock;
 
 /// The first four bytes of every variant's id. The next four are a place in [`SOURCES`].
@@ -85,8 +86,10 @@ impl sealed::Stages for RenderPipelineDescriptor {
         } = self;
         (&layout, &immediate_size, &depth_stencil, &multisample, &primitive).hash(hasher);
         (&vertex.shader_defs, &vertex.entry_point, &vertex.buffers).hash(hasher);
+        constants_of(vertex).hash(hasher);
         if let Some(fragment) = fragment {
             (&fragment.shader_defs, &fragment.entry_point, &fragment.targets).hash(hasher);
+            constants_of(fragment).hash(hasher);
         }
         [&mut vertex.shader]
             .into_iter()
@@ -98,6 +101,7 @@ impl sealed::Stages for RenderPipelineDescriptor {
 impl sealed::Stages for ComputePipelineDescriptor {
     fn shaders(&mut self, hasher: &mut DefaultHasher) -> Vec<&mut Handle<Shader>> {
         (&self.layout, self.immediate_size, &self.shader_defs, &self.entry_point).hash(hasher);
+        constants_of(self).hash(hasher);
         vec![&mut self.shader]
     }
 }

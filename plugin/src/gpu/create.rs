@@ -14,6 +14,9 @@ pub(crate) enum GpuPipeline {
     Compute(wgpu::ComputePipeline),
 }
 
+/// The value of each of a stage's `override`s, by its name or id.
+pub(crate) type Constants<'a> = &'a [(&'a str, f64)];
+
 /// All that wgpu makes a pipeline from.
 pub(crate) struct PipelineParts<'a> {
     pub label: Option<&'a str>,
@@ -21,6 +24,8 @@ pub(crate) struct PipelineParts<'a> {
     /// The module and entry point of the compute or vertex stage.
     pub first: (&'a wgpu::ShaderModule, Option<&'a str>),
     pub fragment: Option<(&'a wgpu::ShaderModule, Option<&'a str>)>,
+    /// The constants of those two stages. Only a module that Bevy has compiled can need any.
+    pub constants: [Constants<'a>; 2],
 }
 
 impl Gpu {
@@ -47,10 +52,11 @@ impl Gpu {
     ) -> Result<GpuPipeline, String> {
         self.catching_errors(|| {
             let layout = parts.state.has_layout().then(|| self.create_layout(parts.state));
-            let compilation_options = PipelineCompilationOptions {
-                constants: &[],
-                zero_initialize_workgroup_memory: parts.state.zeroes_workgroup_memory,
-            };
+            let [compilation_options, fragment_options] =
+                parts.constants.map(|constants| PipelineCompilationOptions {
+                    constants,
+                    zero_initialize_workgroup_memory: parts.state.zeroes_workgroup_memory,
+                });
             let (label, layout, (module, entry_point)) =
                 (parts.label, layout.as_ref(), parts.first);
             let Some(draw) = &parts.state.draw else {
@@ -70,13 +76,13 @@ impl Gpu {
                 vertex: wgpu::VertexState {
                     module,
                     entry_point,
-                    compilation_options: compilation_options.clone(),
+                    compilation_options,
                     buffers: &vertex_buffers(draw),
                 },
                 fragment: parts.fragment.map(|(module, entry_point)| wgpu::FragmentState {
                     module,
                     entry_point,
-                    compilation_options,
+                    compilation_options: fragment_options,
                     targets: &draw.targets,
                 }),
                 primitive: draw.primitive,
@@ -104,13 +110,14 @@ impl Gpu {
     }
 }
 
-fn vertex_buffers(draw: &DrawState) -> Vec<wgpu::VertexBufferLayout<'_>> {
+/// wgpu 29 takes each layout as it is, and wgpu 30 takes it in an `Option`.
+fn vertex_buffers<'a, Slot: From<wgpu::VertexBufferLayout<'a>>>(draw: &'a DrawState) -> Vec<Slot> {
     let buffers = draw.buffers.iter().map(|buffer| wgpu::VertexBufferLayout {
         array_stride: buffer.array_stride,
         step_mode: buffer.step_mode,
         attributes: &buffer.attributes,
     });
-    buffers.collect()
+    buffers.map(Slot::from).collect()
 }
 
 /// The chain of causes behind an error, on one line. Its first link only names the call.

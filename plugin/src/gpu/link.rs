@@ -86,7 +86,13 @@ impl Gpu {
                 (&**shader, name)
             });
             let first = entries.next().ok_or(LinkError::Refused("it has no stage".to_owned()))?;
-            let parts = PipelineParts { label, state: &key.state, first, fragment: entries.next() };
+            let parts = PipelineParts {
+                label,
+                state: &key.state,
+                first,
+                fragment: entries.next(),
+                constants: [&[], &[]],
+            };
             let pipeline = self.create_pipeline(&parts, self.driver_cache(compiler));
             Ok(LinkedPipeline {
                 pipeline: pipeline.map_err(LinkError::Refused)?,
@@ -206,7 +212,17 @@ impl Gpu {
     #[expect(unsafe_code, reason = "wgpu cannot check such a module")]
     fn pass_through(&self, spirv: &[u8]) -> Result<Arc<wgpu::ShaderModule>, LinkError> {
         let spirv = Some(wgpu::util::make_spirv_raw(spirv));
-        let descriptor = wgpu::ShaderModuleDescriptorPassthrough { spirv, ..Default::default() };
+        let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
+            spirv,
+            // Only Metal looks at the size.
+            #[cfg(bevy_0_20)]
+            entry_points: vec![wgpu::PassthroughShaderEntryPoint {
+                name: DRIVER_ENTRY_POINT.into(),
+                workgroup_size: (0, 0, 0),
+            }]
+            .into(),
+            ..Default::default()
+        };
         // SAFETY: naga wrote it for this layout, from a module that fits the device and the pipeline.
         self.catching_errors(|| unsafe { self.device.create_shader_module_passthrough(descriptor) })
             .map(Arc::new)

@@ -28,8 +28,8 @@ pub(crate) enum Product {
     ErrorLook(Arc<LinkedPipeline>),
     /// A shader has errors, and there is nothing to draw with.
     Refused,
-    /// We cannot compile a foreign shader, so it gets the chance that it has in stock Bevy. This
-    /// holds our module for each stage, and `None` for each that Bevy must compile.
+    /// We cannot compile a foreign shader, or this is a mesh pipeline.
+    /// It gets the chance that it has in stock Bevy. This holds our module for each stage, and `None` for each that Bevy must compile.
     LeftToBevy(Vec<Option<Arc<wgpu::ShaderModule>>>),
 }
 
@@ -89,8 +89,14 @@ impl JobContext {
                 product: Product::Refused,
             };
         };
+        if pipeline.is_mesh_pipeline() {
+            return Build {
+                stages: vec![CompiledShader::default(); snapshots.len()],
+                product: Product::LeftToBevy(vec![None; snapshots.len()]),
+            };
+        }
         if let Some(recorder) = &self.toolchain.recorder {
-            recorder.add(pipeline, snapshots, &gpu.global_defs);
+            recorder.add(pipeline, snapshots, &gpu.global_defs.defs);
         }
         let demand = Demand::of(pipeline, snapshots);
         let (mut stages, linked) = self.compile_and_link(gpu, pipeline, snapshots, demand);
@@ -212,7 +218,7 @@ impl JobContext {
                 let text = (self.toolchain.error_look)(pipeline.material?, stage.stage)?;
                 let look = ForeignShader {
                     path: "error look".to_owned(),
-                    wgsl: Some(text.into()),
+                    text: Some(text),
                     ..ForeignShader::default()
                 };
                 *snapshot = unpacked.read(ShaderSource::Foreign(Arc::new(look)));

@@ -112,7 +112,8 @@ impl JobContext {
             }
         }
         let is_baked = |stage: &RecordedStage| packs.iter().any(|pack| pack.has(&stage.shader));
-        let predictions = all.pipelines().filter_map(|recorded| {
+        let usable = all.pipelines().filter(|recorded| recorded.other_bevy().is_none());
+        let predictions = usable.filter_map(|recorded| {
             let stages: Vec<_> = recorded.stages().map(|(_, stage)| stage.clone()).collect();
             let pipeline = Arc::new(Pipeline::of_recorded(recorded, &all)?);
             stages.iter().all(is_baked).then_some(RecordedPrediction {

@@ -64,7 +64,7 @@ impl Recorder {
         let (mut defs, mut own_defs) = (stage.defs.clone(), snapshot.source.defs().clone());
         defs.extend(global_defs.clone());
         if let Some(outline) = snapshot.outline() {
-            defs.extend(outline.module_defs.clone());
+            defs = outline.with_module_defs(defs);
             // `bake` reads kiln.ron for itself. Where that wins over the code, so it must here.
             let settled = outline.own_defs.clone().into_iter();
             own_defs.extend(settled.filter(|(name, _)| self.defs_in_code.contains_key(name)));

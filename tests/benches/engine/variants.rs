@@ -32,7 +32,7 @@ fn material_pipelines(project: &Project) -> Vec<RenderPipelineDescriptor> {
     let all = game.render_world().resource::<PipelineCache>().pipelines();
     let render = all.filter_map(|cached| match &cached.descriptor {
         PipelineDescriptor::RenderPipelineDescriptor(descriptor) => Some(&**descriptor),
-        PipelineDescriptor::ComputePipelineDescriptor(_) => None,
+        _ => None,
     });
     let distinct = render.filter(|RenderPipelineDescriptor { vertex, .. }| {
         vertex.shader_defs.iter().any(is_material)

@@ -4,7 +4,7 @@ use bevy::{prelude::*, render::renderer::RenderAdapterInfo};
 use bevy_shader_kiln::{Code, Severity, ShaderState};
 
 use super::assert_goes_straight;
-use crate::harness::{BLUE, CostlyInput, GREEN, Game, Project, RED, Verdict, rgb};
+use crate::harness::{BLUE, CostlyInput, GREEN, Game, Project, RED, Verdict, in_dialect, rgb};
 
 /// Draws a shader, and tells what came of it.
 fn verdict(game: &mut Game, path: &str) -> Verdict {
@@ -20,6 +20,14 @@ fn verdict(game: &mut Game, path: &str) -> Verdict {
         (Code::Source, Some(span)) => Verdict::Source(span.line),
         _ => panic!("{error}"),
     }
+}
+
+/// The shader comes last, after the modules that it imports.
+fn write(input: &CostlyInput, project: &Project) {
+    input.files[1..]
+        .iter()
+        .chain(&input.files[..1])
+        .for_each(|(path, text)| project.write(path, text));
 }
 
 /// One project of each kind.
@@ -41,7 +49,7 @@ fn costly_input_is_drawn_or_refused_at_its_line() {
     let names = std::env::var("KILN_COSTLY_INPUTS").unwrap_or(SAMPLE.to_owned());
     for name in names.split_whitespace() {
         let (project, input) = (Project::new(), CostlyInput::named(name));
-        input.write_to(&project.assets());
+        write(&input, &project);
         let mut game = project.start();
         let adapter = game.render_world().resource::<RenderAdapterInfo>();
         let expected = match OVER_LAVAPIPES_LIMIT.iter().find(|(table, _)| *table == name) {
@@ -64,7 +72,17 @@ fn layered_imports_are_drawn_and_reloaded() {
             rgb(colour)
         )
     };
-    let project = Project::new().with("m0.wgsl", base(RED)).with(
+    let project = Project::new().with("m0.wgsl", base(RED));
+    for n in 1..24 {
+        let imports: String = (0..n).map(|m| format!("#import m{m}\n")).collect();
+        let zeros: String = (0..n).map(|m| format!(" + m{m}::ZERO")).collect();
+        let items = format!(
+            "const ZERO: f32 = 0.0;\nfn tint() -> m0::Tint {{ m0::calls += 1.0{zeros}; return m{}::tint(); }}",
+            n - 1
+        );
+        project.write(&format!("m{n}.wgsl"), format!("#define_import_path m{n}\n{imports}{items}"));
+    }
+    project.write(
         "a.wgsl",
         "#import m0\n#import m23
         @fragment fn fragment() -> @location(0) vec4f {
@@ -75,15 +93,6 @@ fn layered_imports_are_drawn_and_reloaded() {
             return vec4(colour * f32(m0::calls == 23.0), 1.0);
         }",
     );
-    for n in 1..24 {
-        let imports: String = (0..n).map(|m| format!("#import m{m}\n")).collect();
-        let zeros: String = (0..n).map(|m| format!(" + m{m}::ZERO")).collect();
-        let items = format!(
-            "const ZERO: f32 = 0.0;\nfn tint() -> m0::Tint {{ m0::calls += 1.0{zeros}; return m{}::tint(); }}",
-            n - 1
-        );
-        project.write(&format!("m{n}.wgsl"), format!("#define_import_path m{n}\n{imports}{items}"));
-    }
     // Bevy would compose a 2D material's shader by itself.
     for is_3d in [true, false] {
         project.write("m0.wgsl", base(RED));
@@ -97,14 +106,14 @@ fn layered_imports_are_drawn_and_reloaded() {
         let broken = base(BLUE).replace("return Tint", "return Tnit");
         let status = game.edit("a.wgsl", || project.write("m0.wgsl", broken));
         let error = &status.diagnostics[0];
-        assert_eq!((&*error.file, error.span.as_ref().unwrap().line), ("m0.wgsl", 5));
+        assert_eq!((&*error.file, error.span.as_ref().unwrap().line), (&*in_dialect("m0.wgsl"), 5));
     }
 }
 
 #[test]
 fn thousands_of_shaders_each_get_their_own_settings() {
     let (project, input) = (Project::new(), CostlyInput::named("many_settings.wgsl"));
-    input.write_to(&project.assets());
+    write(&input, &project);
     let mut game = project.start();
     let paths = input.files.iter().map(|(path, _)| path).filter(|path| path.ends_with(".wgsl"));
     let shaders: Vec<Handle<Shader>> = paths.map(|path| game.load(path)).collect();

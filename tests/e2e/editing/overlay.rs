@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::harness::{GREEN, Project, case, flat_wgsl};
+use crate::harness::{GREEN, Project, case, flat_wgsl, in_dialect};
 
 #[test]
 fn the_overlay_shows_an_error_until_it_is_fixed() {
@@ -16,7 +16,8 @@ fn the_overlay_shows_an_error_until_it_is_fixed() {
     let world = game.world();
     let text = String::from_iter(world.query::<&Text>().iter(world).map(|text| text.as_str()));
     assert!(
-        text.contains("a.wgsl:5:29") && text.contains("return vec4(glow, glow, , 1.0);"),
+        text.contains(&in_dialect("a.wgsl:5:29"))
+            && text.contains("return vec4(glow, glow, , 1.0);"),
         "{text}"
     );
     let picture = game.picture();

@@ -6,7 +6,9 @@ use bevy::{asset::io::AssetSourceBuilder, prelude::*, render::render_resource::P
 use bevy_shader_kiln::{ShaderState, ShaderStatus};
 
 use super::{USES_HEADER, assert_goes_straight, header};
-use crate::harness::{BLUE, GREEN, Game, Project, RED, flat_glsl, flat_wgsl, storage_entry};
+use crate::harness::{
+    BLUE, GREEN, Game, Project, RED, flat_glsl, flat_wgsl, in_dialect, storage_entry,
+};
 
 /// Longer than the watcher waits for a save to end.
 const PAUSE: Duration = Duration::from_millis(80);
@@ -42,7 +44,7 @@ const SAVES: [(&str, Save); 6] = [
 ];
 
 fn replace_folder(folder: &Path, file: &str, text: &str) {
-    let fresh = folder.with_extension("new");
+    let (fresh, file) = (folder.with_extension("new"), &in_dialect(file));
     fs::create_dir_all(fresh.join(file).parent().unwrap()).unwrap();
     fs::write(fresh.join(file), text).unwrap();
     fs::remove_dir_all(folder).unwrap();
@@ -77,14 +79,17 @@ impl<'a> Sentinel<'a> {
             assets.get(&self.shader).is_some_and(|shader| shader.source.as_str() == text)
         });
         game.settle();
-        game.take_changes().into_iter().filter(|status| status.path != Self::PATH).collect()
+        game.take_changes()
+            .into_iter()
+            .filter(|status| status.path != in_dialect(Self::PATH))
+            .collect()
     }
 }
 
 #[test]
 fn every_way_of_saving_works() {
     let project = Project::new().with("fx/a.wgsl", flat_wgsl(RED));
-    let path = project.assets().join("fx/a.wgsl");
+    let path = project.file("fx/a.wgsl");
     let mut game = project.start();
     game.show_2d(game.fragment("fx/a.wgsl"));
     game.picture().assert_centre(RED);
@@ -140,7 +145,7 @@ fn a_checkout_of_hundreds_of_files_compiles_only_what_changed() {
     let mut sentinel = Sentinel::new(&project, &mut game);
     let compiled = game.counters().compiled;
     for (number, path) in paths.iter().enumerate() {
-        fs::remove_file(project.assets().join(path)).unwrap();
+        fs::remove_file(project.file(path)).unwrap();
         project.write(path, text(number as u32 % 2));
     }
     sentinel.catch_up(&mut game);
@@ -193,7 +198,7 @@ fn bevys_own_watcher_causes_no_second_reload() {
         )
     };
     let project = Project::new().with("add.comp", add(1));
-    image::RgbImage::new(1, 1).save(project.assets().join("late.png")).unwrap();
+    image::RgbImage::new(1, 1).save(project.file("late.png")).unwrap();
     let mut launch = project.launch();
     launch.assets.watch_for_changes_override = Some(true);
     let mut game = launch.start();
@@ -212,7 +217,7 @@ fn bevys_own_watcher_causes_no_second_reload() {
     game.until("it has reloaded", |game| built(game) != first);
     let second = built(&game);
     // Only Bevy's watcher follows an image, and it reports saves in order too.
-    image::RgbImage::new(2, 2).save(project.assets().join("late.png")).unwrap();
+    image::RgbImage::new(2, 2).save(project.file("late.png")).unwrap();
     game.until("Bevy's watcher has caught up", |game| {
         game.world().resource::<Assets<Image>>().get(&late).is_some_and(|image| image.width() == 2)
     });

@@ -56,7 +56,7 @@ fn start(project: &Project) -> Game {
 
 fn edit(project: &Project, random: &mut TestRng) {
     let (path, text) = TREE[random.next_u32() as usize % TREE.len()];
-    let (file, number) = (project.assets().join(path), random.next_u32());
+    let (file, number) = (project.file(path), random.next_u32());
     match random.next_u32() % 10 {
         0 => project.write(path, &good(text, number)[..text.len() * 2 / 3]),
         1 => project.write(path, ""),

@@ -159,7 +159,7 @@ fn verdicts_on_features_equal_wgpus() {
         "cap_storage_r16float.wgsl",
         "spirv_undeclared_cube_array.spv",
     ] {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("cases").join(name);
+        let path = Path::new(crate::harness::CASES).join(name);
         cases.push(Case::new(name, fs::read(path).unwrap()));
     }
 

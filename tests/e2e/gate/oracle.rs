@@ -127,6 +127,13 @@ impl Gpu {
             }
             return;
         }
+        let buffer = wgpu::VertexBufferLayout {
+            array_stride: 32,
+            step_mode: wgpu::VertexStepMode::Vertex,
+            attributes: &pipeline.attributes,
+        };
+        #[cfg(bevy_0_20)]
+        let buffer = Some(buffer);
         let _ = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: layout.as_ref(),
@@ -134,11 +141,7 @@ impl Gpu {
                 module: &modules[0],
                 entry_point: None,
                 compilation_options: Default::default(),
-                buffers: &[wgpu::VertexBufferLayout {
-                    array_stride: 32,
-                    step_mode: wgpu::VertexStepMode::Vertex,
-                    attributes: &pipeline.attributes,
-                }],
+                buffers: &[buffer],
             },
             fragment: modules.get(1).map(|module| wgpu::FragmentState {
                 module,

@@ -59,8 +59,16 @@ fn shader() -> impl Strategy<Value = String> {
 fn run_on_the_driver(game: &Game, spirv: &[u32], input: &[u32]) -> Vec<u32> {
     let (bevys, queue) = (game.device(), game.render_world().resource::<RenderQueue>());
     let device = bevys.wgpu_device();
-    let source =
-        wgpu::ShaderModuleDescriptorPassthrough { spirv: Some(spirv.into()), ..Default::default() };
+    let source = wgpu::ShaderModuleDescriptorPassthrough {
+        spirv: Some(spirv.into()),
+        #[cfg(bevy_0_20)]
+        entry_points: vec![wgpu::PassthroughShaderEntryPoint {
+            name: "main".into(),
+            workgroup_size: (0, 0, 0),
+        }]
+        .into(),
+        ..Default::default()
+    };
     // SAFETY: glslang wrote it, for the layout below.
     let module = unsafe { device.create_shader_module_passthrough(source) };
     let group = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
@@ -137,7 +145,7 @@ fn generated_shaders_compute_the_same_by_every_route() {
                 game.run(pipeline, &input),
                 *expected,
                 "{}",
-                fs::read_to_string(project.assets().join(path)).unwrap()
+                fs::read_to_string(project.file(path)).unwrap()
             );
         }
         game.counters()

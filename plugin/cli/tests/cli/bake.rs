@@ -91,7 +91,7 @@ fn verify_names_what_is_wrong() {
 
 #[test]
 fn a_recording_is_checked_with_its_defs_and_its_layout() {
-    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/../core/tests/stored/version_1");
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/../../plugin/core/tests/stored/version_1");
     let shader = fs::read_to_string(format!("{stored}/assets/fill.comp")).unwrap();
     let folder = project(&[(
         "variants.ron",

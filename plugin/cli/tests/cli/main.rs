@@ -8,4 +8,5 @@ mod compile;
 mod cost;
 mod gate;
 mod manual;
+mod migrate;
 mod support;

@@ -161,6 +161,9 @@ impl Driver {
         queue.submit([encoder.finish()]);
         copy.map_async(wgpu::MapMode::Read, .., Result::unwrap);
         device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
-        bytemuck::pod_collect_to_vec(&copy.get_mapped_range(..))
+        let bytes = copy.get_mapped_range(..);
+        #[cfg(bevy_0_20)]
+        let bytes = bytes.unwrap();
+        bytemuck::pod_collect_to_vec(&bytes)
     }
 }

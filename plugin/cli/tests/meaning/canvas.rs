@@ -86,7 +86,10 @@ impl Canvas {
         self.queue.submit([encoder.finish()]);
         copy.map_async(wgpu::MapMode::Read, .., Result::unwrap);
         self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
-        bytemuck::pod_read_unaligned(&copy.get_mapped_range(..)[..16])
+        let bytes = copy.get_mapped_range(..);
+        #[cfg(bevy_0_20)]
+        let bytes = bytes.unwrap();
+        bytemuck::pod_read_unaligned(&bytes[..16])
     }
 
     fn buffer(&self, usage: BufferUsages) -> wgpu::Buffer {

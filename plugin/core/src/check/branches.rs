@@ -1,5 +1,7 @@
 //! The branches of a file's `#if` lines, and the defs that lead into each.
 
+pub(super) mod wesl;
+
 use std::{collections::BTreeMap, ops::Range, sync::LazyLock};
 
 use regex::Regex;
@@ -119,16 +121,34 @@ fn outcomes(word: &str, condition: &str) -> (DefOverrides, DefOverrides) {
 mod tests {
     use super::*;
 
+    fn describe(branch: Branch) -> (Range<usize>, String) {
+        let words = branch.choice.iter().map(|(name, value)| match value {
+            Some(value) => format!("{name}={value}"),
+            None => format!("!{name}"),
+        });
+        (branch.lines, words.collect::<Vec<_>>().join(" "))
+    }
+
+    #[test]
+    fn each_branch_of_wesl_has_the_defs_that_reach_it() {
+        let text = "struct S {\n@if(A) a: array<f32, 2>,\nb: f32 }
+            @if(B && !C) fn f() {\n@if(D) { g(); }\n@elif(E)\nh();\n@else if true {} else {\n}\n}
+            // @if(F)\nconst c = 1;";
+        let found: Vec<_> =
+            wesl::of(&SourceFile::new("a", text)).into_iter().map(describe).collect();
+        let expected = [
+            (2..3, "A=true"),
+            (4..11, "B=true !C"),
+            (5..6, "B=true !C D=true"),
+            (6..8, "B=true !C !D E=true"),
+            (8..10, "B=true !C !D !E"),
+        ];
+        assert_eq!(found, expected.map(|(lines, words)| (lines, words.to_owned())));
+    }
+
     #[test]
     fn each_branch_has_the_defs_that_reach_it() {
         let text = "#ifdef A\n#if N >= 2 // #ifdef C\n#else ifndef B\n#endif\n#elif !defined(D) && E\n#else\n#endif\n#import x";
-        let describe = |branch: Branch| {
-            let words = branch.choice.iter().map(|(name, value)| match value {
-                Some(value) => format!("{name}={value}"),
-                None => format!("!{name}"),
-            });
-            (branch.lines, words.collect::<Vec<_>>().join(" "))
-        };
         let found: Vec<_> = of(&SourceFile::new("a", text)).into_iter().map(describe).collect();
         let expected = [
             (1..5, "A=true"),

@@ -64,7 +64,9 @@ fn words_in<'a>(branches: &[Branch], files: &[&'a SourceFile]) -> BranchWords<'a
         files.iter().map(|file| (file.path.as_str(), file.text.lines().collect())).collect();
     let words = |branch: &Branch| {
         let lines = lines.get(branch.file.as_str()).into_iter().flatten();
-        let inside = lines.take(branch.lines.end - 1).skip(branch.lines.start);
+        // A `#if` line is no part of its branch, but WESL's `@if` may share a line with the code.
+        let inside = lines.take(branch.lines.end - 1).skip(branch.lines.start - 1);
+        let inside = inside.filter(|line| !line.trim_start().starts_with("#if"));
         let words = inside.flat_map(|line| tokens(line)).map(|token| token.text);
         words.filter(|word| is_word(word)).collect()
     };

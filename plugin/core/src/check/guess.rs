@@ -10,7 +10,7 @@ use super::{
     companions::Companions,
 };
 use crate::{
-    Code, Diagnostic, Request, Severity, Target,
+    Code, Diagnostic, Language, Request, Severity, Target,
     defs::{self, Defs},
     engine::{MATERIAL_BIND_GROUP, headers, pipeline_defs, wgsl::scan},
     limits,
@@ -123,13 +123,16 @@ impl ShaderCheck<'_> {
         names
     }
 
-    /// Each way through the game's own `#if` lines that some defs can choose.
+    /// Each way through the game's own conditionals that some defs can choose.
     fn branches(&self) -> Vec<Branch> {
         let tests = |file: &&SourceFile| {
             file.text.lines().any(|line| line.trim_start().starts_with('#') && line.contains("if"))
         };
-        let mut all: Vec<_> =
-            self.own_files().into_iter().filter(tests).flat_map(branches::of).collect();
+        let files = self.own_files().into_iter();
+        let mut all: Vec<_> = match self.sources.language {
+            Language::Wesl => files.flat_map(branches::wesl::of).collect(),
+            _ => files.filter(tests).flat_map(branches::of).collect(),
+        };
         let fixed = if all.is_empty() { BTreeSet::new() } else { self.fixed_names() };
         all.retain(|branch| {
             !branch
@@ -161,14 +164,15 @@ impl ShaderCheck<'_> {
             .iter()
             .flat_map(|text| scan::mentions(text))
             .filter(|mention| mention.needs_value);
-        let mut open: Defs = needed.map(|mention| (mention.name.to_owned(), 1u32.into())).collect();
+        let mut open: Defs =
+            needed.map(|mention| (mention.name.into_owned(), 1u32.into())).collect();
         open.retain(|name, _| !base.contains_key(name) && !pipeline_defs::follows_gpu(name));
         if !open.is_empty() {
             let (fixed, tested) = (self.fixed_names(), self.branches());
             open.retain(|name, _| !fixed.contains(name));
             // A comparison shows what kind of value is meant.
             let mentions = texts.iter().flat_map(|text| scan::mentions(text));
-            let compared: HashSet<&str> = mentions
+            let compared: HashSet<_> = mentions
                 .filter(|mention| mention.is_compared)
                 .map(|mention| mention.name)
                 .collect();

@@ -85,7 +85,7 @@ impl ShaderCheck<'_> {
     }
 
     pub(super) fn may_matter(&self, def: &str) -> bool {
-        self.sources.scan.mentioned.contains(def) || !self.sources.own.fallbacks.is_empty()
+        self.sources.scan.mentions(def) || !self.sources.own.fallbacks.is_empty()
     }
 
     pub(super) fn request_for(&self, (defs, own): &VariantDefs) -> Request {

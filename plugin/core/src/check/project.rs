@@ -11,7 +11,7 @@ use crate::{
     Context, Files, Folder, Library, SourceCache,
     engine::{
         EMBEDDED,
-        crates::{Crates, VIEW_MODULE},
+        crates::{self, Crates, VIEW_MODULE},
     },
     folder::read_file,
 };
@@ -73,6 +73,12 @@ impl Project {
         asked.iter().flat_map(path::absolute).any(|file| file.starts_with(changed))
     }
 
+    /// The version of Bevy in the cargo project around the assets or the working folder, if neither
+    /// has [the one that this build is for](crate::BEVY_VERSION).
+    pub fn other_bevy(&self) -> Option<String> {
+        crates::other_bevy(&self.folder.locate("").unwrap_or_default())
+    }
+
     pub(super) fn has_bevy(&self) -> bool {
         self.library(VIEW_MODULE).is_some()
     }
@@ -92,6 +98,10 @@ impl Files for Project {
     fn library(&self, name: &str) -> Option<Library> {
         if name.starts_with('"') {
             return None;
+        }
+        // No crate has a module of the game's, and finding the crates is slow.
+        if cfg!(bevy_0_20) && name.starts_with("package::") {
+            return self.folder.library(name);
         }
         let in_crate = || {
             Some(Library { path: self.crates().modules.get(name)?.clone(), ..Library::default() })

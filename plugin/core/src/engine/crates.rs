@@ -9,11 +9,21 @@ use std::{
 use cargo_metadata::{MetadataCommand, Package};
 use walkdir::WalkDir;
 
-use super::EMBEDDED;
-use crate::{Language, source::path};
+use super::{BEVY_VERSION, EMBEDDED, wgsl::module_name};
+use crate::{
+    Language,
+    source::{SourceFile, path},
+};
 
-/// The release of Bevy that this crate's pinned naga and naga_oil belong to.
-const BEVY_VERSION: &str = "0.19.";
+/// What to do if Bevy's sources are not found.
+pub(crate) const HELP: &str = if cfg!(bevy_0_20) {
+    "run this in a cargo project that depends on Bevy"
+} else {
+    "run this in a cargo project that depends on Bevy, or name their folder with -I"
+};
+
+/// A crate that every game with shaders has.
+const RENDERER: &str = "bevy_render";
 
 /// A WGSL module that every game with Bevy's renderer has.
 pub(crate) const VIEW_MODULE: &str = "bevy_render::view";
@@ -23,7 +33,7 @@ pub(crate) const VIEW_MODULE: &str = "bevy_render::view";
 pub(crate) struct Crates {
     /// Each file on disk, by the asset path that Bevy's `embedded_asset!` gives it.
     pub files: BTreeMap<String, PathBuf>,
-    /// Each WGSL module's asset path, by the name in its `#define_import_path`.
+    /// Each WGSL module's asset path, by the name that it is imported under.
     pub modules: BTreeMap<String, String>,
 }
 
@@ -34,9 +44,8 @@ impl Crates {
     /// Finds the crates of the cargo project around the assets or the working folder. With no
     /// such project, it takes the Bevy that cargo has downloaded.
     pub fn find(assets: &Path) -> Self {
-        let has_bevy = |found: &CrateFolders| found.iter().any(|(name, _)| name == "bevy_render");
         let mut projects = [assets, Path::new(".")].into_iter().filter_map(of_project);
-        let mut found = projects.find(has_bevy).or_else(downloaded).unwrap_or_default();
+        let mut found = projects.next().or_else(downloaded).unwrap_or_default();
         found.sort();
         let mut crates = Self::default();
         for (name, folder) in found {
@@ -52,10 +61,8 @@ impl Crates {
                 && let Some(asset) = path::join(&format!("{EMBEDDED}{name}"), &within)
             {
                 let text = fs::read_to_string(file.path()).unwrap_or_default();
-                let named =
-                    text.lines().find_map(|line| line.trim().strip_prefix("#define_import_path"));
-                if let Some(module) = named.and_then(|rest| rest.split_whitespace().next()) {
-                    self.modules.entry(module.to_owned()).or_insert_with(|| asset.clone());
+                if let Some(module) = module_name(&SourceFile::new(&asset, text)) {
+                    self.modules.entry(module).or_insert_with(|| asset.clone());
                 }
                 self.files.insert(asset, file.into_path());
             }
@@ -63,7 +70,28 @@ impl Crates {
     }
 }
 
-/// The crates that may have shaders in the cargo project around a folder.
+/// The version of Bevy in the lock file above the assets or the working folder, unless one of those
+/// has this build's. Asking cargo would take a second.
+pub(crate) fn other_bevy(assets: &Path) -> Option<String> {
+    let lock_above = |folder: &Path| {
+        let folder = folder.canonicalize().ok()?;
+        folder.ancestors().find_map(|above| fs::read_to_string(above.join("Cargo.lock")).ok())
+    };
+    let name = format!("name = \"{RENDERER}\"");
+    let mut versions = Vec::new();
+    for lock in [assets, Path::new(".")].into_iter().filter_map(lock_above) {
+        let pairs = lock.lines().zip(lock.lines().skip(1)).filter(|(line, _)| *line == name);
+        versions.extend(pairs.filter_map(|(_, next)| next.split('"').nth(1)).map(str::to_owned));
+    }
+    let has_ours = versions.iter().any(|version| is_ours(version));
+    versions.into_iter().next().filter(|_| !has_ours)
+}
+
+fn is_ours(version: &str) -> bool {
+    version.strip_prefix(BEVY_VERSION).is_some_and(|patch| patch.starts_with('.'))
+}
+
+/// The crates that may have shaders in the cargo project around a folder, if it has our Bevy.
 fn of_project(folder: &Path) -> Option<CrateFolders> {
     let folder = folder.canonicalize().ok()?;
     let project = folder.ancestors().find(|above| above.join("Cargo.toml").is_file())?;
@@ -73,6 +101,9 @@ fn of_project(folder: &Path) -> Option<CrateFolders> {
         MetadataCommand::new().current_dir(project).other_options(options).exec().ok()
     };
     let packages = metadata(&["--offline"]).or_else(|| metadata(&[]))?.packages;
+    packages
+        .iter()
+        .find(|package| package.name == RENDERER && is_ours(&package.version.to_string()))?;
     let may_have_shaders = |package: &Package| {
         package.name.starts_with("bevy")
             || package.dependencies.iter().any(|dependency| dependency.name.starts_with("bevy"))
@@ -92,7 +123,7 @@ fn downloaded() -> Option<CrateFolders> {
         WalkDir::new(home.join("registry/src")).min_depth(2).max_depth(2).into_iter().flatten()
     {
         let label = folder.file_name().to_string_lossy().into_owned();
-        if let Some((name, patch)) = label.split_once(&format!("-{BEVY_VERSION}"))
+        if let Some((name, patch)) = label.split_once(&format!("-{BEVY_VERSION}."))
             && let (true, Ok(patch)) = (super::is_bevy_name(name), patch.parse::<u32>())
         {
             let found = (patch, folder.into_path());

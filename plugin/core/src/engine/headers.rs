@@ -9,12 +9,14 @@ pub(super) const SOURCE: &str = "kiln://";
 pub(crate) const SHADERTOY: &str = "<bevy/shadertoy.glsl>";
 
 macro_rules! headers {
-    ($($name:literal),* $(,)?) => {
-        &[$((concat!("bevy/", $name), include_str!(concat!("bevy/", $name)))),*]
+    ($folder:literal: $($name:literal),* $(,)?) => {
+        &[$((concat!("bevy/", $name), include_str!(concat!($folder, "/", $name)))),*]
     };
 }
 
+/// The headers for Bevy 0.19. A pack's digests hold their text, so a change outdates packs.
 const HEADERS: &[(&str, &str)] = headers![
+    "bevy":
     "mesh2d.glsl",
     "mesh2d.hlsl",
     "mesh2d_io.glsl",
@@ -34,11 +36,31 @@ const HEADERS: &[(&str, &str)] = headers![
     "view.hlsl",
 ];
 
+/// The headers that this version of Bevy has in their place, or besides them.
+#[cfg(not(bevy_0_20))]
+const NEWER: &[(&str, &str)] = &[];
+#[cfg(bevy_0_20)]
+const NEWER: &[(&str, &str)] = headers![
+    "bevy_0_20":
+    "compression.glsl",
+    "compression.hlsl",
+    "mesh2d.glsl",
+    "mesh2d.hlsl",
+    "mesh2d_io.glsl",
+    "mesh2d_io.hlsl",
+    "mesh3d.glsl",
+    "mesh3d.hlsl",
+    "mesh3d_io.glsl",
+    "mesh3d_io.hlsl",
+    "ui_io.glsl",
+    "ui_io.hlsl",
+];
+
 /// The material's bind group in the pipelines that a header is for, where it is not a 3D one's.
 const MATERIAL_GROUPS: &[(&str, u32)] = &[("bevy/mesh2d.", 2), ("bevy/ui.", 1)];
 
 pub(crate) fn find(name: &str) -> Option<SourceFile> {
-    let (name, text) = HEADERS.iter().find(|(known, _)| *known == name)?;
+    let (name, text) = NEWER.iter().chain(HEADERS).find(|(known, _)| *known == name)?;
     // A checkout may have turned the line ends.
     Some(SourceFile::new(&format!("{SOURCE}{name}"), text.replace('\r', "")))
 }

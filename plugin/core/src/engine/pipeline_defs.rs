@@ -1,6 +1,6 @@
-//! The defs that Bevy 0.19 gives its pipelines, and how they follow the GPU.
+//! The defs that Bevy gives its pipelines, and how they follow the GPU.
 
-use std::sync::LazyLock;
+use std::{ops::RangeInclusive, sync::LazyLock};
 
 use crate::{DefValue, Target, defs::Defs};
 
@@ -36,12 +36,31 @@ const SETS: &[&[&str]] = &[
 const OTHERS: &str = "MULTISAMPLED SKINNED MORPH_TARGETS MAY_DISCARD LIGHTMAP OIT_ENABLED DEBAND_DITHER \
     VISIBILITY_RANGE_DITHER TEMPORAL_JITTER SCREEN_SPACE_AMBIENT_OCCLUSION PREMULTIPLY_ALPHA ALPHA_TO_COVERAGE";
 
+/// More of those, which only Bevy 0.20 has.
+const OTHERS_OF_0_20: &str = if cfg!(bevy_0_20) {
+    "MATERIAL_OIT_ENABLED VERTEX_POSITIONS_COMPRESSED VERTEX_NORMALS_COMPRESSED VERTEX_TANGENTS_COMPRESSED \
+    VERTEX_UVS_COMPRESSED VERTEX_UVS_A_COMPRESSED VERTEX_UVS_B_COMPRESSED"
+} else {
+    ""
+};
+
 /// The defs that Bevy sets only on a GPU with binding arrays.
 const BINDLESS: &str = "BINDLESS MULTIPLE_LIGHT_PROBES_IN_ARRAY MULTIPLE_LIGHTMAPS_IN_ARRAY CLUSTERED_DECALS_ARE_USABLE LIGHT_TEXTURES";
 /// The defs that Bevy sets on WebGL 2.
 const NO_STORAGE: &str = "PER_OBJECT_BUFFER_BATCH_SIZE=93 SKINS_USE_UNIFORM_BUFFERS SIXTEEN_BYTE_ALIGNMENT \
     NO_ARRAY_TEXTURES_SUPPORT NO_CUBE_ARRAY_TEXTURES_SUPPORT WEBGL2 MAX_DIRECTIONAL_LIGHTS=1 MAX_CASCADES_PER_LIGHT=1";
 const STORAGE_BUFFERS: &str = "AVAILABLE_STORAGE_BUFFER_BINDINGS";
+/// WESL cannot compare numbers, so Bevy 0.20 has a def for each range of storage buffers that matters.
+const STORAGE_BUFFER_FLAGS: &[(&str, RangeInclusive<u32>)] = if cfg!(bevy_0_20) {
+    &[
+        ("AVAILABLE_STORAGE_BUFFER_BINDINGS__GE_3", 3..=u32::MAX),
+        ("AVAILABLE_STORAGE_BUFFER_BINDINGS__GE_6", 6..=u32::MAX),
+    ]
+} else {
+    &[]
+};
+/// What Bevy 0.20 sets on WebGL 2 besides.
+const NO_STORAGE_IN_0_20: &str = if cfg!(bevy_0_20) { "METADATA_USE_UNIFORM_BUFFERS" } else { "" };
 
 fn parse(words: &str) -> impl Iterator<Item = (String, DefValue)> {
     words.split_whitespace().map(|word| {
@@ -66,7 +85,7 @@ pub(crate) fn usual(target: &Target, matters: impl Fn(&str) -> bool) -> Vec<Defs
 
 /// Whether Bevy sets this def by itself, for some pipelines and not for others.
 pub(crate) fn is_bevys(name: &str) -> bool {
-    let mut words = SETS.iter().copied().flatten().chain(&[BINDLESS, OTHERS]);
+    let mut words = SETS.iter().copied().flatten().chain(&[BINDLESS, OTHERS, OTHERS_OF_0_20]);
     ["STANDARD_MATERIAL_", "TONEMAP_METHOD_", "SHADOW_FILTER_METHOD_"]
         .iter()
         .any(|prefix| name.starts_with(prefix))
@@ -77,7 +96,8 @@ pub(crate) fn is_bevys(name: &str) -> bool {
 pub(crate) fn follows_gpu(name: &str) -> bool {
     name == STORAGE_BUFFERS
         || Target::is_def(name)
-        || parse(NO_STORAGE).any(|(known, _)| known == name)
+        || STORAGE_BUFFER_FLAGS.iter().any(|(flag, _)| *flag == name)
+        || parse(NO_STORAGE).chain(parse(NO_STORAGE_IN_0_20)).any(|(known, _)| known == name)
 }
 
 /// Whether this def needs a cargo feature of Bevy's that swaps one module for another, as meshlets do.
@@ -107,9 +127,13 @@ pub(crate) fn adapted(defs: &Defs, of_target: &Defs) -> Defs {
     }
     if let Some(count) = of_target.get("GPU_MAX_STORAGE_BUFFERS_PER_SHADER_STAGE") {
         defs.insert(STORAGE_BUFFERS.to_owned(), count.clone());
+        for (flag, range) in STORAGE_BUFFER_FLAGS {
+            let is_set = matches!(count, DefValue::UInt(count) if range.contains(count));
+            defs.insert((*flag).to_owned(), is_set.into());
+        }
         // A recording from WebGL 2 knows the numbers better.
         if *count == DefValue::UInt(0) && !defs.contains_key("PER_OBJECT_BUFFER_BATCH_SIZE") {
-            defs.extend(parse(NO_STORAGE));
+            defs.extend(parse(NO_STORAGE).chain(parse(NO_STORAGE_IN_0_20)));
         }
     }
     defs

@@ -255,7 +255,7 @@ fn for_name(diagnostic: &Diagnostic, unit: &Unit) -> Option<String> {
     let (message, span) = (&diagnostic.message, diagnostic.span.as_ref()?);
     let (column, built_in) = match unit.options.language {
         Language::Glsl => (0, GLSL_NAMES),
-        Language::Wgsl => (2, WGSL_NAMES),
+        Language::Wgsl | Language::Wesl => (2, WGSL_NAMES),
         _ => (1, HLSL_NAMES),
     };
     let typed = tokens(span.rest()).next().map(|token| token.text).filter(|word| is_word(word))?;

@@ -5,10 +5,8 @@ mod overrides;
 mod round_trip;
 mod two_row_matrices;
 
-use std::borrow::Cow;
-
 use naga::{
-    back::{pipeline_constants, spv},
+    back::spv,
     valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
 };
 
@@ -45,24 +43,18 @@ pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, D
         return Err(error.with_help("use `texture_2d<f32>`"));
     }
 
-    // Bevy never sets pipeline constants, so an `override` always has its default.
-    let (fixed, fixed_info) =
-        pipeline_constants::process_overrides(&module, &info, None, &Default::default())
-            .map_err(|error| overrides::explain(&error, &module, unit))?;
+    let (fixed, left_out) = overrides::apply(Composed { module, info }, unit)?;
     let write = |module: &naga::Module, info: &ModuleInfo| {
         spv::write_vec(module, info, &writer_options(), None).map_err(|error| internal(&error))
     };
-    let (words, uniforms_as_storage) = match two_row_matrices::as_storage(&fixed) {
+    let (words, uniforms_as_storage) = match two_row_matrices::as_storage(&fixed.module) {
         Some((module, info, bindings)) => (write(&module, &info)?, bindings),
-        None => (write(&fixed, &fixed_info)?, Vec::new()),
+        None => (write(&fixed.module, &fixed.info)?, Vec::new()),
     };
     let spirv = spirv::parse(&unit.path, bytemuck::cast_slice(&words))?;
-    let source = match (fixed, fixed_info) {
-        (Cow::Owned(module), Cow::Owned(info)) => Composed { module, info },
-        _ => Composed { module, info },
-    };
     Ok(Translation {
-        wgsl: Some(source),
+        wgsl: Some(fixed),
+        left_out,
         uniforms_as_storage,
         ..Translation::new(spirv, Vec::new())
     })

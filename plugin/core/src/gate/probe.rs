@@ -15,6 +15,7 @@ use super::Analysis;
 use crate::{
     Code, Diagnostic,
     diagnostic::with_causes,
+    engine::naga_names::CLIP_DISTANCES_CAPABILITY,
     reflect::Locator,
     reflection::Site,
     requirement::{Need, Requirement},
@@ -70,7 +71,12 @@ const INDEXING: &str = "nonuniformEXT NonUniformResourceIndex binding_array";
 #[rustfmt::skip]
 const RARE: &[CapabilityRow] = &[
     never(C::CULL_DISTANCE, Some(Spv::CullDistance), ["cull distances", "gl_CullDistance SV_CullDistance*"]),
+    #[cfg(not(bevy_0_20))]
     never(C::RAY_TRACING_PIPELINE, None, ["a ray tracing pipeline", "ray_generation ray_payload incoming_ray_payload"]),
+    #[cfg(bevy_0_20)]
+    feature(C::RAY_TRACING_PIPELINE, F::EXPERIMENTAL_RAY_TRACING_PIPELINES, None, ["a ray tracing pipeline", "ray_generation ray_payload incoming_ray_payload"]),
+    #[cfg(bevy_0_20)]
+    feature(C::SHADER_INT16, F::SHADER_I16, Some(Spv::Int16), ["16-bit integers", "i16* u16* int16_t* uint16_t*"]),
     feature(C::FLOAT64, F::SHADER_F64, Some(Spv::Float64), ["64-bit floats", "f64 double* dvec* dmat*"]),
     feature(C::SHADER_FLOAT16, F::SHADER_F16, Some(Spv::Float16), ["16-bit floats", "f16* vec2h vec3h vec4h float16_t*"]),
     feature(C::SHADER_INT64, F::SHADER_INT64, Some(Spv::Int64), ["64-bit integers", "u64* i64* int64_t* uint64_t* r64uint"]),
@@ -85,7 +91,7 @@ const RARE: &[CapabilityRow] = &[
     feature(C::MEMORY_DECORATION_VOLATILE, F::MEMORY_DECORATION_VOLATILE, None, ["volatile memory", "volatile"]),
     feature(C::IMMEDIATES, F::IMMEDIATES, None, ["immediates (push constants)", "immediate push_constant"]),
     feature(C::PRIMITIVE_INDEX, F::PRIMITIVE_INDEX, Some(Spv::Geometry), ["the primitive index", "primitive_index gl_PrimitiveID SV_PrimitiveID"]),
-    feature(C::CLIP_DISTANCE, F::CLIP_DISTANCES, Some(Spv::ClipDistance), ["clip distances", "clip_distances gl_ClipDistance SV_ClipDistance*"]),
+    feature(CLIP_DISTANCES_CAPABILITY, F::CLIP_DISTANCES, Some(Spv::ClipDistance), ["clip distances", "clip_distances gl_ClipDistance SV_ClipDistance*"]),
     feature(C::MULTIVIEW, F::MULTIVIEW, Some(Spv::MultiView), ["the view index", "view_index gl_ViewIndex SV_ViewID"]),
     feature(C::DRAW_INDEX, F::SHADER_DRAW_INDEX, Some(Spv::DrawParameters), ["the draw index", "draw_index gl_DrawID*"]),
     feature(C::SHADER_BARYCENTRICS, F::SHADER_BARYCENTRICS, Some(Spv::FragmentBarycentricKHR), ["barycentrics", "barycentric* gl_BaryCoord*"]),

@@ -8,6 +8,7 @@ use super::probe;
 use crate::{
     Code, Diagnostic, Module, Target,
     back_end::BackEnd,
+    engine::wgsl::spelling::test_of,
     reflection::Interface,
     requirement::{Need, Requirement, UnmetRequirement},
     target::{Limit, formats},
@@ -156,7 +157,7 @@ impl Need {
                 "do the work in a fragment shader".to_owned()
             }
             _ => match self.flags(Some(target)).first() {
-                Some(flag) => format!("put it behind `#ifdef GPU_HAS_{flag}`"),
+                Some(flag) => format!("put it behind `{}`", test_of(&format!("GPU_HAS_{flag}"))),
                 None => "do without it".to_owned(),
             },
         }

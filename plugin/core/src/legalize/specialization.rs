@@ -1,7 +1,7 @@
 //! Turns specialization constants into plain ones, with the values from the settings and the defs.
 //!
-//! Bevy never sets a pipeline's constants, and naga reads neither expressions of them nor array
-//! and workgroup sizes.
+//! naga reads neither expressions of them nor array and workgroup sizes. So each set of values,
+//! a pipeline's too, makes a variant of its own.
 
 mod fold;
 
@@ -61,7 +61,10 @@ fn setting(e: &Editor, constant: &Instruction) -> Outcome<Option<u64>> {
     let Some(id) = e.number(constant.result(), None, Decoration::SpecId) else { return Ok(None) };
     let (name, id) = (e.name(constant.result(), None).unwrap_or_default(), id.to_string());
     let constants = &e.unit.options.constants;
-    let Some((key, value)) = constants.get_key_value(name).or(constants.get_key_value(&id)) else {
+    let Some((key, value)) = [&e.unit.options.pipeline_constants, constants]
+        .into_iter()
+        .find_map(|set| set.get_key_value(name).or(set.get_key_value(&id)))
+    else {
         return Ok(None);
     };
     let (bits, wanted) = encode(value, &e.ty(constant.ty()));

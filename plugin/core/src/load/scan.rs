@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::glsl;
 use crate::{
     Language,
-    engine::{MATERIAL_BIND_GROUP, MESH_3D_GROUP, headers, wgsl},
+    defs::CONSTANT_PREFIX,
+    engine::{MATERIAL_BIND_GROUP, MESH_3D_GROUP, SETS_OVERRIDES, headers, wgsl},
     hlsl,
     source::{declarations, tokens},
     unit::{Input, SourceScan, stated_stage},
@@ -21,24 +22,28 @@ impl SourceScan {
         let files = input.files();
         let texts = || files.iter().map(|file| &*file.text);
         let may_lack_bindings = match language {
-            Language::Wgsl | Language::Spirv | Language::Slang => false,
+            Language::Wgsl | Language::Wesl | Language::Spirv | Language::Slang => false,
             Language::Glsl => files.iter().copied().any(glsl::has_unplaced),
             Language::Hlsl | Language::Dxbc => true,
         };
-        let (mut mentioned, steps): (BTreeSet<&str>, _) = match input {
-            Input::Wgsl(_) => wgsl::def_uses(texts()),
+        let (mut mentioned, steps): (BTreeSet<String>, _) = match input {
+            Input::Wgsl(imports) => wgsl::def_uses(imports),
             _ => {
                 let words = texts().flat_map(tokens::tokens).map(|token| token.text);
                 let words: hashbrown::HashSet<_> =
                     words.filter(|word| tokens::is_word(word)).collect();
-                (words.into_iter().collect(), BTreeMap::new())
+                (words.into_iter().map(str::to_owned).collect(), BTreeMap::new())
             }
         };
-        mentioned.extend(constants.iter().map(String::as_str));
-        mentioned.extend(may_lack_bindings.then_some(MATERIAL_BIND_GROUP));
+        mentioned.extend(constants.iter().cloned());
+        // A pipeline may set a specialization constant.
+        mentioned.extend(
+            (SETS_OVERRIDES && has_constants(input, constants)).then(|| CONSTANT_PREFIX.to_owned()),
+        );
+        mentioned.extend(may_lack_bindings.then(|| MATERIAL_BIND_GROUP.to_owned()));
         let usual_group = files.iter().copied().find_map(headers::material_group);
         Self {
-            mentioned: mentioned.into_iter().map(str::to_owned).collect(),
+            mentioned,
             steps,
             pastes: matches!(input, Input::Text(_)) && texts().any(|text| text.contains("##")),
             usual_group: usual_group.unwrap_or(MESH_3D_GROUP),
@@ -47,6 +52,11 @@ impl SourceScan {
             is_library: !is_shadertoy && lacks_entry_point(input, language),
         }
     }
+}
+
+/// A binary may have constants with no names, which can be set by their ids.
+fn has_constants(input: &Input, names: &BTreeSet<String>) -> bool {
+    !names.is_empty() || matches!(input, Input::Binary(_))
 }
 
 /// Whether nothing in a file or its name says that it can run.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Code, DefValue, Diagnostic, Request, Settings, Target,
     defs::Defs,
+    engine,
     key::KeyHasher,
     settings::ShaderSettings,
     unit::{Input, SourceScan, Sources},
@@ -71,7 +72,8 @@ impl PackedVariant {
 /// What tells one of a shader's variants from the others.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct VariantName {
-    /// The stage and entry point if they were asked for, and the defs that matter, as text.
+    /// The version of Bevy unless it is 0.19, the stage and entry point if they were asked for, and
+    /// the defs that matter, as text.
     pub(super) choice: String,
     /// The defs that matter and describe the GPU. A feature that it has is 1.
     pub(super) device: BTreeMap<String, u32>,
@@ -82,8 +84,9 @@ impl VariantName {
         let mut device = BTreeMap::new();
         let stage = request.stage.or(sources.own.stage).map(|stage| format!("[{stage}]"));
         let entry = request.entry_point.as_ref().or(sources.own.entry_point.as_ref());
+        let engine = engine::VARIANT_MARK.map(str::to_owned);
         let mut words: Vec<_> =
-            stage.into_iter().chain(entry.map(|name| format!("[{name}]"))).collect();
+            engine.into_iter().chain(stage).chain(entry.map(|name| format!("[{name}]"))).collect();
         for (name, value) in sources.all_defs(request) {
             match value {
                 DefValue::Bool(true) if Target::is_def(&name) => _ = device.insert(name, 1),
@@ -137,8 +140,9 @@ impl Sources {
             match &*self.input {
                 Input::Wgsl(imports) => {
                     hasher.add("text", &*imports.root.text);
-                    let modules =
-                        imports.modules.iter().map(|module| (&module.name, &module.file.text));
+                    // `bake` sees all of Bevy's modules, and a game only those of its features.
+                    let modules = imports.modules.iter().filter(|module| !module.is_optional);
+                    let modules = modules.map(|module| (&module.name, &module.file.text));
                     for (name, text) in modules.collect::<BTreeMap<_, _>>() {
                         hasher.add("module", name).add("text", &**text);
                     }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Code, Diagnostic, Module, Request,
-    engine::wgsl::PackedModules,
+    engine::{self, BEVY_VERSION, wgsl::PackedModules},
     key::{CacheKey, KeyHasher},
     unit::Sources,
 };
@@ -77,6 +77,19 @@ pub(crate) fn find<'a>(
     };
     if let Some(found) = candidates.filter(fits).min_by_key(strength) {
         return Ok(Some(found));
+    }
+    let mut baked_for = known
+        .clone()
+        .flat_map(|(_, shader)| &shader.variants)
+        .map(|variant| engine::bevy_of_variant(&variant.name.choice));
+    if let Some(other) =
+        baked_for.clone().next().filter(|_| baked_for.all(|bevy| bevy != BEVY_VERSION))
+    {
+        let message =
+            format!("this shader was baked for Bevy {other}, and the game has Bevy {BEVY_VERSION}");
+        return Err(Diagnostic::error(Code::PackMiss, &request.path, message).with_help(format!(
+            "record and bake again, with the `shader-kiln` for Bevy {BEVY_VERSION}"
+        )));
     }
     let (reason, help) = match (known.count(), current.count()) {
         (0, _) => ("no pack has this shader", "record the game, and bake again with `--variants`"),

@@ -67,7 +67,7 @@ impl PackWriter {
         self.index.shaders.insert(request.path.clone(), packed);
 
         let Input::Wgsl(imports) = &*sources.input else { return };
-        let own_name = module_name(&imports.root.text).filter(|_| !request.is_foreign);
+        let own_name = module_name(&imports.root).filter(|_| !request.is_foreign);
         let modules = imports.modules.iter().filter(|module| module.is_the_games());
         for module in modules.clone() {
             let packed = || PackedShader {

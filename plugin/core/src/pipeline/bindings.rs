@@ -8,6 +8,7 @@ use wgpu_types::{
 use super::PipelineInterface;
 use crate::{
     Code, Diagnostic, Stage,
+    engine::{MATERIAL_BIND_GROUP, wgsl::spelling},
     reflection::{EntryPointInterface, Interface, Resource, TextureDimension},
     target::formats,
 };
@@ -94,7 +95,9 @@ fn misfit(
     let help = match elsewhere(pipeline, stage, resource) {
         Some(other) => format!(
             "group {other} has such a binding. If this is a material's, write its group as \
-             `#{{MATERIAL_BIND_GROUP}}` in WGSL, or `MATERIAL_BIND_GROUP` in GLSL and HLSL"
+             `{}` in {}, or `MATERIAL_BIND_GROUP` in GLSL and HLSL",
+            spelling::value_of(MATERIAL_BIND_GROUP),
+            spelling::NAME
         ),
         None => help.to_owned(),
     };

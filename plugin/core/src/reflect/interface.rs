@@ -12,6 +12,7 @@ use wgpu_types::{
 use super::Locator;
 use crate::{
     Code, Diagnostic, Stage,
+    engine::naga_names::CLIP_DISTANCES,
     reflection::{
         EntryPointInterface, Interface, Numeric, Resource, SampleType, StructLayout, Varying,
     },
@@ -136,7 +137,7 @@ impl EntryPointInterface {
                     if entry.stage == Stage::Fragment && !is_output =>
                 {
                     entry.built_in_slots += match built_in {
-                        BuiltIn::Position { .. } | BuiltIn::ClipDistance => 0,
+                        BuiltIn::Position { .. } | CLIP_DISTANCES => 0,
                         BuiltIn::Barycentric { .. } => 3,
                         _ => 1,
                     };

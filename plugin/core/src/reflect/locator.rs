@@ -13,7 +13,6 @@ use super::{
     words::{self, WgslDeclaration},
 };
 use crate::{
-    Language,
     engine::wgsl::unmangle,
     reflection::Site,
     source::SourceFile,
@@ -199,7 +198,7 @@ impl<'a> Locator<'a> {
     }
 
     fn is_wgsl(&self) -> bool {
-        self.unit.options.language == Language::Wgsl
+        self.unit.options.language.is_wgsl()
     }
 }
 

@@ -15,8 +15,8 @@ use rspirv::{
 
 use super::{Operands, Place, layer_counts, with_lines};
 use crate::{
-    Code, Diagnostic, Language, back::fall_through, diagnostic::with_causes, ir::WGPU_OPTIONS,
-    limits, unit::Unit,
+    Code, Diagnostic, back::fall_through, diagnostic::with_causes, ir::WGPU_OPTIONS, limits,
+    unit::Unit,
 };
 
 /// A module as naga has read and validated it.
@@ -63,7 +63,7 @@ pub(crate) fn read_back(
             return Err("it takes a case of a `switch` to run on into the next".to_owned());
         }
         // wgpu writes the module out again for each pipeline. WGSL has been through that once.
-        if unit.options.language != Language::Wgsl {
+        if !unit.options.language.is_wgsl() {
             let options = naga::back::spv::Options { lang_version: (1, 3), ..Default::default() };
             naga::back::spv::write_vec(&read, &info, &options, None)
                 .map_err(|error| with_causes(&error))?;

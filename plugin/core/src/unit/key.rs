@@ -38,7 +38,7 @@ mod tests {
     fn the_key_holds_every_source_file_and_pinned_version_of_this_crate() {
         // As build.rs does, so that a change to a legalize pass or to naga's version changes it.
         let mut hasher = blake3::Hasher::new();
-        let roots = ["Cargo.toml", "src"]
+        let roots = ["Cargo.toml", "../../plugin/core/src"]
             .map(|root| std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(root));
         for entry in
             roots.iter().flat_map(|root| walkdir::WalkDir::new(root).sort_by_file_name()).flatten()

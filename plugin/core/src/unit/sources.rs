@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::Input;
 use crate::{
     DefValue, Diagnostic, Language, Request, Settings, Target,
-    defs::Defs,
-    engine::MATERIAL_BIND_GROUP,
+    defs::{CONSTANT_PREFIX, Defs},
+    engine::{MATERIAL_BIND_GROUP, wgsl::with_module_defs},
     key::CacheKey,
     settings::{Remap, ShaderSettings},
     tool::Tool,
@@ -56,6 +56,17 @@ pub(crate) struct SourceScan {
     pub is_library: bool,
 }
 
+impl SourceScan {
+    /// Whether a def of this name could make a difference.
+    pub fn mentions(&self, def: &str) -> bool {
+        self.mentioned.contains(if def.starts_with(CONSTANT_PREFIX) {
+            CONSTANT_PREFIX
+        } else {
+            def
+        })
+    }
+}
+
 /// A shader's sources or the reason why they cannot be read, and the paths that were looked for.
 pub(crate) type LoadedSources = (Result<Arc<Sources>, Diagnostic>, Vec<String>);
 
@@ -76,7 +87,7 @@ impl Sources {
         let own = [&self.settings.defs, &self.own.defs, &*request.target_defs, &request.defs]
             .into_iter()
             .flatten();
-        let is_mentioned = |name: &String| self.scan.mentioned.contains(name);
+        let is_mentioned = |name: &String| self.scan.mentions(name);
         let brought = brought.filter(|(name, _)| is_mentioned(name));
         let own =
             own.filter(|(name, _)| is_mentioned(name) || self.scan.pastes && !Target::is_def(name));
@@ -100,11 +111,10 @@ impl Sources {
 
     /// [`Sources::defs`], with those of its modules. This tells its variants in a pack apart.
     pub fn all_defs(&self, request: &Request) -> Defs {
-        let mut defs = self.defs(request);
         let brought = self.module_defs();
         let brought = brought.iter().filter(|(name, _)| self.scan.mentioned.contains(*name));
-        defs.extend(brought.map(|(name, value)| (name.clone(), self.plainest(name, value))));
-        defs
+        let brought = brought.map(|(name, value)| (name.clone(), self.plainest(name, value)));
+        with_module_defs(self.defs(request), brought.collect())
     }
 
     pub fn remap(&self) -> Vec<Remap> {

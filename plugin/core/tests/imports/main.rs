@@ -20,7 +20,7 @@ const CORE_ORDER: &[&str] = &[
     // The stages, in the order in which they run.
     "load", "front", "legalize", "reflect", "gate",
     // What drives the stages, and what uses their result.
-    "build", "outline", "compiler", "output", "pipeline", "check", "bake", "unstable",
+    "build", "outline", "compiler", "output", "pipeline", "check", "bake", "migrate", "unstable",
 ];
 
 fn graph_of(source_folder: &str) -> ImportGraph {

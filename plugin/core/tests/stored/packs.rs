@@ -8,7 +8,8 @@ use shader_kiln::{
     recording::Recording,
 };
 
-const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/version_1");
+const SAMPLE: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../../plugin/core/tests/stored/version_1");
 
 /// A game with a pack and no files.
 struct Shipped {

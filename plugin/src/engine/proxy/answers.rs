@@ -12,7 +12,7 @@ use std::{
 use bevy::log::error;
 
 use crate::{
-    gpu::{Gpu, GpuPipeline, PipelineParts},
+    gpu::{Constants, Gpu, GpuPipeline, PipelineParts},
     jobs::Product,
     pipeline::Pipeline,
     tracker::PipelineId,
@@ -88,6 +88,7 @@ impl Answers {
         &mut self,
         label: Option<&str>,
         modules: &[Option<&wgpu::ShaderModule>],
+        mut constants: [Constants<'_>; 2],
     ) -> Option<GpuPipeline> {
         let next = self.expected.pop_front_if(|next| {
             next.pipeline.label.as_deref() == label
@@ -101,12 +102,21 @@ impl Answers {
                     .iter()
                     .zip(ours)
                     .map(|(bevys, ours)| bevys.or(ours.as_deref()).cloned());
-                self.join(&next, stages.collect::<Option<_>>()?)
+                // Our modules have their constants built in.
+                for (constants, bevys) in constants.iter_mut().zip(modules) {
+                    *constants = bevys.map_or(&[], |_| constants);
+                }
+                self.join(&next, stages.collect::<Option<_>>()?, constants)
             }
         }
     }
 
-    fn join(&mut self, next: &Expected, modules: Vec<wgpu::ShaderModule>) -> Option<GpuPipeline> {
+    fn join(
+        &mut self,
+        next: &Expected,
+        modules: Vec<wgpu::ShaderModule>,
+        constants: [Constants<'_>; 2],
+    ) -> Option<GpuPipeline> {
         if let Some((_, known)) = self.joined.get(&next.id).filter(|(known, _)| *known == modules) {
             return known.clone();
         }
@@ -120,6 +130,7 @@ impl Answers {
             state,
             first: entries.next()?,
             fragment: entries.next(),
+            constants,
         };
         let created = self.gpu.create_pipeline(&parts, None);
         let pipeline = created

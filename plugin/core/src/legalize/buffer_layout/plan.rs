@@ -8,7 +8,7 @@ use rspirv::spirv::{Decoration, StorageClass, Word};
 
 use super::fields::{Field, Fields};
 use crate::{
-    Code, Language,
+    Code,
     legalize::editor::{Editor, Outcome, Type, Variable},
     spirv::PADDED_ELEMENT,
 };
@@ -125,7 +125,7 @@ impl BufferPlan {
         // naga's SPIR-V writer puts one more struct around a WGSL buffer, which WebGL may not have
         // room for. In other languages, reflection needs the structs that the author wrote.
         let flattens = is_uniform
-            && e.unit.options.language == Language::Wgsl
+            && e.unit.options.language.is_wgsl()
             && struct_depth(e, buffer.holds) > WEBGL_STRUCT_DEPTH;
         let mut planner = Planner { e, buffer, is_uniform, flattens, member_indices: Vec::new() };
         let slot = Slot {

@@ -5,8 +5,11 @@ use std::sync::LazyLock;
 use naga_oil::compose::{Composer, ComposerError, ComposerErrorInner as Inner};
 use regex::{Captures, Regex};
 
-use super::Imports;
-use crate::{Code, Diagnostic, Span, diagnostic::with_causes, source::SourceFile};
+use crate::{
+    Code, Diagnostic, Span,
+    engine::wgsl::{Imports, parse_message, validation_message},
+    source::SourceFile,
+};
 
 /// naga_oil keeps a module's number in a span's bits above these.
 const OFFSET_BITS: u32 = 21;
@@ -14,10 +17,6 @@ const OFFSET_BITS: u32 = 21;
 /// An imported item as naga_oil renames it.
 static MANGLED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(\w+?)X_naga_oil_mod_X[A-Z0-9]*X").unwrap());
-
-/// naga's number for an item, which means nothing to the author.
-static HANDLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?: by)? (?:Some\(\[[0-9]+\]\)|\[[0-9]+\])").unwrap());
 
 /// Takes naga_oil's suffix off every imported name in a text.
 pub(crate) fn unmangle(text: &str) -> String {
@@ -34,22 +33,12 @@ pub(super) fn explain(error: &ComposerError, composer: &Composer, imports: &Impo
     let plain = |span| (Code::Source, error.inner.to_string(), span);
     let (code, message, span) = match &error.inner {
         Inner::WgslParseError(parse) => {
-            let (span, label) = parse.labels().next().unzip();
-            let message = match label {
-                Some(label) if !parse.message().contains(label) => {
-                    format!("{}: {label}", parse.message())
-                }
-                _ => parse.message().to_owned(),
-            };
+            let (message, span) = parse_message(parse);
             (Code::Source, message, in_processed(span))
         }
         Inner::ShaderValidationError(invalid) | Inner::HeaderValidationError(invalid) => {
-            let span = invalid.spans().last().map(|(span, _)| *span);
-            (
-                Code::Source,
-                HANDLE.replace_all(&with_causes(invalid), "").into_owned(),
-                in_processed(span),
-            )
+            let (message, span) = validation_message(invalid);
+            (Code::Source, message, in_processed(span))
         }
         Inner::InvalidIdentifier { at, .. } => plain(in_processed(Some(*at))),
         Inner::ImportParseError(_, pos)

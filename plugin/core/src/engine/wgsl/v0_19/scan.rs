@@ -8,11 +8,11 @@ use std::{
 use naga_oil::compose::{comment_strip_iter::CommentReplaceExt, get_preprocessor_data};
 use regex::Regex;
 
-use super::Imports;
-use crate::defs::Defs;
-
-static ENTRY_POINT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?-u)@\s*(vertex|fragment|compute|task|mesh)\b").unwrap());
+use crate::{
+    defs::Defs,
+    engine::wgsl::{DefUse, Imports},
+    source::SourceFile,
+};
 
 /// A `#`, any conditional, the word that follows, and what that is compared with:
 /// `#else ifdef NAME`, `#if NAME >= 3`, `#{NAME}`, `#import`.
@@ -24,25 +24,12 @@ static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
     .unwrap()
 });
 
-/// One mention of a def.
-pub(crate) struct DefUse<'a> {
-    pub name: &'a str,
-    /// Whether the file needs a value for the def in order to compile.
-    #[cfg_attr(not(feature = "bake"), expect(dead_code, reason = "only `check` asks"))]
-    pub needs_value: bool,
-    /// Whether the def stands in an `#if`.
-    #[cfg_attr(not(feature = "bake"), expect(dead_code, reason = "only `check` asks"))]
-    pub is_compared: bool,
-    /// The unsigned values from which on this mention has another effect. `None` if each has its own.
-    pub steps: Option<Vec<u32>>,
-}
-
 pub(crate) fn without_comments(text: &str) -> String {
     text.lines().replace_comments().collect::<Vec<_>>().join("\n")
 }
 
 /// The name given by `#define_import_path`.
-pub(crate) fn module_name(text: &str) -> Option<String> {
+pub(crate) fn module_name(SourceFile { text, .. }: &SourceFile) -> Option<String> {
     text.contains("define_import_path").then(|| get_preprocessor_data(text).0)?
 }
 
@@ -50,15 +37,6 @@ pub(crate) fn module_name(text: &str) -> Option<String> {
 pub(super) fn imported_names(text: &str) -> Vec<String> {
     let (_, imports, _) = get_preprocessor_data(text);
     imports.into_iter().map(|import| import.import).collect()
-}
-
-pub(crate) fn has_entry_point(text: &str) -> bool {
-    // Most shaders have one with no comment anywhere near, and stripping comments is slow.
-    let is_plain = |found: regex::Match<'_>| {
-        let before = &text[..found.start()];
-        !before.contains("/*") && !before.rsplit('\n').next().unwrap_or_default().contains("//")
-    };
-    ENTRY_POINT.find_iter(text).any(is_plain) || ENTRY_POINT.is_match(&without_comments(text))
 }
 
 /// Every place where a file tests or substitutes a def.
@@ -74,32 +52,30 @@ pub(crate) fn mentions(text: &str) -> impl Iterator<Item = DefUse<'_>> {
             _ => None,
         };
         DefUse {
-            name,
+            name: name.into(),
             needs_value: !matches!(conditional, "ifdef" | "ifndef"),
             is_compared: conditional == "if",
             steps,
         }
     });
     mentions.filter(|mention| {
-        !["import", "define", "define_import_path", "else", "endif"].contains(&mention.name)
+        !["import", "define", "define_import_path", "else", "endif"].contains(&&*mention.name)
     })
 }
 
-/// The defs that some files mention, and the steps of those that they only compare.
-pub(crate) fn def_uses<'a>(
-    texts: impl Iterator<Item = &'a str>,
-) -> (BTreeSet<&'a str>, BTreeMap<String, BTreeSet<u32>>) {
-    let mut all = BTreeMap::<&str, Option<BTreeSet<u32>>>::new();
-    for DefUse { name, steps, .. } in texts.flat_map(mentions) {
+/// The defs that a shader's files mention, and the steps of those that they only compare.
+pub(crate) fn def_uses(imports: &Imports) -> (BTreeSet<String>, BTreeMap<String, BTreeSet<u32>>) {
+    let mut all = BTreeMap::<_, Option<BTreeSet<u32>>>::new();
+    for DefUse { name, steps, .. } in imports.files().flat_map(|file| mentions(&file.text)) {
         match (all.entry(name).or_insert(Some(BTreeSet::new())), steps) {
             (Some(known), Some(steps)) => known.extend(steps),
             (known, _) => *known = None,
         }
     }
     let compared = all.iter().filter_map(|(name, steps)| {
-        Some(((*name).to_owned(), steps.clone().filter(|steps| !steps.is_empty())?))
+        Some((name.to_string(), steps.clone().filter(|steps| !steps.is_empty())?))
     });
-    (all.keys().copied().collect(), compared.collect())
+    (all.keys().map(ToString::to_string).collect(), compared.collect())
 }
 
 /// The defs that a shader sets for itself with `#define`.
@@ -112,7 +88,7 @@ pub(crate) fn needs_pipeline(imports: &Imports, own_defs: &Defs) -> bool {
     let tests_an_open_def = || {
         let defined = defined_names(&imports.root.text);
         let is_open = |mention: DefUse<'_>| {
-            !own_defs.contains_key(mention.name) && !defined.contains(mention.name)
+            !own_defs.contains_key(&*mention.name) && !defined.contains(&*mention.name)
         };
         imports.files().any(|file| mentions(&without_comments(&file.text)).any(is_open))
     };

@@ -5,14 +5,21 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::valid::Capabilities;
 use naga_oil::compose::{
     ComposableModuleDescriptor, Composer, ComposerErrorInner, NagaModuleDescriptor, ShaderDefValue,
 };
 
-use super::{Composed, Imports, errors, layered, type_sizes};
+use super::{errors, layered};
 use crate::{
-    Code, DefValue, Diagnostic, defs::Defs, diagnostic::with_causes, engine::EMBEDDED, limits,
+    DefValue, Diagnostic,
+    defs::Defs,
+    diagnostic::with_causes,
+    engine::{
+        EMBEDDED,
+        wgsl::{Composed, Imports, text_def_error, validator},
+    },
+    limits,
 };
 
 /// A composer keeps every variant of every module that it has built, which is what makes the next
@@ -31,12 +38,10 @@ struct CachedComposer {
     has_parse_error: bool,
 }
 
-/// The shader as one module, valid on a GPU that has everything.
-pub(crate) fn compose(imports: &Imports, defs: &Defs) -> Result<Composed, Diagnostic> {
-    resolve(imports, defs).map_err(|error| type_sizes::explain(error, imports))
-}
-
-fn resolve(imports: &Imports, defs: &Defs) -> Result<Composed, Diagnostic> {
+pub(in crate::engine::wgsl) fn compose(
+    imports: &Imports,
+    defs: &Defs,
+) -> Result<Composed, Diagnostic> {
     if let Some((_, error)) = imports.unknown.first() {
         return Err(error.clone());
     }
@@ -44,14 +49,13 @@ fn resolve(imports: &Imports, defs: &Defs) -> Result<Composed, Diagnostic> {
     if imports.modules.is_empty()
         && !imports.root.text.contains('#')
         && let Ok(module) = naga::front::wgsl::parse_str(&imports.root.text)
-        && let Ok(info) =
-            Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module)
+        && let Ok(info) = validator().validate(&module)
     {
         return Ok(Composed { module, info });
     }
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
     // naga_oil numbers `@binding(auto)` on from the last shader that it saw.
-    if !imports.is_layered() && !imports.files().any(|file| file.text.contains("(auto)")) {
+    if !imports.details.is_layered() && !imports.files().any(|file| file.text.contains("(auto)")) {
         let mut cached = idle().pop().unwrap_or_else(CachedComposer::new);
         // Bevy's debug builds also refuse a fault in a function that nothing calls.
         let is_embedded = |path: &str| path.starts_with(EMBEDDED);
@@ -101,7 +105,7 @@ impl CachedComposer {
             self.modules.insert(module.name.clone(), given);
         }
         let shader_defs = shader_defs(&imports.root.path, defs)?;
-        let module = if imports.is_layered() {
+        let module = if imports.details.is_layered() {
             layered::compose(&mut self.composer, imports, shader_defs)?
         } else {
             let made = self.composer.make_naga_module(NagaModuleDescriptor {
@@ -115,7 +119,7 @@ impl CachedComposer {
                 errors::explain(&error, &self.composer, imports)
             })?
         };
-        let info = Validator::new(ValidationFlags::all(), Capabilities::all())
+        let info = validator()
             .validate(&module)
             .map_err(|error| Diagnostic::internal(&imports.root.path, with_causes(&error)))?;
         Ok(Composed { module, info })
@@ -129,11 +133,7 @@ fn shader_defs(path: &str, defs: &Defs) -> Result<HashMap<String, ShaderDefValue
                 DefValue::Bool(value) => ShaderDefValue::Bool(value),
                 DefValue::Int(value) => ShaderDefValue::Int(value),
                 DefValue::UInt(value) => ShaderDefValue::UInt(value),
-                DefValue::Text(_) => {
-                    let message =
-                        format!("`{name}` is `{value}`, but a WGSL def is a boolean or an integer");
-                    return Err(Diagnostic::error(Code::Settings, path, message));
-                }
+                DefValue::Text(_) => return Err(text_def_error(path, name, value)),
             };
             Ok((name.clone(), value))
         })
