@@ -79,3 +79,23 @@ need_x11() {
     need_library libXi.so.6 libxi6
     need_library libxkbcommon-x11.so.0 libxkbcommon-x11-0
 }
+
+# Installs what the tests need, and puts the external compilers on the path.
+need_test_tools() {
+    need_toolchain
+    need_vulkan
+    need spirv-val spirv-tools
+    need "${CHROMIUM:-chromium}" chromium
+    scripts/install-compilers || echo "The tests of the external compilers will fail." >&2
+    export PATH="$PWD/target/tools/bin:$PATH"
+}
+
+# cargo_0_20 SUBCOMMAND ARGUMENT... Runs cargo in the workspace for Bevy 0.20.
+#
+# Bevy 0.20 asks for Rust 1.97.1, and builds with 1.95. The two workspaces share their builds of the
+# dependencies that they have in common, but not their programs, which have the same names.
+cargo_0_20() {
+    local target="${CARGO_TARGET_DIR:-$PWD/target}"
+    CARGO_BUILD_BUILD_DIR="$target" CARGO_TARGET_DIR="$target/bevy_0_20" \
+        cargo "$1" --manifest-path bevy_0_20/Cargo.toml --ignore-rust-version "${@:2}"
+}

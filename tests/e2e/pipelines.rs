@@ -233,7 +233,7 @@ fn the_opt_in_check_names_fields_that_differ_from_the_rust_type() {
     let project = Project::new().with_cases(&[path]);
     let mut game = project
         .launch()
-        .plugin(|plugin| plugin.with_struct_check::<Look>(in_dialect(path), "look"))
+        .plugin(|plugin| plugin.with_struct_check::<Look>(&in_dialect(path), "look"))
         .start();
     let _shader = game.load::<Shader>(path);
     game.settle();

@@ -7,6 +7,7 @@ mod branches;
 mod companions;
 mod guess;
 mod known;
+mod left_out;
 mod project;
 
 use std::{
@@ -22,10 +23,11 @@ use std::{
 use wgpu_types::BindingType;
 
 pub(crate) use known::request_of_recorded;
+use left_out::is_declared_in_another_branch;
 pub use project::Project;
 
 use crate::{
-    Code, Compiler, Diagnostic, Module, Origin, Request, Settings, Severity, Target,
+    Code, Compiler, Diagnostic, Language, Module, Origin, Request, Settings, Severity, Target,
     diagnostic::nearest,
     engine::{self, pipeline_defs},
     limits,
@@ -296,6 +298,18 @@ impl ShaderCheck<'_> {
                 error.code = Code::TargetLacks;
                 error.message = format!("on `{}` there is {}", target.name(), error.message);
                 error.help = Some("it exists only with the defs of a stronger GPU: test one, or give the shader a fallback in kiln.ron".to_owned());
+            }
+        }
+        // WESL's modules hide whole declarations behind defs, in more ways than can be guessed.
+        if self.sources.language == Language::Wesl
+            && self.known_variants(target).is_ok_and(|known| known.is_empty())
+        {
+            let files = self.sources.input.files();
+            for error in found.iter_mut().filter(|error| error.code == Code::Source) {
+                if is_declared_in_another_branch(error, &files) {
+                    (error.severity, error.code) = (Severity::Warning, Code::Unchecked);
+                    error.help = Some("it is declared only with other defs: set them with -D or in kiln.ron, declare them under `variants`, or pass a recording".to_owned());
+                }
             }
         }
         found

@@ -6,7 +6,7 @@
 //! | `headers` | The layouts of Bevy's bindings and vertices, as GLSL and HLSL |
 //! | `attributes` | The locations of Bevy's vertex attributes and varyings |
 //! | `pipeline_defs` | The defs that Bevy gives its pipelines |
-//! | `naga_names` | What Bevy's version of naga calls some things |
+//! | `naga_version` | The names and limits of Bevy's version of naga |
 //! | `crates` | Where Bevy's crates keep their shaders |
 
 #[cfg(feature = "glslang")]
@@ -14,7 +14,7 @@ pub(crate) mod attributes;
 #[cfg(feature = "bake")]
 pub(crate) mod crates;
 pub(crate) mod headers;
-pub(crate) mod naga_names;
+pub(crate) mod naga_version;
 #[cfg(feature = "bake")]
 pub(crate) mod pipeline_defs;
 pub(crate) mod wgsl;
@@ -36,6 +36,11 @@ pub(crate) const VARIANT_MARK: Option<&str> =
 /// The version of Bevy that a pack's variant was baked for.
 pub(crate) fn bevy_of_variant(name: &str) -> &'static str {
     if name.starts_with(MARK_OF_0_20) { "0.20" } else { "0.19" }
+}
+
+/// A variant's name as messages show it.
+pub(crate) fn without_variant_mark(name: &str) -> &str {
+    name.strip_prefix(MARK_OF_0_20).map_or(name, str::trim_start)
 }
 
 /// The version of Bevy that gave a stage these defs, which shows in those that it gives every shader.

@@ -52,6 +52,8 @@ mod value_forms;
 mod vector_selects;
 mod vertex_indices;
 mod wide_arithmetic;
+#[cfg(bevy_0_20)]
+mod zero_divisors;
 
 use naga::ResourceBinding;
 use rspirv::dr;
@@ -114,6 +116,8 @@ const PASSES: &[(Pass, For)] = &[
     (wide_arithmetic::run, For::All),
     (packing::run, For::All),
     (signs::run, For::All),
+    #[cfg(bevy_0_20)]
+    (zero_divisors::run, For::Foreign),
     (vector_selects::run, For::All),
     (scopes::run, For::All),
     (unused::run, For::All),

@@ -52,5 +52,15 @@ pub fn compile_request(
 /// Compiles one file.
 #[track_caller]
 pub fn compile(path: &str, contents: impl Into<Vec<u8>>) -> Result<Arc<Module>, Vec<Diagnostic>> {
-    compile_request(&Request::new(path), &MemoryFiles::default().with(path, contents))
+    compile_request(&Request::new(path), &one_file(path, contents))
+}
+
+/// A project of one file.
+pub fn one_file(path: &str, contents: impl Into<Vec<u8>>) -> MemoryFiles {
+    let mut contents = contents.into();
+    // naga 30 asks for this directive, which naga 29 does not know.
+    if cfg!(bevy_0_20) && String::from_utf8_lossy(&contents).contains("binding_array<") {
+        contents.splice(..0, *b"enable wgpu_binding_array; ");
+    }
+    MemoryFiles::default().with(path, contents)
 }

@@ -147,10 +147,10 @@ fn a_wgsl_variable_is_zero_on_each_turn_by_every_route() {
         @group(1) @binding(0) var pages: texture_2d_array<f32>;
         @fragment fn shade() -> @location(0) vec4f { return vec4f(f32(layers(pages))); }";
     let project = Project::new()
+        .with("sums.wgsl", format!("#define_import_path game::sums\n{SUMS}"))
         .with("plain.wgsl", format!("{SUMS}\n{WRITES_SUMS}"))
         .with("composed.wgsl", format!("{imports}\n{WRITES_SUMS}"))
-        .with("text.wgsl", format!("{SUMS}\n{WRITES_SUMS}\n{layers}"))
-        .with("sums.wgsl", format!("#define_import_path game::sums\n{SUMS}"));
+        .with("text.wgsl", format!("{SUMS}\n{WRITES_SUMS}\n{layers}"));
     let pipelines = ["plain.wgsl", "composed.wgsl", "text.wgsl"]
         .map(|path| [(path, false), (path, true)])
         .concat();

@@ -10,7 +10,7 @@ use crate::{
 
 fn case(name: &str) -> std::sync::Arc<shader_kiln::Module> {
     let path = format!("{}/../../tests/cases/back_ends/{name}", env!("CARGO_MANIFEST_DIR"));
-    compile(name, std::fs::read_to_string(path).unwrap())
+    compile(name, std::fs::read_to_string(path).unwrap().replace("#{MATERIAL_BIND_GROUP}", "3"))
 }
 
 const LAYERS_GLSL: &str = "#version 450

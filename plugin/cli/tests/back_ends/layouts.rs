@@ -53,6 +53,14 @@ impl Written {
             });
             let text = match case.rules {
                 _ if format == TextFormat::Glsl && is_beyond_webgl => return None,
+                // naga 30 takes no immediates of over 256 bytes.
+                Immediates
+                    if refusals(&module, "max")
+                        .iter()
+                        .any(|found| found.message.contains("the most is 256")) =>
+                {
+                    return None;
+                }
                 // These are larger than a real GPU allows immediates to be.
                 Immediates => module.emit(format, &Target::built_in("max").unwrap()).unwrap(),
                 _ => emit(&module, format),
@@ -105,7 +113,8 @@ fn hlsl_reads_every_member_at_its_offset() {
     let mut all = Written::all(&kinds, TextFormat::Hlsl);
     // Slang lacks HLSL's cast between a matrix and a struct, which naga uses to copy some arrays.
     all.retain(|one| !one.text.contains(" = (__mat"));
-    assert!(all.len() >= kinds.len() * CASES_OF_EACH_KIND * 9 / 10, "{}", all.len());
+    let tenths = if cfg!(bevy_0_20) { 8 } else { 9 };
+    assert!(all.len() >= kinds.len() * CASES_OF_EACH_KIND * tenths / 10, "{}", all.len());
     let written: Vec<_> =
         all.par_iter().map(|one| driver.compute(&one.text, &input, one.count())).collect();
     all.iter().zip(written).for_each(|(one, floats)| one.assert_read(floats));

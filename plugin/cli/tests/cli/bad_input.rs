@@ -32,7 +32,7 @@ fn input_past_a_limit_is_refused_within_a_gibibyte() {
             "-c",
             "export RAYON_NUM_THREADS=2; ulimit -v 1048576; exec \"$0\" check \"$1\" --no-cache",
             KILN,
-            name,
+            &crate::dialect::in_dialect(name),
         ]);
         let (status, out, err) = run(&mut shell);
         assert!(status == 1 && out.contains("error[limit]"), "{name}: {out}{err}");
@@ -50,6 +50,12 @@ fn an_include_or_import_cannot_leave_the_asset_root() {
             kiln(&folder, "check assets/a.frag --no-cache").1.contains("error[include]"),
             "{name}"
         );
+    }
+    // WESL's `super` stops at the root, as it does in Bevy.
+    if cfg!(bevy_0_20) {
+        write(&folder, "assets/a.wesl", "const X = super::super::secret::TONE;");
+        let out = kiln(&folder, "check assets/a.wesl --no-cache").1;
+        return assert!(out.contains("no module is named `package::secret`"), "{out}");
     }
     write(&folder, "assets/a.wgsl", "#import \"../secret.wgsl\"::TONE\nconst X = TONE;");
     assert!(kiln(&folder, "check assets/a.wgsl --no-cache").1.contains("outside the asset folder"));

@@ -93,10 +93,14 @@ fn verify_names_what_is_wrong() {
 fn a_recording_is_checked_with_its_defs_and_its_layout() {
     let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/../../plugin/core/tests/stored/version_1");
     let shader = fs::read_to_string(format!("{stored}/assets/fill.comp")).unwrap();
-    let folder = project(&[(
-        "variants.ron",
-        &fs::read_to_string(format!("{stored}/variants.ron")).unwrap(),
-    )]);
+    let mut recording = fs::read_to_string(format!("{stored}/variants.ron")).unwrap();
+    if cfg!(bevy_0_20) {
+        let folder = project(&[("variants.ron", &recording), ("assets/fill.comp", &shader)]);
+        let (_, _, err) = kiln(&folder, "check assets --variants variants.ron --no-cache");
+        assert!(err.contains("recorded with Bevy 0.19") && err.contains("fill.comp"), "{err}");
+        recording = recording.replace("BINDINGS\":", "BINDINGS__GE_3\":");
+    }
+    let folder = project(&[("variants.ron", &recording)]);
     for (text, status, words) in [
         (shader.clone(), 0, "1 ok"),
         (shader.replace("binding = 0", "binding = 5"), 1, "binding 5"),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{CASES, Watching, check, glsl, kiln, project, report, write};
+use crate::support::{Watching, cases, check, glsl, kiln, project, report, write};
 
 fn wgsl(body: &str) -> String {
     format!("@fragment fn fragment() -> @location(0) vec4<f32> {{\n{body}\nreturn vec4(1.0);\n}}")
@@ -10,7 +10,7 @@ fn wgsl(body: &str) -> String {
 
 #[test]
 fn each_case_gets_its_verdict() {
-    let report = report(CASES, "check . --target max");
+    let report = report(&cases(), "check . --target max");
     let at_fault =
         report["shaders"].as_array().unwrap().iter().filter(|shader| shader["status"] != "ok");
     let found: Vec<_> = at_fault
@@ -43,12 +43,47 @@ fn each_case_gets_its_verdict() {
         "spirv_truncated.spv spirv null",
         "variant_broken_only_with_def.wgsl source 6",
     ];
-    assert_eq!(found, expected);
+    // WESL's modules may import each other, so those cases have no fault there.
+    let is_compared = |line: &&str| !cfg!(bevy_0_20) || !line.starts_with("import_cycle");
+    assert_eq!(found, expected.into_iter().filter(is_compared).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_project_of_the_other_bevy_is_told_which_command_it_needs() {
+    let (version, package) = if cfg!(bevy_0_20) {
+        ("0.19.1", "`shader_kiln_cli`")
+    } else {
+        ("0.20.1", "`shader_kiln_cli_0_20`")
+    };
+    let lock = format!("[[package]]\r\nname = \"bevy_render\"\r\nversion = \"{version}\"\r\n");
+    let folder = project(&[("Cargo.lock", &lock), ("assets/a.frag", &glsl("", "1"))]);
+    for command in ["check assets", "bake assets -o a.pack", "inspect assets/a.frag"] {
+        let (status, _, err) = kiln(&folder, &format!("{command} --no-cache"));
+        assert!(
+            status == 2 && err.contains(&format!("has Bevy {version}")) && err.contains(package),
+            "{err}"
+        );
+    }
+}
+
+#[test]
+#[cfg(bevy_0_20)]
+fn a_name_that_other_defs_would_declare_is_a_warning_and_a_misspelt_one_is_an_error() {
+    let library = "@if(A && B) const LEVEL = 1.0;";
+    let folder = project(&[
+        ("lib.wesl", library),
+        ("a.wesl", &wgsl("_ = package::lib::LEVEL + package::other::X;")),
+        ("other.wesl", "@if(C) const X = 1.0;"),
+        ("b.wesl", &wgsl("_ = package::lib::LEVLE;")),
+    ]);
+    let found = check(&folder, "a.wesl", "desktop");
+    assert_eq!([&found["status"], &found["diagnostics"][0]["code"]], ["ok", "unchecked"]);
+    assert_eq!(check(&folder, "b.wesl", "desktop")["status"], "error");
 }
 
 #[test]
 fn a_branch_that_no_usual_mesh_enters_is_found_and_its_def_is_named() {
-    let found = check(CASES, "variant_broken_only_with_def.wgsl", "desktop");
+    let found = check(&cases(), "variant_broken_only_with_def.wgsl", "desktop");
     let error = &found["diagnostics"][0];
     assert_eq!((&found["status"], &error["line"]), (&json!("error"), &json!(6)));
     assert!(error["message"].as_str().unwrap().ends_with("(with VERTEX_COLORS)"), "{error}");
@@ -140,7 +175,7 @@ fn declared_variants_are_all_tried_and_too_many_are_refused_with_the_number() {
 #[test]
 fn several_targets_give_a_table() {
     let (status, out, _) = kiln(
-        CASES,
+        &cases(),
         "check cap_f16.wgsl glsl_version_460.frag --target desktop-dxc --target webgl2 --no-cache",
     );
     let table = "shader                 desktop-dxc  webgl2\ncap_f16.wgsl           ok           unsupported\nglsl_version_460.frag  ok           ok\n";
@@ -186,8 +221,13 @@ fn modules_come_from_the_projects_own_crates_or_from_a_named_folder() {
             "#define_import_path bevy_render::view\nconst ONLY_HERE: i32 = 1;",
         ),
     ]);
+    if cfg!(bevy_0_20) {
+        let text = wgsl("let x = bevy_render::view::ONLY_HERE;");
+        ["game/assets/a.wesl", "loose/a.wesl"].iter().for_each(|path| write(&folder, path, &text));
+    } else {
+        assert_eq!(check(&folder, "loose -I render", "desktop")["diagnostics"], json!([]));
+    }
     assert_eq!(check(&folder, "game/assets", "desktop")["diagnostics"], json!([]));
-    assert_eq!(check(&folder, "loose -I render", "desktop")["diagnostics"], json!([]));
     assert_eq!(check(&folder, "loose", "desktop")["status"], "error");
 }
 

@@ -4,14 +4,22 @@ use std::{fs, process::Command};
 
 use serde_json::json;
 
-use crate::support::{CASES, glsl, kiln, project, report, run, write};
+use crate::support::{ROOT, cases, glsl, kiln, project, report, run, write};
 
 #[test]
 fn spirv_val_accepts_every_module_that_the_cases_and_the_example_give() {
     let out = project(&[]);
-    let example = format!("{CASES}/../../assets/shaders");
+    // A copy of the example's assets, since they are in a project of Bevy 0.19.
+    let (cases, copy) = (cases(), project(&[]));
+    assert_eq!(
+        run(Command::new("cp").arg("-r").arg(format!("{ROOT}/assets")).arg(copy.path())).0,
+        0
+    );
+    let example = copy.path().join("assets/shaders");
     let mut judged = 0;
-    for file in [CASES, &example].into_iter().flat_map(|folder| fs::read_dir(folder).unwrap()) {
+    for file in
+        [cases.path(), &example].into_iter().flat_map(|folder| fs::read_dir(folder).unwrap())
+    {
         let (file, spirv) = (file.unwrap().path(), out.path().join("out.spv"));
         let mut compile = crate::support::command(&out, "compile --no-cache -o out.spv");
         if file.is_file() && run(compile.arg(&file)).0 == 0 {
@@ -98,7 +106,7 @@ fn emit_refuses_what_its_back_end_cannot_run_and_tries_the_fallbacks() {
 fn an_output_name_that_contradicts_the_format_gets_a_warning() {
     let folder = project(&[("a.frag", &glsl("", "1"))]);
     for (arguments, advice) in [
-        ("-o b.wgsl", Some("--emit wgsl")),
+        ("-o b.WGSL", Some("--emit wgsl")),
         ("-o b.METAL --emit hlsl", Some("--emit msl")),
         ("-o b.spv --emit glsl", Some("--emit spirv")),
         ("-o b.frag.spv", None),
@@ -113,6 +121,6 @@ fn an_output_name_that_contradicts_the_format_gets_a_warning() {
 
 #[test]
 fn completions_know_the_commands() {
-    let (status, script, _) = kiln(CASES, "completions bash");
+    let (status, script, _) = kiln(&cases(), "completions bash");
     assert!(status == 0 && script.contains("--deny-warnings") && script.contains("bake"));
 }

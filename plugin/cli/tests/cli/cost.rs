@@ -15,7 +15,9 @@ use std::{
 
 use serde_json::Value;
 
-use crate::support::{KILN, Watching, command, glsl, kiln, project, report, run, write};
+use crate::support::{
+    KILN, Watching, command, glsl, kiln, project, project_of, report, run, write,
+};
 use costly::{CostlyInput, Verdict, costly_inputs};
 
 /// Checks a project, with a gibibyte for each process. The project is left on disk for
@@ -24,6 +26,9 @@ fn check_within_a_gibibyte(input: &CostlyInput) -> Value {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("costly").join(&input.name);
     let _ = fs::remove_dir_all(&folder);
     input.write_to(&folder);
+    // That folder is in a project of Bevy 0.19, and in its dialect.
+    let converted = cfg!(bevy_0_20).then(|| project_of(&input.files));
+    let folder = converted.as_ref().map_or(&*folder, |converted| converted.path());
     // Each thread reserves a deep stack, which counts towards the limit though it is not used.
     let script = "export RAYON_NUM_THREADS=2; ulimit -d 1048576; exec \"$0\" check . --no-cache --format json";
     let mut shell = Command::new("sh");
@@ -51,10 +56,18 @@ fn verdict(report: &Value) -> Result<Verdict, String> {
 fn costly_input_is_checked_or_refused_at_its_line() {
     let mismatch = |input: &CostlyInput| {
         let found = verdict(&check_within_a_gibibyte(input));
-        (found != Ok(input.verdict))
-            .then(|| format!("{}/{}: {found:?}", input.name, input.shader()))
+        let expected = match &*input.name {
+            // WESL has no `override fn`, and drops the bindings that nothing uses.
+            "import_layers_with_override.wgsl" if cfg!(bevy_0_20) => Verdict::Source(3),
+            "many_bindings.wgsl" if cfg!(bevy_0_20) => Verdict::Passes,
+            _ => input.verdict,
+        };
+        (found != Ok(expected)).then(|| format!("{}/{}: {found:?}", input.name, input.shader()))
     };
-    assert_eq!(costly_inputs().iter().filter_map(mismatch).collect::<Vec<_>>(), [""; 0]);
+    // The other languages take the same path in both builds.
+    let mut inputs = costly_inputs();
+    inputs.retain(|input| !cfg!(bevy_0_20) || input.name.ends_with(".wgsl"));
+    assert_eq!(inputs.iter().filter_map(mismatch).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! Targets, profiles and fallbacks, through the real command.
 
-use std::{fs, path::Path};
+use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{CASES, check, kiln, project, report};
+use crate::support::{cases, check, kiln, project, report};
 
 #[test]
 fn each_case_runs_on_max_and_is_refused_by_name_and_line_elsewhere() {
@@ -19,8 +19,8 @@ fn each_case_runs_on_max_and_is_refused_by_name_and_line_elsewhere() {
         ("spirv_undeclared_cube_array.spv", "webgl2", json!(null), ["SampledCubeArray", "`skies`"]),
         ("spirv_nonuniform_index.spv", "webgpu", json!(null), ["NON_UNIFORM", "ShaderNonUniform"]),
     ] {
-        assert_eq!(check(CASES, file, "max")["status"], "ok", "{file}");
-        let refused = check(CASES, file, target);
+        assert_eq!(check(&cases(), file, "max")["status"], "ok", "{file}");
+        let refused = check(&cases(), file, target);
         assert_eq!(refused["status"], "unsupported", "{file}");
         let says_it = |found: &Value| {
             let message = found["message"].as_str().unwrap();
@@ -32,7 +32,7 @@ fn each_case_runs_on_max_and_is_refused_by_name_and_line_elsewhere() {
 
 #[test]
 fn inspect_reports_an_undeclared_capability_and_the_texture_that_needs_it() {
-    let found = report(CASES, "inspect spirv_undeclared_cube_array.spv");
+    let found = report(&cases(), "inspect spirv_undeclared_cube_array.spv");
     assert_eq!(found["capabilities"], json!(["SampledCubeArray", "Shader"]));
     assert_eq!(found["bindings"][0]["dimension"], "cube_array");
     assert_eq!(found["needs"][0]["need"], "CUBE_ARRAY_TEXTURES");
@@ -65,7 +65,7 @@ fn inspect_reports_what_each_texture_gives() {
 
 #[test]
 fn spirv_newer_than_our_grammar_is_inspected_and_refused_by_name() {
-    let mut bytes = fs::read(Path::new(CASES).join("spirv_undeclared_cube_array.spv")).unwrap();
+    let mut bytes = fs::read(cases().path().join("spirv_undeclared_cube_array.spv")).unwrap();
     let declarations = [2 << 16 | 17, 5120, 5 << 16 | 10].map(u32::to_le_bytes).concat();
     bytes.splice(28..28, [&declarations[..], b"SPV_KHR_abort\0\0\0"].concat());
     let folder = project(&[]);
@@ -86,7 +86,11 @@ fn this_machines_profile_gives_the_adapters_verdicts() {
     assert_eq!(kiln(&folder, "profile").1, written);
     assert_eq!(kiln(&folder, "profile --target gpu.ron").1, written);
     for file in ["cap_f64.wgsl", "cap_storage_r16float.wgsl", "spirv_nonuniform_index.spv"] {
-        fs::copy(Path::new(CASES).join(file), folder.path().join(file)).unwrap();
+        fs::copy(
+            cases().path().join(crate::dialect::in_dialect(file)),
+            folder.path().join(crate::dialect::in_dialect(file)),
+        )
+        .unwrap();
         assert_eq!(check(&folder, file, "gpu.ron"), check(&folder, file, "adapter"));
     }
 }
@@ -101,7 +105,7 @@ fn a_wrong_target_stops_the_command_with_a_suggestion() {
     assert!(status == 2 && err.contains("did you mean `webgl2`"), "{err}");
 }
 
-const WIDE: &str = "fn wide(a: f64) {}\n@compute @workgroup_size(1) fn main() {}";
+const WIDE: &str = "fn wide(a: f64) {}\n@compute @workgroup_size(1) fn main() { wide(f64()); }";
 
 #[test]
 fn a_shader_with_a_fallback_that_fits_is_ok() {

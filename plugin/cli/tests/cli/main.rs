@@ -6,7 +6,10 @@ mod cache;
 mod check;
 mod compile;
 mod cost;
+mod dialect;
 mod gate;
 mod manual;
+// These need their files as they are, and the command is the same for both versions of Bevy.
+#[cfg(not(bevy_0_20))]
 mod migrate;
 mod support;

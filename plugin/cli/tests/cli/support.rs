@@ -9,7 +9,9 @@ use std::{
 
 use serde_json::Value;
 
-pub const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/cases");
+use crate::dialect::{self, as_written, in_dialect};
+
+pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 pub const KILN: &str = env!("CARGO_BIN_EXE_shader-kiln");
 
 /// Arguments are split at spaces. Underscores in `{braces}` stand for spaces.
@@ -19,7 +21,7 @@ pub fn command(folder: impl AsRef<Path>, arguments: &str) -> Command {
         None => word.to_owned(),
     };
     let mut command = Command::new(KILN);
-    command.current_dir(folder).args(arguments.split(' ').map(word));
+    command.current_dir(folder).args(in_dialect(arguments).split(' ').map(word));
     command
 }
 
@@ -27,7 +29,8 @@ pub fn command(folder: impl AsRef<Path>, arguments: &str) -> Command {
 #[track_caller]
 pub fn run(command: &mut Command) -> (i32, String, String) {
     let output = command.output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let [out, err] =
+        [output.stdout, output.stderr].map(|bytes| as_written(String::from_utf8(bytes).unwrap()));
     (output.status.code().unwrap_or_else(|| panic!("{}: {err}", output.status)), out, err)
 }
 
@@ -53,15 +56,30 @@ pub fn check(folder: impl AsRef<Path>, file: &str, target: &str) -> Value {
 }
 
 pub fn write(folder: impl AsRef<Path>, name: &str, contents: impl AsRef<[u8]>) {
-    let path = folder.as_ref().join(name);
+    let path = folder.as_ref().join(in_dialect(name));
     fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, contents).unwrap();
+    fs::write(path, dialect::contents(name, contents.as_ref())).unwrap();
 }
 
 pub fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let files: Vec<_> = files.iter().map(|(name, text)| (*name, text.as_bytes())).collect();
+    project_of(&files)
+}
+
+/// A copy of the shaders in `tests/cases`, without its folders.
+pub fn cases() -> tempfile::TempDir {
+    let entries = fs::read_dir(format!("{ROOT}/tests/cases")).unwrap().map(Result::unwrap);
+    let read = |entry: fs::DirEntry| {
+        Some((entry.file_name().into_string().ok()?, fs::read(entry.path()).ok()?))
+    };
+    project_of(&entries.filter_map(read).collect::<Vec<_>>())
+}
+
+pub fn project_of(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, bytes)| dialect::note_module(name.as_ref(), bytes.as_ref()));
     for (name, text) in files {
-        write(&folder, name, text);
+        write(&folder, name.as_ref(), text);
     }
     folder
 }

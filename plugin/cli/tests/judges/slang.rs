@@ -90,6 +90,12 @@ impl Driver {
     fn unchecked_module(&self, spirv: &[u8]) -> wgpu::ShaderModule {
         let source = wgpu::ShaderModuleDescriptorPassthrough {
             spirv: Some(wgpu::util::make_spirv_raw(spirv)),
+            #[cfg(bevy_0_20)]
+            entry_points: vec![wgpu::PassthroughShaderEntryPoint {
+                name: "main".into(),
+                workgroup_size: (0, 0, 0),
+            }]
+            .into(),
             ..Default::default()
         };
         // SAFETY: slangc wrote it, for the layout that `pipeline` makes.

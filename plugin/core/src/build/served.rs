@@ -48,10 +48,21 @@ impl FormatSelector<'_, '_> {
         // SPIR-V must not cost the shader a back end that it runs on as it was written.
         match of_spirv.filter(|faults| back_ends(faults).is_subset(&back_ends(&of_text))) {
             Some(faults) => Ok(Served { text: None, faults }),
-            None => {
-                Ok(Served { text: Some(self.text(&source.module, &source.info)?), faults: of_text })
-            }
+            None => Ok(Served { text: Some(self.text_of_source(source)?), faults: of_text }),
         }
+    }
+
+    /// naga panics if it is to write a ray query, so such a shader is served as it was read.
+    fn text_of_source(&self, source: &Composed) -> Result<String, Diagnostic> {
+        if !self.needed.contains(Capabilities::RAY_QUERY) {
+            return self.text(&source.module, &source.info);
+        }
+        source.text.as_deref().map(str::to_owned).ok_or_else(|| {
+            let message = "wgpu can take a ray query only as WGSL, and naga cannot write one so";
+            let help =
+                "do without `#import` and `#ifdef` in this shader, and without pipeline constants";
+            self.locator.whole().error(Code::NagaLacks, message).with_help(help)
+        })
     }
 
     /// Bevy's own shaders are not gated, since Bevy fits them to each device itself.

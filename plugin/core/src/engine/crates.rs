@@ -83,12 +83,15 @@ pub(crate) fn other_bevy(assets: &Path) -> Option<String> {
         let pairs = lock.lines().zip(lock.lines().skip(1)).filter(|(line, _)| *line == name);
         versions.extend(pairs.filter_map(|(_, next)| next.split('"').nth(1)).map(str::to_owned));
     }
-    let has_ours = versions.iter().any(|version| is_ours(version));
-    versions.into_iter().next().filter(|_| !has_ours)
+    versions.first().filter(|_| versions.iter().all(|version| is_other(version))).cloned()
 }
 
-fn is_ours(version: &str) -> bool {
-    version.strip_prefix(BEVY_VERSION).is_some_and(|patch| patch.starts_with('.'))
+/// Whether a version of Bevy is the other one that there is a build for, or one that is later still.
+fn is_other(version: &str) -> bool {
+    let numbers = |version: &str| -> Vec<u32> {
+        version.split('.').take(2).filter_map(|number| number.parse().ok()).collect()
+    };
+    numbers(version) != numbers(BEVY_VERSION) && numbers(version) >= vec![0, 19]
 }
 
 /// The crates that may have shaders in the cargo project around a folder, if it has our Bevy.
@@ -103,7 +106,7 @@ fn of_project(folder: &Path) -> Option<CrateFolders> {
     let packages = metadata(&["--offline"]).or_else(|| metadata(&[]))?.packages;
     packages
         .iter()
-        .find(|package| package.name == RENDERER && is_ours(&package.version.to_string()))?;
+        .find(|package| package.name == RENDERER && !is_other(&package.version.to_string()))?;
     let may_have_shaders = |package: &Package| {
         package.name.starts_with("bevy")
             || package.dependencies.iter().any(|dependency| dependency.name.starts_with("bevy"))

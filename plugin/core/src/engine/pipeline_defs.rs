@@ -125,6 +125,10 @@ pub(crate) fn adapted(defs: &Defs, of_target: &Defs) -> Defs {
             defs.remove(&name);
         }
     }
+    // Bevy 0.20 sets the first only where it sets the second.
+    if cfg!(bevy_0_20) && defs.contains_key("MATERIAL_OIT_ENABLED") {
+        defs.insert("OIT_ENABLED".to_owned(), true.into());
+    }
     if let Some(count) = of_target.get("GPU_MAX_STORAGE_BUFFERS_PER_SHADER_STAGE") {
         defs.insert(STORAGE_BUFFERS.to_owned(), count.clone());
         for (flag, range) in STORAGE_BUFFER_FLAGS {

@@ -9,7 +9,10 @@ mod v0_19;
 #[cfg(bevy_0_20)]
 mod v0_20;
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::{
+    borrow::Cow,
+    sync::{Arc, LazyLock},
+};
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use regex::Regex;
@@ -33,6 +36,8 @@ pub(crate) use imports::{Imports, PackedModules};
 pub(crate) struct Composed {
     pub module: naga::Module,
     pub info: ModuleInfo,
+    /// The plain WGSL that the module was read from, if there is such a text.
+    pub text: Option<Arc<str>>,
 }
 
 /// One mention of a def.

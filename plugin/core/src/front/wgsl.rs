@@ -20,7 +20,7 @@ use crate::{
 };
 
 pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, Diagnostic> {
-    let Composed { mut module, mut info } = loop_variables::compose_zeroed(unit, imports)?;
+    let Composed { mut module, mut info, text } = loop_variables::compose_zeroed(unit, imports)?;
     let internal =
         |error: &dyn std::error::Error| Diagnostic::internal(&unit.path, with_causes(error));
     let count = module.entry_points.len();
@@ -43,7 +43,7 @@ pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, D
         return Err(error.with_help("use `texture_2d<f32>`"));
     }
 
-    let (fixed, left_out) = overrides::apply(Composed { module, info }, unit)?;
+    let (fixed, left_out) = overrides::apply(Composed { module, info, text }, unit)?;
     let write = |module: &naga::Module, info: &ModuleInfo| {
         spv::write_vec(module, info, &writer_options(), None).map_err(|error| internal(&error))
     };

@@ -15,7 +15,7 @@ use super::Analysis;
 use crate::{
     Code, Diagnostic,
     diagnostic::with_causes,
-    engine::naga_names::CLIP_DISTANCES_CAPABILITY,
+    engine::naga_version::CLIP_DISTANCES_CAPABILITY,
     reflect::Locator,
     reflection::Site,
     requirement::{Need, Requirement},

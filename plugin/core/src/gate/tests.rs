@@ -118,8 +118,15 @@ fn narrowing_keeps_what_both_have() {
     assert_eq!(Target { name: "mobile".to_owned(), ..mobile.clone().narrowed_to(&max) }, mobile);
 }
 
-const WIDE: &str =
-    "#ifndef PLAIN\nfn wide(a: f64) {}\n#endif\n@compute @workgroup_size(1) fn main() {}";
+/// It needs 64-bit floats on line 2, unless `PLAIN` is set. WESL drops what no entry point uses.
+const WIDE: &str = if cfg!(bevy_0_20) {
+    "@compute @workgroup_size(1) fn main() { @if(!PLAIN)\nvar wide: f64; }"
+} else {
+    "#ifndef PLAIN\nfn wide(a: f64) {}\n#endif\n@compute @workgroup_size(1) fn main() {}"
+};
+
+/// The settings that make the files with that text WESL, where Bevy's dialect is that.
+const DIALECT: &str = if cfg!(bevy_0_20) { "language: Wesl" } else { "language: Wgsl" };
 
 fn project(settings: &str) -> MemoryFiles {
     MemoryFiles::default()
@@ -131,7 +138,9 @@ fn project(settings: &str) -> MemoryFiles {
 }
 
 fn fit(fallbacks: &str, name: &str) -> Result<(String, Option<Diagnostic>), Vec<Diagnostic>> {
-    let files = project(&format!(r#"(shaders: {{"a.wgsl": (fallbacks: [{fallbacks}])}})"#));
+    let files = project(&format!(
+        r#"(shaders: {{"a.wgsl": ({DIALECT}, fallbacks: [{fallbacks}]), "b.wgsl": ({DIALECT})}})"#
+    ));
     let (compiler, target) = (Compiler::default(), target(name));
     let fit =
         compiler.first_fit(&Request::new("a.wgsl"), &target, Context::new(&files), |request| {
@@ -166,8 +175,10 @@ fn a_fallback_that_is_refused_or_wrong_is_reported_with_the_shader() {
 
 #[test]
 fn targets_that_a_game_ships_to_give_warnings_under_their_own_defs() {
-    let guarded = WIDE.replace("ifndef PLAIN", "ifdef GPU_HAS_SHADER_F64");
-    let files = project(r#"(targets: ["max", "gpus/old.ron"])"#)
+    let guarded = WIDE
+        .replace("ifndef PLAIN", "ifdef GPU_HAS_SHADER_F64")
+        .replace("!PLAIN", "GPU_HAS_SHADER_F64");
+    let files = project(&format!(r#"(targets: ["max", "gpus/old.ron"], shaders: {{"a.wgsl": ({DIALECT}), "guarded.wgsl": ({DIALECT})}})"#))
         .with("gpus/old.ron", r#"(version: 1, base: "webgpu")"#)
         .with("guarded.wgsl", guarded);
     let compiler = Compiler::default();

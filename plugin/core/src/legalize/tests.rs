@@ -23,7 +23,7 @@ struct Shader {
 }
 
 fn shader(path: &'static str, contents: impl Into<Vec<u8>>) -> Shader {
-    Shader { path, files: MemoryFiles::default().with(path, contents) }
+    Shader { path, files: testing::one_file(path, contents) }
 }
 
 /// A fragment shader with an input `v` and an output `c`. `code` is line 3.

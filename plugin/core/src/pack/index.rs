@@ -107,7 +107,8 @@ impl fmt::Display for VariantName {
         let device = self.device.iter().map(|(name, value)| {
             if name.starts_with("GPU_HAS_") { name.clone() } else { format!("{name}={value}") }
         });
-        let choice = Some(self.choice.clone()).filter(|choice| !choice.is_empty());
+        let choice = engine::without_variant_mark(&self.choice);
+        let choice = Some(choice.to_owned()).filter(|choice| !choice.is_empty());
         let words: Vec<_> = choice.into_iter().chain(device).collect();
         f.pad(&if words.is_empty() { "no defs".to_owned() } else { words.join(" ") })
     }

@@ -12,7 +12,7 @@ use wgpu_types::{
 use super::Locator;
 use crate::{
     Code, Diagnostic, Stage,
-    engine::naga_names::CLIP_DISTANCES,
+    engine::naga_version::CLIP_DISTANCES,
     reflection::{
         EntryPointInterface, Interface, Numeric, Resource, SampleType, StructLayout, Varying,
     },

@@ -15,8 +15,8 @@ use rspirv::{
 
 use super::{Operands, Place, layer_counts, with_lines};
 use crate::{
-    Code, Diagnostic, back::fall_through, diagnostic::with_causes, ir::WGPU_OPTIONS, limits,
-    unit::Unit,
+    Code, Diagnostic, back::fall_through, diagnostic::with_causes,
+    engine::naga_version::oversized_immediates, ir::WGPU_OPTIONS, limits, unit::Unit,
 };
 
 /// A module as naga has read and validated it.
@@ -47,6 +47,10 @@ pub(crate) fn read_back(
         let mut read = spv::Frontend::new(counted, &WGPU_OPTIONS)
             .parse()
             .map_err(|error| with_causes(&error))?;
+        if let Some(reason) = oversized_immediates(&read) {
+            position.set(0);
+            return Err(reason);
+        }
         let is_mended = layer_counts::restore(&mut read);
         let validated = Validator::new(ValidationFlags::all(), capabilities).validate(&read);
         let info = validated.map_err(|error| {

@@ -187,6 +187,12 @@ fn an_error_in_an_include_or_import_names_that_file() {
             ("a.hlsl", "#include \"lib/b.h\"\nfloat4 ps() : SV_Target { return 1; }"),
             ("lib/b.h", function),
         ],
+        #[cfg(bevy_0_20)]
+        [
+            ("a.wesl", "@compute @workgroup_size(1) fn f() { _ = package::b::dim(1.0); }"),
+            ("b.wesl", "// Line one.\nfn dim(level: f32) -> f32 { return levle; }"),
+        ],
+        #[cfg(not(bevy_0_20))]
         [
             (
                 "a.wgsl",
@@ -248,6 +254,7 @@ fn every_encoding_gives_the_same_module_and_the_same_place() {
 }
 
 #[test]
+#[cfg_attr(bevy_0_20, ignore = "it is about naga_oil, which Bevy 0.20 does not have")]
 fn an_imported_constant_with_no_type_is_explained() {
     let root =
         "#import \"b.wgsl\"::TONE\n@fragment fn f() -> @location(0) vec4f { return vec4(TONE); }";

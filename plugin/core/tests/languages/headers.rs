@@ -32,16 +32,28 @@ fn layouts(path: &str, text: &str) -> Vec<Vec<(String, u64, u64)>> {
 
 #[test]
 fn every_field_is_where_bevy_puts_it() {
-    for (header, imports) in [
-        ("mesh3d", "bevy_pbr::{mesh_view_bindings::{view, globals}, mesh_bindings::mesh}"),
-        ("mesh2d", "bevy_sprite::{mesh2d_view_bindings::{view, globals}, mesh2d_bindings::mesh}"),
-    ] {
+    let (path, imports) = if cfg!(bevy_0_20) {
+        (
+            "a.wesl",
+            [
+                "import bevy_pbr::render::{mesh_view_bindings::{view, globals}, mesh_bindings::mesh};",
+                "import bevy_sprite_render::mesh2d::{view_bindings::{view, globals}, bindings::mesh};",
+            ],
+        )
+    } else {
+        (
+            "a.wgsl",
+            [
+                "#import bevy_pbr::{mesh_view_bindings::{view, globals}, mesh_bindings::mesh}",
+                "#import bevy_sprite::{mesh2d_view_bindings::{view, globals}, mesh2d_bindings::mesh}",
+            ],
+        )
+    };
+    for (header, imports) in ["mesh3d", "mesh2d"].into_iter().zip(imports) {
         let sum = "view.exposure + globals.time + mesh[0].local_from_world_transpose_b";
         let wgsl = layouts(
-            "a.wgsl",
-            &format!(
-                "#import {imports}\n@fragment fn f() -> @location(0) vec4f {{ return vec4({sum}); }}"
-            ),
+            path,
+            &format!("{imports}\n@fragment fn f() -> @location(0) vec4f {{ return vec4({sum}); }}"),
         );
         let glsl = format!(
             "#version 450\n#include <bevy/{header}.glsl>\nout vec4 pixel;\nvoid main() {{ pixel = vec4({sum}); }}"

@@ -83,6 +83,7 @@ fn a_header_that_includes_itself_twice_is_refused() {
 }
 
 #[test]
+#[cfg_attr(bevy_0_20, ignore = "it is about naga_oil, which Bevy 0.20 does not have")]
 fn too_many_imported_modules_are_refused() {
     let paths: Vec<String> = (0..1500).map(|n| format!("m{n}.wgsl")).collect();
     let import = |(n, path)| format!("#import \"{path}\" as m{n}\nconst c{n} = m{n}::c;\n");

@@ -8,4 +8,6 @@ mod headers;
 mod hlsl;
 mod limits;
 mod support;
+#[cfg(bevy_0_20)]
+mod wesl;
 mod wgsl;

@@ -14,7 +14,11 @@ fn an_override_with_no_default_is_refused_at_its_declaration() {
         let error = error(&[("a.wgsl", &format!("{USES_GAIN}\n{declaration}"))]);
         assert_eq!((error.code, place(&error)), (Code::Source, ("a.wgsl", Some((2, column)))));
         assert!(error.message.starts_with("`GAIN` has no default"), "{error}");
-        assert!(error.help.unwrap().contains("`= #{GAIN}`"));
+        assert!(error.help.unwrap().contains(if cfg!(bevy_0_20) {
+            "stage's `constants`"
+        } else {
+            "`= #{GAIN}`"
+        }));
     }
 }
 
@@ -26,6 +30,7 @@ fn an_override_that_nothing_uses_needs_no_default() {
 }
 
 #[test]
+#[cfg_attr(bevy_0_20, ignore = "it is about naga_oil, which Bevy 0.20 does not have")]
 fn an_override_in_an_imported_file_is_refused_there() {
     let root = "#import \"gain.wgsl\"::gain
         @fragment fn main() -> @location(0) vec4f { return vec4f(gain()); }";
@@ -35,6 +40,7 @@ fn an_override_in_an_imported_file_is_refused_there() {
 }
 
 #[test]
+#[cfg_attr(bevy_0_20, ignore = "it is about naga_oil, which Bevy 0.20 does not have")]
 fn an_override_can_take_its_default_from_a_def() {
     let source = format!("override GAIN: f32 = #{{GAIN}};\n{USES_GAIN}");
     let module =
@@ -66,4 +72,21 @@ fn a_stage_has_an_only_entry_point_unless_it_has_none_or_several() {
     let names = [Stage::Fragment, Stage::Compute, Stage::Vertex]
         .map(|stage| module.reflection().only_entry_point(stage).map(|entry| entry.name.as_str()));
     assert_eq!(names, [Some("shade"), None, None]);
+}
+
+#[test]
+fn a_ray_query_is_served_as_the_text_that_it_was_written_in() {
+    let text = "enable wgpu_ray_query;
+        @group(0) @binding(0) var scene: acceleration_structure;
+        @compute @workgroup_size(1) fn main() {
+            var query: ray_query;
+            rayQueryInitialize(&query, scene, RayDesc(0, 255, 0.1, 9.0, vec3(0.0), vec3(1.0)));
+            _ = rayQueryProceed(&query);
+        }";
+    let files = crate::support::files(&[("a.wgsl", text)]);
+    let outcome =
+        shader_kiln::Compiler::default().compile(&shader_kiln::Request::new("a.wgsl"), &files);
+    let module = outcome.result.unwrap();
+    assert_eq!(module.wgsl(), Some(text));
+    assert_eq!(shader_kiln::Target::built_in("max").unwrap().check(&module), []);
 }

@@ -175,6 +175,7 @@ fn every_input_changes_the_key_and_nothing_else_does() {
 }
 
 #[test]
+#[cfg_attr(bevy_0_20, ignore = "it is about naga_oil, which Bevy 0.20 does not have")]
 fn numbers_that_wgsl_cannot_tell_apart_share_an_entry() {
     let folder = tempfile::tempdir().unwrap();
     let files = MemoryFiles::default().with(
@@ -234,6 +235,7 @@ fn equal_requests_at_once_compile_once() {
 }
 
 #[test]
+#[cfg_attr(bevy_0_20, ignore = "it is about naga_oil, which Bevy 0.20 does not have")]
 fn what_was_composed_before_makes_no_difference() {
     let root = "#import \"lib.wgsl\"::{a, b}\n@compute @workgroup_size(1) fn main() { a(); b(); }";
     let lib = |body: &str| format!("fn b() {{\n#ifdef X\n{body}\n#endif\n}}\nfn a() {{ b(); }}");

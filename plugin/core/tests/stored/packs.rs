@@ -51,6 +51,7 @@ fn requests() -> [Request; 4] {
 }
 
 #[test]
+#[cfg_attr(bevy_0_20, ignore = "the sample is for Bevy 0.19")]
 fn a_pack_of_version_1_opens_whole() {
     let shipped = Shipped::new(Pack::open(&sample("shaders.pack")).unwrap());
     shipped.packs[0].verify().unwrap();
@@ -82,6 +83,7 @@ fn a_pack_of_version_1_opens_whole() {
 }
 
 #[test]
+#[cfg_attr(bevy_0_20, ignore = "the sample is for Bevy 0.19")]
 fn a_packs_modules_are_those_of_the_sources() {
     let (shipped, sources) =
         (Shipped::new(Pack::from_bytes("a", bake()).unwrap()), Folder::new(sample("assets")));
@@ -93,6 +95,7 @@ fn a_packs_modules_are_those_of_the_sources() {
 }
 
 #[test]
+#[cfg_attr(bevy_0_20, ignore = "the sample is for Bevy 0.19")]
 fn a_packs_module_is_found_by_its_key() {
     let shipped = Shipped::new(Pack::open(&sample("shaders.pack")).unwrap());
     let compiler = Compiler::default();
@@ -130,6 +133,7 @@ fn a_pack_keeps_what_each_back_end_cannot_run() {
 }
 
 #[test]
+#[cfg_attr(bevy_0_20, ignore = "the sample is for Bevy 0.19")]
 fn only_the_entries_that_are_used_are_read_and_a_damaged_one_is_told() {
     let mut bytes = bake();
     let index_size = u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
@@ -213,4 +217,19 @@ proptest! {
         let error = Pack::from_bytes("a", bytes).and_then(|pack| pack.verify()).unwrap_err();
         prop_assert_eq!(error.code, Code::Pack);
     }
+}
+
+#[test]
+#[cfg(bevy_0_20)]
+fn the_samples_of_bevy_0_19_open_whole_and_what_cannot_be_used_is_named() {
+    let shipped = Shipped::new(Pack::open(&sample("shaders.pack")).unwrap());
+    shipped.packs[0].verify().unwrap();
+    assert_eq!(shipped.packs[0].recording().unwrap().pipelines().count(), 1);
+    for request in requests() {
+        let miss = Compiler::default().compile_with(&request, shipped.context()).pack_miss.unwrap();
+        assert!(miss.message.contains("baked for Bevy 0.19"), "{miss}");
+    }
+    let recording = Recording::read(&sample("example_game.ron")).unwrap();
+    assert!(recording.pipelines().count() > 5);
+    assert!(recording.pipelines().all(|pipeline| pipeline.other_bevy() == Some("0.19")));
 }

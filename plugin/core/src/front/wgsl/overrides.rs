@@ -41,7 +41,8 @@ pub(super) fn apply(
     let fixed = process_overrides(&shader.module, &shader.info, None, &values)
         .map_err(|error| explain(&error, &shader.module, unit))?;
     if let (Cow::Owned(module), Cow::Owned(info)) = fixed {
-        shader = Composed { module, info };
+        // The text has only the defaults.
+        shader = Composed { module, info, text: shader.text.filter(|_| values.is_empty()) };
     }
     Ok((shader, left_out))
 }
@@ -52,7 +53,7 @@ fn leave_out_entry_points(
     values: &PipelineConstants,
     unit: &Unit,
 ) -> Result<Vec<LeftOut>, Diagnostic> {
-    let Composed { module, info } = shader;
+    let Composed { module, info, .. } = shader;
     let have_defaults = module.overrides.iter().all(|(_, found)| found.init.is_some());
     if !SETS_OVERRIDES || have_defaults {
         return Ok(Vec::new());

@@ -122,3 +122,12 @@ fn quad_operations_become_shuffles() {
         &["ShuffleXor"],
     );
 }
+
+#[test]
+#[cfg(bevy_0_20)]
+fn an_integer_is_never_divided_by_a_constant_zero() {
+    for division in ["int(v.x) / 0", "(uvec2(v.xy) % uvec2(v.z, 0)).x", "(ivec2(v.xy) / 0).y"] {
+        main(&format!("c.x = float({division})")).changes(zero_divisors::run, &[], &["OpIEqual"]);
+    }
+    main("c.x = float(int(v.x) % 0)").accepted();
+}

@@ -152,6 +152,16 @@ fn a_two_byte_gap_is_filled_and_a_tight_64_bit_vector_is_split() {
 }
 
 #[test]
+#[cfg(bevy_0_20)]
+fn push_constants_that_naga_cannot_count_are_refused_by_their_size() {
+    let source = "#version 450\nlayout(push_constant) uniform P { float w[65]; };
+        layout(location = 0) out float c; void main() { c = w[64]; }";
+    let module = crate::testing::compile("a.frag", source).unwrap();
+    assert!(module.obstacles[0].message.contains("take 260 bytes, and the most is 256"));
+}
+
+#[test]
+#[cfg_attr(bevy_0_20, ignore = "naga 30 takes no push constants of this size")]
 fn a_long_tight_array_in_push_constants_is_refused_only_for_dx12() {
     let module = fragment(
         "layout(push_constant) uniform P { float w[65]; }; void main() { c.x = w[int(v.x)]; }",

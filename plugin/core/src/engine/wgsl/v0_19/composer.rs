@@ -51,7 +51,7 @@ pub(in crate::engine::wgsl) fn compose(
         && let Ok(module) = naga::front::wgsl::parse_str(&imports.root.text)
         && let Ok(info) = validator().validate(&module)
     {
-        return Ok(Composed { module, info });
+        return Ok(Composed { module, info, text: Some(imports.root.text.clone()) });
     }
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
     // naga_oil numbers `@binding(auto)` on from the last shader that it saw.
@@ -122,7 +122,7 @@ impl CachedComposer {
         let info = validator()
             .validate(&module)
             .map_err(|error| Diagnostic::internal(&imports.root.path, with_causes(&error)))?;
-        Ok(Composed { module, info })
+        Ok(Composed { module, info, text: None })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Turns the `wesl` crate's errors into diagnostics on the author's own text.
 
 use wesl::{
-    error::{Error, ResolveError, UsageError, ValidateError},
+    error::{CondCompError, Error, ResolveError, UsageError, ValidateError},
     syntax::ModulePath,
 };
 
@@ -65,6 +65,9 @@ pub(super) fn in_file(error: Error, file: &SourceFile) -> Diagnostic {
         Error::ValidateError(ValidateError::Duplicate(name)) => {
             let last = declarations(name).last().copied();
             (error.to_string(), last.or_else(|| offset_of_word(file, name, 0)))
+        }
+        Error::CondCompError(CondCompError::InvalidExpression(_)) => {
+            ("an `@if` can have only defs, `true`, `false`, `!`, `&&` and `||`".to_owned(), offset)
         }
         other => (other.to_string(), offset),
     };

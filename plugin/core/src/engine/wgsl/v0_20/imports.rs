@@ -27,6 +27,10 @@ use crate::{
 /// The start of the names of the modules that Bevy has only with a cargo feature.
 const OPTIONAL: &str = "bevy_pbr::meshlet::";
 
+/// The deepest that imports may nest. Modules that import each other can make a long chain, so this is
+/// more than an include may have.
+const DEPTH: usize = 2 * limits::INCLUDE_DEPTH;
+
 /// What only this dialect needs to know of a shader's imports.
 #[derive(Clone, Debug)]
 pub(in crate::engine::wgsl) struct Details {
@@ -49,6 +53,8 @@ struct ImportResolver<'a, 'f> {
     /// Whether each module that was looked for exists.
     exists: HashMap<ModulePath, bool>,
     found: usize,
+    /// How many imports lead from the shader to the file that is being read.
+    depth: usize,
     edges: HashMap<ModulePath, Vec<Edge>>,
     /// The modules, each after those that it imports unless they import each other.
     modules: Vec<(ModulePath, Imported, Arc<Scan>)>,
@@ -67,6 +73,7 @@ pub(crate) fn gather(
         reader: ModuleReader::new(reader, packs),
         exists: HashMap::from([(root_path.clone(), true)]),
         found: 0,
+        depth: 0,
         edges: HashMap::new(),
         modules: Vec::new(),
         unknown: Vec::new(),
@@ -152,14 +159,19 @@ impl ImportResolver<'_, '_> {
         self.exists.insert(module.clone(), read.is_some());
         let Some((file, defs)) = read else { return Ok(false) };
         self.found += 1;
-        if self.found > limits::IMPORTED_MODULES {
-            let message = format!("one shader imports over {} modules", limits::IMPORTED_MODULES);
+        if self.found > limits::IMPORTED_MODULES || self.depth >= DEPTH {
+            let message = match self.depth {
+                DEPTH.. => format!("imports nest more than {DEPTH} deep"),
+                _ => format!("one shader imports over {} modules", limits::IMPORTED_MODULES),
+            };
             return Err(Diagnostic::error(Code::Limit, &from.path, message)
                 .at(from.span_of_offset(reference.module_offset)));
         }
         self.reader.count(&file)?;
         let scan = scan_of(&file);
+        self.depth += 1;
         self.visit(module, &file, &scan)?;
+        self.depth -= 1;
         let imported = Imported { name: module.to_string(), file, defs, is_optional: false };
         self.modules.push((module.clone(), imported, scan));
         Ok(true)

@@ -3,6 +3,7 @@
 use super::scan::without_comments;
 use crate::{
     Code, Diagnostic,
+    engine::naga_version::oversized_immediates,
     engine::wgsl::{Composed, parse_message, validation_message, validator},
     source::{SourceFile, tokens::tokens},
 };
@@ -14,9 +15,15 @@ pub(super) fn read(text: &str) -> Result<Composed, (String, Option<usize>)> {
     };
     let module =
         naga::front::wgsl::parse_str(text).map_err(|error| with_offset(parse_message(&error)))?;
+    if let Some(reason) = oversized_immediates(&module) {
+        return Err((
+            format!("wgpu cannot run this shader: {reason}"),
+            text.find("<immediate>").map(|at| at + 1),
+        ));
+    }
     let info =
         validator().validate(&module).map_err(|error| with_offset(validation_message(&error)))?;
-    Ok(Composed { module, info })
+    Ok(Composed { module, info, text: Some(text.into()) })
 }
 
 pub(super) fn compile(file: &SourceFile) -> Result<Composed, Diagnostic> {
