@@ -1,4 +1,4 @@
-//! The shader pipeline for Bevy: WGSL, GLSL, HLSL and SPIR-V compile at load time, reload as they
+//! The shader pipeline for Bevy: WGSL, WESL, GLSL, HLSL and SPIR-V compile at load time, reload as they
 //! are edited, come from a cache, and are refused with a reason when the GPU cannot run them.
 //!
 //! # Getting started

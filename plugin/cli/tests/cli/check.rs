@@ -10,7 +10,7 @@ fn wgsl(body: &str) -> String {
 
 #[test]
 fn each_case_gets_its_verdict() {
-    let report = report(&cases(), "check . --target max");
+    let report = report(cases().path(), "check . --target max");
     let at_fault =
         report["shaders"].as_array().unwrap().iter().filter(|shader| shader["status"] != "ok");
     let found: Vec<_> = at_fault
@@ -83,7 +83,7 @@ fn a_name_that_other_defs_would_declare_is_a_warning_and_a_misspelt_one_is_an_er
 
 #[test]
 fn a_branch_that_no_usual_mesh_enters_is_found_and_its_def_is_named() {
-    let found = check(&cases(), "variant_broken_only_with_def.wgsl", "desktop");
+    let found = check(cases().path(), "variant_broken_only_with_def.wgsl", "desktop");
     let error = &found["diagnostics"][0];
     assert_eq!((&found["status"], &error["line"]), (&json!("error"), &json!(6)));
     assert!(error["message"].as_str().unwrap().ends_with("(with VERTEX_COLORS)"), "{error}");
@@ -175,7 +175,7 @@ fn declared_variants_are_all_tried_and_too_many_are_refused_with_the_number() {
 #[test]
 fn several_targets_give_a_table() {
     let (status, out, _) = kiln(
-        &cases(),
+        cases().path(),
         "check cap_f16.wgsl glsl_version_460.frag --target desktop-dxc --target webgl2 --no-cache",
     );
     let table = "shader                 desktop-dxc  webgl2\ncap_f16.wgsl           ok           unsupported\nglsl_version_460.frag  ok           ok\n";

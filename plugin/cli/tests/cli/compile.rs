@@ -121,6 +121,6 @@ fn an_output_name_that_contradicts_the_format_gets_a_warning() {
 
 #[test]
 fn completions_know_the_commands() {
-    let (status, script, _) = kiln(&cases(), "completions bash");
+    let (status, script, _) = kiln(cases().path(), "completions bash");
     assert!(status == 0 && script.contains("--deny-warnings") && script.contains("bake"));
 }

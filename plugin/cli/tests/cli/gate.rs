@@ -19,8 +19,8 @@ fn each_case_runs_on_max_and_is_refused_by_name_and_line_elsewhere() {
         ("spirv_undeclared_cube_array.spv", "webgl2", json!(null), ["SampledCubeArray", "`skies`"]),
         ("spirv_nonuniform_index.spv", "webgpu", json!(null), ["NON_UNIFORM", "ShaderNonUniform"]),
     ] {
-        assert_eq!(check(&cases(), file, "max")["status"], "ok", "{file}");
-        let refused = check(&cases(), file, target);
+        assert_eq!(check(cases().path(), file, "max")["status"], "ok", "{file}");
+        let refused = check(cases().path(), file, target);
         assert_eq!(refused["status"], "unsupported", "{file}");
         let says_it = |found: &Value| {
             let message = found["message"].as_str().unwrap();
@@ -32,7 +32,7 @@ fn each_case_runs_on_max_and_is_refused_by_name_and_line_elsewhere() {
 
 #[test]
 fn inspect_reports_an_undeclared_capability_and_the_texture_that_needs_it() {
-    let found = report(&cases(), "inspect spirv_undeclared_cube_array.spv");
+    let found = report(cases().path(), "inspect spirv_undeclared_cube_array.spv");
     assert_eq!(found["capabilities"], json!(["SampledCubeArray", "Shader"]));
     assert_eq!(found["bindings"][0]["dimension"], "cube_array");
     assert_eq!(found["needs"][0]["need"], "CUBE_ARRAY_TEXTURES");

@@ -80,10 +80,7 @@ fn syntax_message(message: &str) -> String {
     let Some((found, expected)) = message.split_once(", expected `") else {
         return message.to_owned();
     };
-    let found = match found.strip_prefix("unexpected token ") {
-        Some(token) => token,
-        None => "the end of the file",
-    };
+    let found = found.strip_prefix("unexpected token ").unwrap_or("the end of the file");
     let name = |token: &str| match token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         Some(mark) => format!("`{mark}`"),
         None if token.starts_with("Ident") => "a name".to_owned(),
