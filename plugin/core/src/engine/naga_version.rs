@@ -15,10 +15,10 @@ pub(crate) const CLIP_DISTANCES_CAPABILITY: Capabilities = Capabilities::CLIP_DI
 /// Why naga cannot validate a module, if its immediates are too large. naga 30 keeps one bit for each
 /// of their words in a `u64`, and panics on more. wgpu gives no GPU more than that anyway.
 pub(crate) fn oversized_immediates(module: &naga::Module) -> Option<String> {
-    const MOST: u32 = if cfg!(bevy_0_20) { 256 } else { u32::MAX };
+    const MOST: u32 = 256;
     let variables = module.global_variables.iter().map(|(_, variable)| variable);
     let immediates = variables.filter(|variable| variable.space == naga::AddressSpace::Immediate);
     let sizes = immediates.map(|variable| module.types[variable.ty].inner.size(module.to_ctx()));
-    let size = sizes.max().filter(|size| *size > MOST)?;
+    let size = sizes.max().filter(|size| cfg!(bevy_0_20) && *size > MOST)?;
     Some(format!("its immediates (push constants) take {size} bytes, and the most is {MOST}"))
 }
