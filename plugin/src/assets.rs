@@ -35,8 +35,8 @@ pub(crate) enum ShaderSource {
 #[derive(Default, PartialEq)]
 pub(crate) struct ForeignShader {
     pub path: String,
-    /// The name by which other shaders import it, if they can. A path has its quotes.
-    pub module_name: Option<String>,
+    /// The name by which other shaders import it, if they can, and its text. A path has its quotes.
+    pub module: Option<(String, Arc<str>)>,
     /// Its text and language, unless only Bevy can compile it.
     pub text: Option<(Arc<str>, Language)>,
     /// The names of the modules that it imports.
@@ -122,13 +122,11 @@ impl ShaderSource {
 }
 
 impl ForeignShader {
-    /// The shader as a module that others can import, if we can read it.
-    pub fn as_library(&self) -> Option<Library> {
-        Some(Library {
-            path: self.path.clone(),
-            loaded: Some((self.text.clone()?.0, self.imports.clone())),
-            defs: self.defs.clone(),
-        })
+    /// The shader as a module, with its name, if others can import it.
+    pub fn as_library(&self) -> Option<(String, Library)> {
+        let (name, text) = self.module.clone()?;
+        let loaded = Some((text, self.imports.clone()));
+        Some((name, Library { path: self.path.clone(), loaded, defs: self.defs.clone() }))
     }
 }
 

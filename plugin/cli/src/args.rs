@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use shader_kiln::{DefValue, Language, Request, Stage, cache::DEFAULT_CACHE_LIMIT, check_def};
 
-/// Compiles, inspects, checks and bakes WGSL, GLSL, HLSL and SPIR-V for Bevy and wgpu.
+/// Compiles, inspects, checks and bakes WGSL, WESL, GLSL, HLSL and SPIR-V for Bevy and wgpu.
 #[derive(Parser)]
 #[command(
     name = "shader-kiln",
@@ -211,7 +211,7 @@ pub struct CommonArgs {
     /// Set a shader def. With no value it is `true`
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = def)]
     pub defs: Vec<(String, DefValue)>,
-    /// Also look for includes and WGSL modules in this folder
+    /// Also look for includes in this folder, and on Bevy 0.19 for WGSL modules
     #[arg(short = 'I', value_name = "DIR")]
     pub include_dirs: Vec<PathBuf>,
     /// The stage: vertex, fragment or compute
@@ -220,7 +220,7 @@ pub struct CommonArgs {
     /// The entry point
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
-    /// The language, whatever the extension says: wgsl, glsl, hlsl, spirv, slang or dxbc
+    /// The language, whatever the extension says: wgsl, wesl, glsl, hlsl, spirv, slang or dxbc
     #[arg(long)]
     pub lang: Option<Language>,
     #[command(flatten)]

@@ -301,12 +301,12 @@ impl ShaderCheck<'_> {
             }
         }
         // WESL's modules hide whole declarations behind defs, in more ways than can be guessed.
-        if self.sources.language == Language::Wesl
+        if let (Language::Wesl, Input::Wgsl(imports)) =
+            (self.sources.language, &*self.sources.input)
             && self.known_variants(target).is_ok_and(|known| known.is_empty())
         {
-            let files = self.sources.input.files();
             for error in found.iter_mut().filter(|error| error.code == Code::Source) {
-                if is_declared_in_another_branch(error, &files) {
+                if is_declared_in_another_branch(error, imports) {
                     (error.severity, error.code) = (Severity::Warning, Code::Unchecked);
                     error.help = Some("it is declared only with other defs: set them with -D or in kiln.ron, declare them under `variants`, or pass a recording".to_owned());
                 }

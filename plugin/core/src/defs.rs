@@ -94,6 +94,10 @@ impl<'de> Deserialize<'de> for DefValue {
 /// How the name of a def starts if it stands for one of a pipeline's constants.
 pub(crate) const CONSTANT_PREFIX: &str = "override ";
 
+/// The key of a pipeline constant that stands for every `override` with no other value. `check` sets
+/// it when it has to guess.
+pub(crate) const ANY_CONSTANT: &str = "with no default";
+
 /// One of a pipeline's `constants` as one of that pipeline's defs. `key` is the name or the id of a
 /// WGSL `override`, or of a specialization constant.
 ///

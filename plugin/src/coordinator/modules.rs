@@ -49,7 +49,7 @@ impl ModuleIndex {
 
     pub fn add_foreign(&mut self, id: ShaderId, shader: &ForeignShader) {
         self.last_arrival = Some(Instant::now());
-        let module = shader.module_name.clone().zip(shader.as_library());
+        let module = shader.as_library();
         self.set_given(id, LibraryOrigin::Foreign, module.into_iter().collect());
     }
 

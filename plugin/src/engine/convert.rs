@@ -86,12 +86,15 @@ pub(super) fn fingerprint(shader: &Shader) -> Fingerprint {
 }
 
 pub(super) fn foreign_shader(shader: &Shader) -> ForeignShader {
-    let text = version::text_of(shader);
-    let is_module = text.is_some_and(|(_, language)| language == version::DIALECT);
+    let text: Option<(Arc<str>, _)> =
+        version::text_of(shader).map(|(text, language)| (text.into(), language));
+    let shared =
+        |module: &str| text.as_ref().map_or_else(|| module.into(), |(text, _)| text.clone());
+    let name = version::module_name(&shader.import_path);
     ForeignShader {
         path: shader.path.clone(),
-        module_name: is_module.then(|| version::module_name(&shader.import_path)),
-        text: text.map(|(text, language)| (text.into(), language)),
+        module: version::text_as_module(shader).map(|module| (name, shared(module))),
+        text,
         imports: shader.imports.iter().map(version::module_name).collect(),
         defs: from_bevy_defs(&shader.shader_defs),
         wants_runtime_checks: matches!(shader.validate_shader, ValidateShader::Enabled),

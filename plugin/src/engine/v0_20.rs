@@ -102,6 +102,11 @@ pub(super) fn text_of(shader: &Shader) -> Option<(&str, Language)> {
     }
 }
 
+/// The text of a shader that is not the game's, if the shaders that we compile can import it.
+pub(super) fn text_as_module(shader: &Shader) -> Option<&str> {
+    matches!(shader.source, Source::Wesl(_)).then(|| shader.source.as_str())
+}
+
 /// The name under which the core knows a module.
 pub(super) fn module_name(import: &ShaderImport) -> String {
     match import {

@@ -28,8 +28,9 @@ pub(crate) enum Product {
     ErrorLook(Arc<LinkedPipeline>),
     /// A shader has errors, and there is nothing to draw with.
     Refused,
-    /// We cannot compile a foreign shader, or this is a mesh pipeline.
-    /// It gets the chance that it has in stock Bevy. This holds our module for each stage, and `None` for each that Bevy must compile.
+    /// We cannot compile a foreign shader, or this is a mesh pipeline, so it gets the chance that it
+    /// has in stock Bevy. This holds our module for each stage, and `None` for each that Bevy must
+    /// compile.
     LeftToBevy(Vec<Option<Arc<wgpu::ShaderModule>>>),
 }
 

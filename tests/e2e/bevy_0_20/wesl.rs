@@ -116,3 +116,13 @@ fn a_pack_of_bevy_0_19_opens_and_its_shaders_are_named_as_misses() {
     let error = game.diagnostics("wide.frag");
     assert!(error.contains("baked for Bevy 0.19, and the game has Bevy 0.20"), "{error}");
 }
+
+#[test]
+fn a_module_that_is_made_in_code_is_imported_by_the_name_that_it_was_given() {
+    let project = Project::new().with("a.wesl", using("import my_crate::tones::tone;", "tone()"));
+    let mut game = project.start();
+    let import_path = bevy::shader::ShaderImport::Custom("my_crate::tones".to_owned());
+    let _module =
+        game.add::<Shader>(Shader { import_path, ..Shader::from_wesl(tone(BLUE), "in code") });
+    game.draw("a.wesl").assert_centre(BLUE);
+}

@@ -64,6 +64,10 @@ fn a_project_of_the_other_bevy_is_told_which_command_it_needs() {
             "{err}"
         );
     }
+    // It is the project of the assets that counts, and not the one that the command is run in.
+    let own = lock.replace(version, &format!("{}.1", shader_kiln::BEVY_VERSION));
+    let beside = project(&[("Cargo.lock", &own), ("game/Cargo.lock", &lock), ("game/a.frag", "")]);
+    assert_eq!(kiln(&beside, "check game --no-cache").0, 2);
 }
 
 #[test]
@@ -75,10 +79,33 @@ fn a_name_that_other_defs_would_declare_is_a_warning_and_a_misspelt_one_is_an_er
         ("a.wesl", &wgsl("_ = package::lib::LEVEL + package::other::X;")),
         ("other.wesl", "@if(C) const X = 1.0;"),
         ("b.wesl", &wgsl("_ = package::lib::LEVLE;")),
+        // Neither another module's name nor another function's could ever be in scope.
+        ("c.wesl", &format!("import package::lib;\n{}", wgsl("_ = LEVEL;"))),
+        ("d.wesl", &format!("fn f() {{\n@if(A) let uv = 1.0;\n}}\n{}", wgsl("_ = uv;"))),
     ]);
     let found = check(&folder, "a.wesl", "desktop");
     assert_eq!([&found["status"], &found["diagnostics"][0]["code"]], ["ok", "unchecked"]);
-    assert_eq!(check(&folder, "b.wesl", "desktop")["status"], "error");
+    for misspelt in ["b.wesl", "c.wesl", "d.wesl"] {
+        assert_eq!(check(&folder, misspelt, "desktop")["status"], "error", "{misspelt}");
+    }
+}
+
+#[test]
+#[cfg(bevy_0_20)]
+fn an_override_with_no_default_is_tried_with_a_guess_wherever_it_stands() {
+    let folder = project(&[
+        ("lib.wesl", "override gain: f32;"),
+        ("imported.wesl", &wgsl("_ = package::lib::gain;")),
+        ("unused.wesl", &format!("override gain: f32;\n{}", wgsl(""))),
+        (
+            "branch.wesl",
+            &format!("@if(FOG) @id(4) override gain: f32;\n{}", wgsl("@if(FOG) _ = gain;")),
+        ),
+    ]);
+    for shader in report(&folder, "check .")["shaders"].as_array().unwrap() {
+        let [warning] = &shader["diagnostics"].as_array().unwrap()[..] else { panic!("{shader}") };
+        assert_eq!([&shader["status"], &warning["code"]], ["ok", "unchecked"], "{shader}");
+    }
 }
 
 #[test]

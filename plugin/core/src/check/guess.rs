@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Code, Diagnostic, Language, Request, Severity, Target,
-    defs::{self, Defs},
+    defs::{self, ANY_CONSTANT, CONSTANT_PREFIX, Defs},
     engine::{MATERIAL_BIND_GROUP, headers, pipeline_defs, wgsl::scan},
     limits,
     source::{SourceFile, tokens::tokens},
@@ -241,22 +241,13 @@ impl ShaderCheck<'_> {
                     && bases.iter().all(|base| !base.contains_key(name))
         });
         if !assumed.is_empty() {
-            let names =
-                assumed.keys().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
-            let message = format!(
-                "this shader needs {names}, which only its game knows; it was tried with {}",
-                defs::list(&assumed)
-            );
             // An error under a guessed value may be the fault of the guess, so it is only a
             // warning.
             found
                 .iter_mut()
                 .filter(|error| error.code == Code::Source && !self.is_misspelt(error))
                 .for_each(|error| error.severity = Severity::Warning);
-            found
-                .push(Diagnostic::warning(Code::Unchecked, &self.request.path, message).with_help(
-                "set it with -D or in kiln.ron, declare it under `variants`, or pass a recording",
-            ));
+            found.extend(self.guess_warnings(assumed));
         } else if !compiles(&found) {
             return found;
         }
@@ -284,6 +275,27 @@ impl ShaderCheck<'_> {
             }));
         }
         found
+    }
+
+    /// Names the values that had to be guessed.
+    fn guess_warnings(&self, mut assumed: Defs) -> impl Iterator<Item = Diagnostic> {
+        let warning = |message| Diagnostic::warning(Code::Unchecked, &self.request.path, message);
+        let of_overrides = assumed.remove(&format!("{CONSTANT_PREFIX}{ANY_CONSTANT}")).map(|value| {
+            warning(format!("this shader has an `override` with no default, whose value only its game knows; it was tried with {value}"))
+                .with_help("give it a default, or pass a recording")
+        });
+        let of_defs = (!assumed.is_empty()).then(|| {
+            let names =
+                assumed.keys().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+            let tried = defs::list(&assumed);
+            warning(format!(
+                "this shader needs {names}, which only its game knows; it was tried with {tried}"
+            ))
+            .with_help(
+                "set it with -D or in kiln.ron, declare it under `variants`, or pass a recording",
+            )
+        });
+        of_defs.into_iter().chain(of_overrides)
     }
 
     /// Whether an error is in the game's WGSL, and is one that no value of any def could mend.

@@ -73,8 +73,8 @@ impl Project {
         asked.iter().flat_map(path::absolute).any(|file| file.starts_with(changed))
     }
 
-    /// The version of Bevy in the cargo project around the assets or the working folder, if neither
-    /// has [the one that this build is for](crate::BEVY_VERSION).
+    /// The version of Bevy in the cargo project around the assets, or else around the working folder,
+    /// if it is not [the one that this build is for](crate::BEVY_VERSION).
     pub fn other_bevy(&self) -> Option<String> {
         crates::other_bevy(&self.folder.locate("").unwrap_or_default())
     }

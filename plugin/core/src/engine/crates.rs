@@ -70,19 +70,21 @@ impl Crates {
     }
 }
 
-/// The version of Bevy in the lock file above the assets or the working folder, unless one of those
-/// has this build's. Asking cargo would take a second.
+/// The version of Bevy in the lock file above the assets, or else above the working folder, unless
+/// it is this build's. Asking cargo would take a second.
 pub(crate) fn other_bevy(assets: &Path) -> Option<String> {
     let lock_above = |folder: &Path| {
         let folder = folder.canonicalize().ok()?;
         folder.ancestors().find_map(|above| fs::read_to_string(above.join("Cargo.lock")).ok())
     };
     let name = format!("name = \"{RENDERER}\"");
-    let mut versions = Vec::new();
-    for lock in [assets, Path::new(".")].into_iter().filter_map(lock_above) {
+    let versions_in = |lock: String| {
         let pairs = lock.lines().zip(lock.lines().skip(1)).filter(|(line, _)| *line == name);
-        versions.extend(pairs.filter_map(|(_, next)| next.split('"').nth(1)).map(str::to_owned));
-    }
+        let versions = pairs.filter_map(|(_, next)| next.split('"').nth(1));
+        Some(versions.map(str::to_owned).collect::<Vec<_>>()).filter(|found| !found.is_empty())
+    };
+    let mut locks = [assets, Path::new(".")].into_iter().filter_map(lock_above);
+    let versions = locks.find_map(versions_in)?;
     versions.first().filter(|_| versions.iter().all(|version| is_other(version))).cloned()
 }
 

@@ -198,7 +198,10 @@ pub(super) fn add(diagnostic: Diagnostic, unit: &Unit) -> Diagnostic {
             .or_else(|| {
                 let (_, advice) =
                     ADVICE.iter().find(|(words, _)| diagnostic.message.contains(words))?;
-                Some((*advice).to_owned())
+                // WGSL has no headers.
+                let of_headers = advice.split_once("; if both come from one header");
+                let own = of_headers.filter(|_| unit.options.language.is_wgsl());
+                Some(own.map_or(*advice, |(first, _)| first).to_owned())
             })
             .or_else(|| {
                 (is_glslangs_hlsl && diagnostic.severity == Severity::Error)
@@ -300,6 +303,11 @@ fn for_name(diagnostic: &Diagnostic, unit: &Unit) -> Option<String> {
     match nearest(typed, known.into_iter()).filter(|_| typed.len() > 2) {
         Some(near) => Some(format!("did you mean `{near}`?")),
         None if message.contains("overloaded") => None,
-        None => Some("check the spelling, and that its declaration is not in a file or an `#if` branch that is left out".to_owned()),
+        None => {
+            let conditional = if unit.options.language == Language::Wesl { "@if" } else { "#if" };
+            Some(format!(
+                "check the spelling, and that its declaration is not in a file or an `{conditional}` branch that is left out"
+            ))
+        }
     }
 }

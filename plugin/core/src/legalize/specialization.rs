@@ -14,13 +14,31 @@ use super::editor::{Editor, Outcome, Type};
 use crate::{Code, DefValue, spirv::Operands};
 
 pub(super) fn run(e: &mut Editor) -> Outcome {
-    let mut outcome = Ok(());
+    let mut outcome = check_keys(e);
     for mut global in e.take_globals() {
         outcome = outcome.and(freeze(e, &mut global));
         e.undecorate(global.result(), Decoration::SpecId);
         e.push_global(global);
     }
     outcome.and(set_workgroup_sizes(e))
+}
+
+/// Refuses a pipeline's constant that the shader does not have, as wgpu does.
+fn check_keys(e: &Editor) -> Outcome {
+    let mut unknown: Vec<_> = e.unit.options.pipeline_constants.keys().collect();
+    let mut globals = e.module.types_global_values.iter().map(|global| global.result());
+    while let Some(global) = globals.next().filter(|_| !unknown.is_empty()) {
+        if let Some(id) = e.number(global, None, Decoration::SpecId) {
+            unknown.retain(|key| {
+                **key != id.to_string() && Some(key.as_str()) != e.name(global, None)
+            });
+        }
+    }
+    let Some(key) = unknown.first() else { return Ok(()) };
+    let message = format!(
+        "the pipeline sets the constant `{key}`, and the shader has no such specialization constant"
+    );
+    Err(e.declaration(key).error(Code::Pipeline, message))
 }
 
 fn freeze(e: &mut Editor, inst: &mut Instruction) -> Outcome {

@@ -54,9 +54,12 @@ impl SourceScan {
     }
 }
 
-/// A binary may have constants with no names, which can be set by their ids.
+/// A binary's constants and a workgroup's size may have no names, and be set by their ids.
 fn has_constants(input: &Input, names: &BTreeSet<String>) -> bool {
-    !names.is_empty() || matches!(input, Input::Binary(_))
+    let sizes = ["local_size_x_id", "local_size_y_id", "local_size_z_id"];
+    !names.is_empty()
+        || matches!(input, Input::Binary(_))
+        || input.files().iter().any(|file| sizes.iter().any(|size| file.text.contains(size)))
 }
 
 /// Whether nothing in a file or its name says that it can run.

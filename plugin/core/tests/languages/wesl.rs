@@ -133,3 +133,39 @@ fn too_many_modules_and_too_large_immediates_are_refused() {
         assert!(error(&[(path, text)]).message.contains("take 272 bytes"));
     }
 }
+
+#[test]
+fn what_doubles_through_modules_that_import_each_other_is_refused() {
+    let constant =
+        |n: usize, from: &str| format!("const c{n} = array({from}::c{0}, {from}::c{0});\n", n - 1);
+    let structure = |n: usize, from: &str| {
+        format!("struct c{n} {{ a: {from}::c{0}, b: {from}::c{0} }}\n", n - 1)
+    };
+    for (first, step) in [
+        ("const c0 = array(1.0, 2.0);", &constant as &dyn Fn(_, _) -> _),
+        ("struct c0 { a: f32 }", &structure),
+    ] {
+        let ladder = |parity, from| {
+            (1..27).filter(|n| n % 2 == parity).map(|n| step(n, from)).collect::<String>()
+        };
+        let even = format!("{first}\n{}", ladder(0, "package::odd"));
+        assert_eq!(
+            error(&[("even.wesl", &even), ("odd.wesl", &ladder(1, "package::even"))]).code,
+            Code::Limit
+        );
+        let alone = format!("{first}\n{}{}", ladder(0, "self"), ladder(1, "self"));
+        assert_eq!(error(&[("a.wesl", &alone)]).code, Code::Limit);
+    }
+}
+
+#[test]
+fn a_pipelines_constant_sets_a_workgroups_size_and_a_misspelt_one_is_refused() {
+    let all = files(&[("a.comp", "#version 450\nlayout(local_size_x_id = 0) in;\nvoid main() {}")]);
+    let with = |key| {
+        Request::new("a.comp")
+            .with_pipeline_defs([shader_kiln::pipeline_constant(key, 48.0)].into())
+    };
+    let module = rspirv::dr::load_bytes(build(&with("0"), &all).spirv()).unwrap();
+    assert_eq!(module.execution_modes[0].operands[2], rspirv::dr::Operand::LiteralBit32(48));
+    assert!(attempt(&with("1"), &all).unwrap_err()[0].message.contains("sets the constant `1`"));
+}

@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Imports;
 use crate::{
-    Code, Diagnostic, engine, limits,
+    Code, Diagnostic, limits,
     source::{
         SourceFile,
         tokens::{Token, is_word, tokens},
@@ -62,10 +62,9 @@ struct Counter<'a> {
     copied: usize,
 }
 
-pub(super) fn check(imports: &Imports) -> Result<(), Diagnostic> {
+pub(super) fn check<'a>(imports: &'a Imports) -> Result<(), Diagnostic> {
     let mut counter = Counter::default();
-    let files = imports.modules.iter().map(|module| &module.file).chain([&imports.root]);
-    for file in files.filter(|file| !engine::is_engine_file(&file.path)) {
+    let check_file = |counter: &mut Counter<'a>, file: &'a SourceFile| {
         counter.file(file).map_err(|offset| {
             let message = format!(
                 "the constants up to here hold over {} values, counting each use as a copy",
@@ -74,7 +73,11 @@ pub(super) fn check(imports: &Imports) -> Result<(), Diagnostic> {
             Diagnostic::error(Code::Limit, &file.path, message)
                 .at(file.span_of_offset(offset))
                 .with_help("put the values in a buffer or a texture")
-        })?;
+        })
+    };
+    for mut files in imports.turns_of_own_files() {
+        counter.copied = 0;
+        files.try_for_each(|file| check_file(&mut counter, file))?;
     }
     Ok(())
 }

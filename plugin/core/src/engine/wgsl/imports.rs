@@ -65,6 +65,18 @@ impl Imports {
         iter::once(&self.root).chain(self.modules.iter().map(|module| &module.file))
     }
 
+    /// The game's files, each after those that it imports. If some import each other they come again
+    /// and again, often enough for anything that doubles on each turn to pass its limit.
+    pub(super) fn turns_of_own_files(
+        &self,
+    ) -> impl Iterator<Item = impl Iterator<Item = &SourceFile>> {
+        let turns = if self.details.has_cycle() { limits::CONSTANT_COPIES.ilog2() + 1 } else { 1 };
+        (0..turns).map(|_| {
+            let files = self.modules.iter().map(|module| &module.file).chain([&self.root]);
+            files.filter(|file| !engine::is_engine_file(&file.path))
+        })
+    }
+
     /// Refuses constants and types that would stall naga.
     pub(super) fn within_limits(self) -> Result<Self, Diagnostic> {
         constant_sizes::check(&self)?;

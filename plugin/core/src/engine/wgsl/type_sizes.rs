@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::{Imports, constant_sizes::dependency_order};
 use crate::{
-    Code, Diagnostic, engine, limits,
+    Code, Diagnostic, limits,
     source::{
         SourceFile,
         estimate::Estimates,
@@ -23,16 +23,10 @@ struct TypeSize {
     depth: usize,
 }
 
-/// The game's files, each after those that it imports.
-fn own_files(imports: &Imports) -> impl Iterator<Item = &SourceFile> {
-    let files = imports.modules.iter().map(|module| &module.file).chain([&imports.root]);
-    files.filter(|file| !engine::is_engine_file(&file.path))
-}
-
 /// Refuses a struct that has too many members, or that nests too deep.
 pub(super) fn check(imports: &Imports) -> Result<(), Diagnostic> {
     let mut sizes = HashMap::<&str, TypeSize>::new();
-    for file in own_files(imports) {
+    for file in imports.turns_of_own_files().flatten() {
         let all: Vec<Token<'_>> = tokens(&file.text).collect();
         let types = declared_types(&all);
         for position in dependency_order(&types) {
@@ -93,7 +87,7 @@ pub(super) fn explain(error: Diagnostic, imports: &Imports) -> Diagnostic {
 /// The file and the offset of the largest length in an `array<T, N>`.
 fn longest_array(imports: &Imports) -> Option<(&SourceFile, usize)> {
     let (mut estimates, mut lengths) = (Estimates::default(), Vec::new());
-    for file in own_files(imports) {
+    for file in imports.turns_of_own_files().take(1).flatten() {
         let all: Vec<Token<'_>> = tokens(&file.text).collect();
         for statement in all.split(|token| matches!(token.text, ";" | "{" | "}")) {
             if let [keyword, name, ..] = statement

@@ -11,7 +11,8 @@ use naga::{
 };
 
 use crate::{
-    Code, Diagnostic, Stage, back,
+    Code, Diagnostic, Language, Stage, back,
+    defs::ANY_CONSTANT,
     diagnostic::with_causes,
     engine::{
         SETS_OVERRIDES,
@@ -36,6 +37,10 @@ pub(super) fn apply(
             declaration(unit, Some(key)).error(Code::Settings, message)
         })?;
         values.insert(key.clone(), number);
+    }
+    if let Some(guess) = values.remove(ANY_CONSTANT) {
+        let open = shader.module.overrides.iter().filter(|(_, found)| found.init.is_none());
+        values.extend(open.filter_map(|(_, found)| Some((key_of(found)?, guess))));
     }
     let left_out = leave_out_entry_points(&mut shader, &values, unit)?;
     let fixed = process_overrides(&shader.module, &shader.info, None, &values)
@@ -78,6 +83,11 @@ fn leave_out_entry_points(
         None => {}
     }
     Ok(left_out)
+}
+
+/// What a pipeline sets an `override` by: its `@id` if it has one, or else its name.
+fn key_of(found: &Override) -> Option<String> {
+    found.id.map(|id| id.to_string()).or_else(|| found.name.clone())
 }
 
 fn explain(error: &PipelineConstantError, module: &Module, unit: &Unit) -> Diagnostic {
@@ -128,10 +138,8 @@ fn explain(error: &PipelineConstantError, module: &Module, unit: &Unit) -> Diagn
 
 #[cfg(bevy_0_20)]
 fn unknown_constant(key: &str, module: &Module, unit: &Unit) -> Diagnostic {
-    let key_of = |(_, found): (_, &Override)| {
-        Some(format!("`{}`", found.id.map(|id| id.to_string()).or(found.name.clone())?))
-    };
-    let keys: Vec<_> = module.overrides.iter().filter_map(key_of).collect();
+    let keys = module.overrides.iter().filter_map(|(_, found)| key_of(found));
+    let keys: Vec<_> = keys.map(|key| format!("`{key}`")).collect();
     let message =
         format!("the pipeline sets the constant `{key}`, and the shader uses no such `override`");
     let error = declaration(unit, None).error(Code::Pipeline, message);
@@ -140,10 +148,17 @@ fn unknown_constant(key: &str, module: &Module, unit: &Unit) -> Diagnostic {
 
 /// Where an `override` of this name is declared, or the first of any name.
 fn declaration(unit: &Unit, name: Option<&str>) -> Place {
+    // WESL puts the path of its module in front of the name of an imported one.
+    let is_named = |name: &str, declared: &str| {
+        let module = name.strip_suffix(declared);
+        module.is_some_and(|module| {
+            module.is_empty() || unit.options.language == Language::Wesl && module.contains('_')
+        })
+    };
     let found = unit.input.files().into_iter().find_map(|file| {
         let (_, declared) =
             tokens(&file.text).zip(tokens(&file.text).skip(1)).find(|(keyword, declared)| {
-                keyword.text == "override" && name.is_none_or(|name| name == declared.text)
+                keyword.text == "override" && name.is_none_or(|name| is_named(name, declared.text))
             })?;
         Some(Place { file: file.path.clone(), span: file.span_of_offset(declared.offset) })
     });

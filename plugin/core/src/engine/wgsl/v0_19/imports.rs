@@ -19,6 +19,11 @@ pub(in crate::engine::wgsl) struct Details {
 }
 
 impl Details {
+    /// Whether some modules import each other, which is an error in this dialect.
+    pub fn has_cycle(&self) -> bool {
+        false
+    }
+
     /// Whether the imports have so many layers that naga_oil, left to itself, would stall.
     pub fn is_layered(&self) -> bool {
         self.routes > limits::IMPORT_ROUTES

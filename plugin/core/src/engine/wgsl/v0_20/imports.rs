@@ -40,6 +40,14 @@ pub(in crate::engine::wgsl) struct Details {
     pub(super) paths: Vec<ModulePath>,
     /// The scan of each of those files.
     pub(super) scans: Vec<Arc<Scan>>,
+    has_cycle: bool,
+}
+
+impl Details {
+    /// Whether a file of the game's uses itself, or a module that leads back to it.
+    pub fn has_cycle(&self) -> bool {
+        self.has_cycle
+    }
 }
 
 /// One module's use of another that exists.
@@ -55,6 +63,7 @@ struct ImportResolver<'a, 'f> {
     found: usize,
     /// How many imports lead from the shader to the file that is being read.
     depth: usize,
+    has_cycle: bool,
     edges: HashMap<ModulePath, Vec<Edge>>,
     /// The modules, each after those that it imports unless they import each other.
     modules: Vec<(ModulePath, Imported, Arc<Scan>)>,
@@ -74,6 +83,7 @@ pub(crate) fn gather(
         exists: HashMap::from([(root_path.clone(), true)]),
         found: 0,
         depth: 0,
+        has_cycle: false,
         edges: HashMap::new(),
         modules: Vec::new(),
         unknown: Vec::new(),
@@ -85,7 +95,12 @@ pub(crate) fn gather(
     // Bevy takes defs only from the modules that import statements lead to.
     let with_defs = resolver.reached(&root_path, |edge| edge.is_import);
     let certain = resolver.reached(&root_path, |edge| !edge.to.to_string().starts_with(OPTIONAL));
-    let mut details = Details { is_wesl, paths: vec![root_path], scans: vec![scan] };
+    let mut details = Details {
+        is_wesl,
+        paths: vec![root_path],
+        scans: vec![scan],
+        has_cycle: resolver.has_cycle,
+    };
     let mut modules = Vec::new();
     for (path, mut module, scan) in resolver.modules {
         module.is_optional = !certain.contains(&path);
@@ -153,6 +168,9 @@ impl ImportResolver<'_, '_> {
         reference: &Reference,
     ) -> Result<bool, Diagnostic> {
         if let Some(exists) = self.exists.get(module) {
+            // A module has its edges once it has been read to the end.
+            self.has_cycle |=
+                *exists && !self.edges.contains_key(module) && !engine::is_engine_file(&from.path);
             return Ok(*exists);
         }
         let read = self.read(module)?;

@@ -5,7 +5,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::module_paths::CONSTANTS;
 use crate::source::tokens::{Token, is_word, tokens};
 #[cfg(feature = "bake")]
-use crate::{defs::CONSTANT_PREFIX, engine::wgsl::DefUse};
+use crate::{
+    defs::{ANY_CONSTANT, CONSTANT_PREFIX},
+    engine::wgsl::DefUse,
+};
 
 /// A path to an item or a module, in an import or in the code.
 #[derive(Debug, PartialEq)]
@@ -210,28 +213,25 @@ pub(crate) fn without_comments(text: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// Every def that a file tests or takes the value of, and every constant that a pipeline must set.
+/// Every def that a file tests or takes the value of, and the one that stands for the constants that
+/// a pipeline must set.
 #[cfg(feature = "bake")]
 pub(crate) fn mentions(text: &str) -> impl Iterator<Item = DefUse<'_>> {
     let Scan { flags, constants, .. } = Scan::of(text);
     let mention = |needs_value| {
         move |name: String| DefUse { name: name.into(), needs_value, is_compared: false }
     };
-    let overrides = overrides_without_default(text).map(|key| format!("{CONSTANT_PREFIX}{key}"));
+    let overrides =
+        has_override_without_default(text).then(|| format!("{CONSTANT_PREFIX}{ANY_CONSTANT}"));
     let with_values = constants.into_iter().chain(overrides);
     flags.into_iter().map(mention(false)).chain(with_values.map(mention(true)))
 }
 
-/// The key of each `override` that has no default: its `@id`, or else its name.
 #[cfg(feature = "bake")]
-fn overrides_without_default(text: &str) -> impl Iterator<Item = String> {
+fn has_override_without_default(text: &str) -> bool {
     let words: Vec<_> = tokens(text).map(|token| token.text).collect();
-    let key = |declaration: &[&str]| {
-        let name = declaration.iter().skip_while(|word| **word != "override").nth(1)?;
-        let id = declaration.windows(4).find(|words| words[..3] == ["@", "id", "("]);
-        (!declaration.contains(&"=")).then(|| id.map_or(*name, |words| words[3]).to_owned())
-    };
-    words.split(|word| matches!(*word, ";" | "}")).filter_map(key).collect::<Vec<_>>().into_iter()
+    let mut declarations = words.split(|word| matches!(*word, ";" | "}"));
+    declarations.any(|words| words.contains(&"override") && !words.contains(&"="))
 }
 
 /// The defs that a shader sets for itself. WESL has no way to do that.
