@@ -13,6 +13,9 @@ use bevy::{
     },
 };
 
+/// WebGL 2 has no compute shaders, so there the ember has no cracks and glows evenly.
+pub const HAS_COMPUTE: bool = !cfg!(target_arch = "wasm32") || cfg!(feature = "webgpu");
+
 const SIZE: u32 = 256;
 const WORKGROUP: u32 = 8;
 const FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
@@ -29,15 +32,17 @@ struct Pipeline {
 
 pub fn plugin(app: &mut App) {
     let size = Extent3d { width: SIZE, height: SIZE, ..default() };
-    let mut image =
-        Image::new_uninit(size, TextureDimension::D2, FORMAT, RenderAssetUsages::RENDER_WORLD);
-    image.texture_descriptor.usage |= TextureUsages::STORAGE_BINDING;
+    let (even_glow, usage) = ([40, 128, 0, 255], RenderAssetUsages::RENDER_WORLD);
+    let mut image = Image::new_fill(size, TextureDimension::D2, &even_glow, FORMAT, usage);
+    image.texture_descriptor.usage.set(TextureUsages::STORAGE_BINDING, HAS_COMPUTE);
     let cracks = Cracks(app.world_mut().resource_mut::<Assets<Image>>().add(image));
-    app.insert_resource(cracks.clone())
-        .sub_app_mut(RenderApp)
-        .insert_resource(cracks)
-        .add_systems(RenderStartup, queue_pipeline)
-        .add_systems(RenderGraph, dispatch.before(camera_driver));
+    app.insert_resource(cracks.clone());
+    if HAS_COMPUTE {
+        app.sub_app_mut(RenderApp)
+            .insert_resource(cracks)
+            .add_systems(RenderStartup, queue_pipeline)
+            .add_systems(RenderGraph, dispatch.before(camera_driver));
+    }
 }
 
 fn queue_pipeline(mut commands: Commands, server: Res<AssetServer>, cache: Res<PipelineCache>) {

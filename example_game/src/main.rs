@@ -1,13 +1,14 @@
 //! A small scene that uses every shader language, and a live viewer for one shader.
 
 mod cracks;
+mod host;
 mod materials;
 mod preview;
 mod scene;
 mod screenshot;
 
 use std::{
-    path::{self, Path, PathBuf},
+    path::{Path, PathBuf},
     process::ExitCode,
     time::Duration,
 };
@@ -26,18 +27,13 @@ use bevy_shader_kiln::{CacheLocation, ShaderKiln, ShaderKilnPlugin, ShaderPacksP
 use clap::Parser;
 use shader_kiln::Folder;
 
-/// The repository's asset folder.
-const ASSETS: &str = if cfg!(bevy_0_20) {
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets")
-} else {
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../assets")
-};
+const IS_WEB: bool = cfg!(target_arch = "wasm32");
 
 /// A small scene that uses every shader language. Edit its shaders while it runs.
 #[derive(Parser)]
 struct Args {
     /// The asset folder
-    #[arg(long, value_name = "DIR", default_value = ASSETS, hide_default_value = true)]
+    #[arg(long, value_name = "DIR", default_value = host::ASSETS, hide_default_value = true)]
     assets: PathBuf,
     /// Where compiled shaders are kept, in place of the platform's cache folder
     #[arg(long, value_name = "DIR")]
@@ -51,6 +47,9 @@ struct Args {
     /// Load shaders from this pack. Repeatable: a later one wins
     #[arg(long, value_name = "FILE")]
     pack: Vec<PathBuf>,
+    /// Build all of the packs' recorded pipelines at the start
+    #[arg(long, requires = "pack")]
+    warm_up: bool,
     /// Fill the frame with one fragment or Shadertoy shader, given by its path under the asset folder
     #[arg(long, value_name = "SHADER")]
     preview: Option<String>,
@@ -63,20 +62,26 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    match app(Args::parse()).map(|mut app| app.run()) {
+    bevy_shader_kiln::isolate_glslang();
+    let args = match Args::try_parse_from(host::arguments()) {
+        Ok(args) => Ok(args),
+        // A page has no standard output for clap to print to.
+        Err(error) if IS_WEB => Err(error.to_string()),
+        Err(error) => error.exit(),
+    };
+    match args.and_then(app).map(|mut app| app.run()) {
         Ok(AppExit::Success) => ExitCode::SUCCESS,
         Ok(AppExit::Error(code)) => code.get().into(),
         Err(reason) => {
-            eprintln!("{reason}");
+            host::print_error(&reason);
             2.into()
         }
     }
 }
 
 fn app(args: Args) -> Result<App, String> {
-    let assets = path::absolute(&args.assets).ok().filter(|folder| folder.is_dir());
-    let assets =
-        assets.ok_or_else(|| format!("error: {} is not a folder", args.assets.display()))?;
+    let assets = host::asset_folder(&args.assets)
+        .ok_or_else(|| format!("error: {} is not a folder", args.assets.display()))?;
     let screenshot = args.screenshot.or_else(|| {
         (cfg!(target_os = "linux")
             && std::env::var_os("DISPLAY").is_none_or(|name| name.is_empty()))
@@ -99,8 +104,9 @@ fn app(args: Args) -> Result<App, String> {
         ..default()
     };
     if !args.pack.is_empty() {
-        let packs = ShaderPacksPlugin::default().for_assets(&asset_plugin);
-        app.add_plugins(args.pack.iter().fold(packs, ShaderPacksPlugin::with_file));
+        let packs =
+            ShaderPacksPlugin::default().for_assets(&asset_plugin).with_warm_up(args.warm_up);
+        app.add_plugins(args.pack.into_iter().fold(packs, host::add_pack));
     }
     // A build of the whole workspace turns passthrough on for the tests' sake.
     let disabled_features =
@@ -108,23 +114,30 @@ fn app(args: Args) -> Result<App, String> {
     let render_creation = WgpuSettings { disabled_features, ..default() }.into();
     let plugins =
         DefaultPlugins.set(asset_plugin).set(RenderPlugin { render_creation, ..default() });
-    if let Some(path) = screenshot {
+    // WebGL 2 can draw nothing without a canvas, so a page always has its window.
+    if screenshot.is_some() && !IS_WEB {
         let no_window = WindowPlugin {
             primary_window: None,
             exit_condition: ExitCondition::DontExit,
             ..default()
         };
         app.add_plugins(plugins.set(no_window).disable::<WinitPlugin>())
-            .add_plugins(ScheduleRunnerPlugin::run_loop(Duration::from_millis(16)))
-            .add_plugins(screenshot::ScreenshotPlugin { path, follow: args.follow });
+            .add_plugins(ScheduleRunnerPlugin::run_loop(Duration::from_millis(16)));
     } else {
         let title = args.preview.clone().unwrap_or("Shader kiln".to_owned());
         app.add_plugins(plugins.set(WindowPlugin {
-            primary_window: Some(Window { title, ..default() }),
+            primary_window: Some(Window { title, fit_canvas_to_parent: true, ..default() }),
             ..default()
         }));
     }
-    app.add_plugins(kiln).add_systems(First, quit_without_packs);
+    if let Some(path) = screenshot {
+        app.add_plugins(screenshot::ScreenshotPlugin { path, follow: args.follow });
+    }
+    app.add_plugins(kiln);
+    // A page has no exit status to give, so it goes on with what it can draw.
+    if !IS_WEB {
+        app.add_systems(First, quit_without_packs);
+    }
     match args.preview {
         Some(shader) => app.add_plugins(preview::PreviewPlugin::new(&assets, &shader)?),
         None => app.add_plugins(scene::plugin),

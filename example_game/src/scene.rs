@@ -1,4 +1,4 @@
-//! Four pieces of pottery on a shelf.
+//! Four pieces of pottery on a shelf, in front of a kiln's firebox.
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
@@ -9,6 +9,7 @@ use bevy::{
     mesh::{Indices, PrimitiveTopology},
     prelude::*,
 };
+use bevy_shader_kiln::shadertoy::{ShadertoyMaterial, ShadertoyPlugin};
 
 use crate::{
     cracks::{self, Cracks},
@@ -25,7 +26,10 @@ const PLACES: [(f32, &str); 4] = [
             "glaze.wgsl\nWGSL on Bevy's PBR"
         },
     ),
-    (-0.95, "ember.frag\nGLSL, fed by compute"),
+    (
+        -0.95,
+        if cracks::HAS_COMPUTE { "ember.frag\nGLSL, fed by compute" } else { "ember.frag\nGLSL" },
+    ),
     (0.95, "lustre.hlsl\nHLSL, both stages"),
     (2.85, "plate.frag\nf64, with a fallback"),
 ];
@@ -35,7 +39,7 @@ const PLINTH_HEIGHT: f32 = 0.3;
 struct Spinning;
 
 pub fn plugin(app: &mut App) {
-    app.add_plugins((materials::plugin, cracks::plugin))
+    app.add_plugins((materials::plugin, cracks::plugin, ShadertoyPlugin::default()))
         .insert_resource(ClearColor(Color::BLACK))
         .insert_resource(GlobalAmbientLight {
             color: Color::srgb(0.6, 0.7, 1.0),
@@ -43,7 +47,7 @@ pub fn plugin(app: &mut App) {
             ..default()
         })
         .insert_resource(DirectionalLightShadowMap { size: 1024 })
-        .add_systems(Startup, (spawn_room, spawn_pottery, spawn_captions))
+        .add_systems(Startup, (spawn_room, spawn_firebox, spawn_pottery, spawn_captions))
         .add_systems(Update, spin);
 }
 
@@ -92,6 +96,16 @@ fn spawn_room(mut commands: Commands, server: Res<AssetServer>) {
     for (x, _) in PLACES {
         commands.spawn((plinth.clone(), Transform::from_xyz(x, PLINTH_HEIGHT / 2.0, 0.0)));
     }
+}
+
+fn spawn_firebox(mut commands: Commands, server: Res<AssetServer>) {
+    let size = Vec2::new(2.8, 0.9);
+    let flames = ShadertoyMaterial::new(server.load("shaders/firebox.glsl"));
+    commands.spawn((
+        Mesh3d(server.add(Rectangle::from_size(size).into())),
+        MeshMaterial3d(server.add(flames.with_resolution(size * 100.0))),
+        Transform::from_xyz(0.0, 2.55, -1.99),
+    ));
 }
 
 fn spawn_pottery(mut commands: Commands, server: Res<AssetServer>, cracks: Res<Cracks>) {

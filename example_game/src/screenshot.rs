@@ -1,14 +1,13 @@
 //! Draws to a PNG in place of a window.
 
 use std::{
-    error::Error,
-    io::{Cursor, Write},
-    path::{Path, PathBuf},
+    io::{self, Cursor},
+    path::PathBuf,
     time::Duration,
 };
 
 use bevy::{
-    camera::RenderTarget,
+    camera::{RenderTarget, Viewport},
     diagnostic::{FrameCount, update_frame_count},
     prelude::*,
     render::{
@@ -18,10 +17,14 @@ use bevy::{
     time::TimeUpdateStrategy,
 };
 use bevy_shader_kiln::{ShaderChanged, ShaderKiln};
-use image::{ExtendedColorType, ImageFormat};
+use image::{ExtendedColorType, ImageFormat, ImageResult};
+
+use crate::host;
 
 /// A row is a multiple of 256 bytes, so the GPU's copy has no padding.
 const SIZE: UVec2 = UVec2::new(960, 540);
+/// While shaders compile, the camera draws the same view at this size.
+const DRAFT_SIZE: UVec2 = UVec2::new(64, 36);
 const TIME: Duration = Duration::from_secs(2);
 /// A camera asks for its pipelines within this many frames of being switched on.
 const CALM_FRAMES: u32 = 5;
@@ -92,11 +95,19 @@ fn advance(
             commands.spawn(Readback::texture(canvas.image.clone())).observe(save).id(),
         ),
         Step::Settling(frames) => Step::Settling(frames + 1),
-        step => step,
+        Step::Reading(reader) => {
+            // One copy is enough, and the entity still gets it.
+            commands.entity(reader).remove::<Readback>();
+            Step::Reading(reader)
+        }
+        Step::Saved => Step::Saved,
     };
-    // Between reloads there is nothing to draw.
+    // Nothing holds a page back to the pace of a software GPU, so no frame draws more than it must.
+    let draft = Viewport { physical_size: DRAFT_SIZE, ..default() };
+    let is_draft = matches!(canvas.step, Step::Settling(0)) && !kiln.is_settled();
     for mut camera in &mut cameras {
-        camera.is_active = canvas.step != Step::Saved;
+        camera.is_active = matches!(canvas.step, Step::Settling(_));
+        camera.viewport = is_draft.then(|| draft.clone());
     }
 }
 
@@ -112,11 +123,6 @@ fn save(
     }
     canvas.step = Step::Saved;
     commands.entity(read.entity).despawn();
-    if let Err(error) = write_png(&settings.path, &read.data) {
-        eprintln!("error: cannot write {}: {error}", settings.path.display());
-        commands.write_message(AppExit::from_code(2));
-        return;
-    }
     let counts = kiln.counters();
     let counters = serde_json::json!({
         "compiled": counts.compiled,
@@ -129,15 +135,20 @@ fn save(
         "left_to_bevy": counts.left_to_bevy,
         "rejected": counts.rejected,
         "failed": counts.failed,
+        "pack_errors": kiln.pack_errors().len(),
     });
-    println!("{counters}");
-    if !settings.follow {
+    let saved = encode_png(&read.data)
+        .map_err(io::Error::other)
+        .and_then(|png| host::save_screenshot(&settings.path, &png, &counters.to_string()));
+    if let Err(error) = saved {
+        host::print_error(&format!("error: cannot write {}: {error}", settings.path.display()));
+        commands.write_message(AppExit::from_code(2));
+    } else if !settings.follow {
         commands.write_message(AppExit::Success);
     }
 }
 
-/// A program that watches the file sees a whole picture or the one before.
-fn write_png(path: &Path, rgba: &[u8]) -> Result<(), Box<dyn Error>> {
+fn encode_png(rgba: &[u8]) -> ImageResult<Vec<u8>> {
     // A window ignores alpha too.
     let rgb = Vec::from_iter(rgba.chunks(4).flat_map(|pixel| &pixel[..3]).copied());
     let mut png = Cursor::new(Vec::new());
@@ -149,10 +160,5 @@ fn write_png(path: &Path, rgba: &[u8]) -> Result<(), Box<dyn Error>> {
         ExtendedColorType::Rgb8,
         ImageFormat::Png,
     )?;
-    let folder = std::path::absolute(path)?.with_file_name("");
-    let mut file =
-        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    file.write_all(png.get_ref())?;
-    file.persist(path)?;
-    Ok(())
+    Ok(png.into_inner())
 }

@@ -10,6 +10,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     if env::var("CARGO_PKG_NAME")?.ends_with("_0_20") {
         println!("cargo::rustc-cfg=bevy_0_20");
     }
+    // These features are accepted on the web, so that one dependency line serves every platform.
+    let is_web = env::var("CARGO_CFG_TARGET_ARCH")? == "wasm32";
+    for feature in ["glslang", "external_compilers"] {
+        println!("cargo::rustc-check-cfg=cfg(has_{feature})");
+        if !is_web && env::var_os(format!("CARGO_FEATURE_{}", feature.to_uppercase())).is_some() {
+            println!("cargo::rustc-cfg=has_{feature}");
+        }
+    }
     let sources = if Path::new("src").is_dir() { "src" } else { "../../plugin/core/src" };
 
     let mut hasher = blake3::Hasher::new();

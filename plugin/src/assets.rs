@@ -1,5 +1,6 @@
 //! Where shaders come from: the game's files, its packs, and the assets of other crates.
 
+mod downloads;
 mod files;
 mod libraries;
 mod open_packs;
@@ -13,6 +14,7 @@ use std::{
 use bevy::{asset::AssetPath, prelude::*};
 use shader_kiln::{Defs, Language, Library, Module};
 
+pub(crate) use downloads::{Downloads, is_web_page};
 pub(crate) use files::{AssetFiles, PACKED_FILE, read};
 pub(crate) use libraries::{Libraries, LibraryOrigin};
 pub(crate) use open_packs::{OpenPacks, SharedPacks};

@@ -5,6 +5,7 @@
 //! behind one lock and does no slow work. Each message starts the jobs that follow from it at once,
 //! so a save goes from the disk to a linked pipeline without waiting for a frame in between.
 
+mod frame_budget;
 mod housekeeping;
 mod loads;
 mod modules;
@@ -19,26 +20,26 @@ use std::{
     time::Duration,
 };
 
-use bevy::{asset::AssetPath, prelude::*};
+use bevy::{asset::AssetPath, platform::time::Instant, prelude::*, tasks::IoTaskPool};
 use shader_kiln::Defs;
 
 use crate::{
     assets::{Fingerprint, ForeignShader, ShaderAsset, ShaderId},
     gpu::Gpu,
-    jobs::{Build, HAS_THREADS, Job, JobContext, JobResult, Product, Task, Workers},
+    jobs::{Build, Job, JobContext, JobResult, Product, Task, Workers},
+    platform::IS_WEB,
     snapshot::Snapshot,
     status::{Counters, Progress, ShaderStatus},
     sync::lock,
     tracker::{Domain, PipelineId},
 };
+use frame_budget::FrameBudget;
 pub(crate) use pipelines::{QueuedPipeline, ShortBuffer};
 use scheduler::ScheduledJob;
 use state::State;
 
 /// How long the app's exit waits for a job. A compiler may crash if the process ends under it.
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
-/// Where there are no threads, jobs may take this much of each frame.
-const FRAME_BUDGET: Duration = Duration::from_millis(12);
 
 /// Something that has happened outside the coordinator.
 pub(crate) enum Message {
@@ -133,6 +134,8 @@ struct Shared {
     /// Reading has threads of its own, since it is a read that finds a slow compile to be outdated.
     readers: Arc<Workers>,
     compilers: Arc<Workers>,
+    /// Only a browser uses this.
+    frame_budget: Mutex<FrameBudget>,
 }
 
 /// Stops the coordinator when the main world is dropped.
@@ -146,6 +149,7 @@ impl Coordinator {
             job_ended: Condvar::new(),
             readers: Workers::new(cores),
             compilers: Workers::new(cores),
+            frame_budget: Mutex::default(),
         }))
     }
 
@@ -159,27 +163,36 @@ impl Coordinator {
     }
 
     /// Waits until no job is in flight for any of some pipelines, and says whether that came about in
-    /// time. Where there are no threads it does not wait.
+    /// time. In a browser it runs the jobs itself, for as long as there are any.
     pub fn wait_for(&self, pipelines: &[PipelineId], patience: Duration) -> bool {
         let is_working = |state: &mut Option<State>| {
             state.as_ref().is_some_and(|state| pipelines.iter().any(|id| state.has_job_for(*id)))
         };
-        !HAS_THREADS
-            || pipelines.is_empty()
+        if IS_WEB {
+            let start = Instant::now();
+            while is_working(&mut lock(&self.0.state))
+                && start.elapsed() < patience
+                && self.run_next_job()
+            {}
+            return start.elapsed() < patience;
+        }
+        pipelines.is_empty()
             || (self.0.job_ended.wait_timeout_while(lock(&self.0.state), patience, is_working))
                 .is_ok_and(|(_, wait)| !wait.timed_out())
     }
 
     /// Takes the offers that have been made since the last call.
     pub fn take_offers(&self) -> Vec<Offer> {
-        self.0.readers.run_without_threads(FRAME_BUDGET);
-        self.0.compilers.run_without_threads(FRAME_BUDGET);
+        self.work_in_this_frame();
         lock(&self.0.state).as_mut().map(State::take_offers).unwrap_or_default()
     }
 
     /// Lets time pass, and takes the news for the main world, if there can be any.
     pub fn take_report(&self) -> Option<Report> {
-        self.0.readers.run_without_threads(FRAME_BUDGET);
+        // With a renderer, the jobs run once it has queued this frame's pipelines.
+        if IS_WEB && lock(&self.0.state).as_ref().is_some_and(|state| !state.has_renderer) {
+            self.work_in_this_frame();
+        }
         self.update(State::tick);
         lock(&self.0.state).as_mut()?.take_report()
     }
@@ -237,20 +250,54 @@ impl Coordinator {
         Some(answer)
     }
 
-    fn task(&self, ScheduledJob { job, context, priority, shader }: ScheduledJob) -> Task {
-        let (coordinator, cancellation) = (self.clone(), context.cancellation.clone());
-        let name = job.shader_names();
-        let work = Box::new(move || {
-            let result = job.run(&context);
-            // Jobs are cancelled under the lock, so this is where the answer is certain.
-            coordinator.update(|state| {
-                if !context.cancellation.is_cancelled() {
-                    state.receive(Message::JobEnded(result));
-                }
-            });
-            coordinator.0.job_ended.notify_all();
-        });
+    /// In a browser, runs jobs until the frame's share of time is spent. At least one runs.
+    fn work_in_this_frame(&self) {
+        if IS_WEB {
+            let end = lock(&self.0.frame_budget).deadline(Instant::now());
+            while self.run_next_job() && Instant::now() < end {}
+            lock(&self.0.frame_budget).stop(Instant::now());
+        }
+    }
+
+    fn run_next_job(&self) -> bool {
+        self.0.readers.run_next() || self.0.compilers.run_next()
+    }
+
+    fn task(&self, scheduled: ScheduledJob) -> Task {
+        let ScheduledJob { priority, shader, .. } = scheduled;
+        let (name, cancellation) =
+            (scheduled.job.shader_names(), scheduled.context.cancellation.clone());
+        let coordinator = self.clone();
+        let work = Box::new(move || coordinator.run(scheduled));
         Task { priority, shader, name, cancellation, work }
+    }
+
+    fn run(self, scheduled: ScheduledJob) {
+        let result = scheduled.job.run(&scheduled.context);
+        let verdict = result.pipeline().and_then(|linked| linked.late_verdict.clone());
+        let Some(verdict) = verdict.filter(|_| IS_WEB) else {
+            return self.end_job(result, &scheduled.context);
+        };
+        // Drawing with a pipeline that the browser refuses would end the game. A second run of the
+        // job meets the refusal as it would meet wgpu's.
+        let finish = async move {
+            if verdict.is_acceptance().await {
+                self.end_job(result, &scheduled.context);
+            } else {
+                self.0.compilers.add([self.task(scheduled)]);
+            }
+        };
+        IoTaskPool::get().spawn(finish).detach();
+    }
+
+    fn end_job(&self, result: JobResult, context: &JobContext) {
+        // Jobs are cancelled under the lock, so this is where the answer is certain.
+        self.update(|state| {
+            if !context.cancellation.is_cancelled() {
+                state.receive(Message::JobEnded(result));
+            }
+        });
+        self.0.job_ended.notify_all();
     }
 }
 

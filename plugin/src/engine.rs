@@ -38,7 +38,7 @@ use bevy::{
 };
 
 use crate::{
-    assets::SharedPacks,
+    assets::AssetFiles,
     coordinator::{Coordinator, Message},
     gpu::{Gpu, GpuOptions},
     systems::ShaderKilnSystems,
@@ -64,8 +64,8 @@ struct DeviceSettings {
 }
 
 /// Has the main world's shader assets go through the coordinator.
-pub(crate) fn install_assets(app: &mut App, coordinator: &Coordinator, packs: SharedPacks) {
-    loader::register(app.world().resource(), coordinator.clone(), packs);
+pub(crate) fn install_assets(app: &mut App, coordinator: &Coordinator, files: &AssetFiles) {
+    loader::register(coordinator.clone(), files);
     app.add_systems(Last, assets::read_assets.in_set(ShaderKilnSystems::ReadAssets));
 }
 

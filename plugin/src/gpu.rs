@@ -3,6 +3,7 @@
 mod create;
 mod driver_cache;
 mod inert;
+mod late_errors;
 mod link;
 mod weak_cache;
 
@@ -12,6 +13,7 @@ use shader_kiln::{Defs, Diagnostic, Module, Target, cache::CacheKey};
 
 use crate::pipeline::PipelineStage;
 pub(crate) use create::{Constants, GpuPipeline, PipelineParts};
+use late_errors::LateErrors;
 pub(crate) use link::{LinkError, LinkKey, LinkStage, LinkedPipeline};
 use weak_cache::WeakCache;
 
@@ -34,6 +36,8 @@ pub(crate) struct Gpu {
     /// The defs that every shader gets.
     pub global_defs: GlobalDefs,
     form: ShaderForm,
+    /// Only a browser's WebGPU has these.
+    late_errors: Option<LateErrors>,
     /// The shader modules that pipelines hold, by their key and whether they have run-time checks.
     shader_modules: WeakCache<(CacheKey, bool), wgpu::ShaderModule>,
     pipelines: WeakCache<LinkKey, LinkedPipeline>,
@@ -113,6 +117,7 @@ impl Gpu {
         };
         Self {
             form: ShaderForm::choose(&device, info.backend, options),
+            late_errors: (info.backend == wgpu::Backend::BrowserWebGpu).then(LateErrors::default),
             device,
             adapter: info,
             game: options.game.clone(),

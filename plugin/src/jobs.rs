@@ -31,7 +31,7 @@ pub(crate) use build::{Build, Product, misfit_error};
 pub(crate) use prebuild::{Predictions, RecordedPrediction, RecordedSnapshots, RememberedPipeline};
 pub(crate) use recorder::Recorder;
 pub(crate) use tally::Tally;
-pub(crate) use workers::{HAS_THREADS, Priority, Task, Workers};
+pub(crate) use workers::{Priority, Task, Workers};
 
 /// Writes the WGSL of the error look for one stage of a material. It gives `None` if there is none.
 pub(crate) type ErrorLookWriter =
@@ -189,6 +189,20 @@ impl Job {
         let mut paths: Vec<&str> = named.map(|snapshot| snapshot.path()).collect();
         paths.dedup();
         Some(paths.join(" and "))
+    }
+}
+
+impl JobResult {
+    /// The pipeline that the job has linked or found, if it has one.
+    pub fn pipeline(&self) -> Option<&Arc<LinkedPipeline>> {
+        match self {
+            Self::Built(_, build) => match &build.product {
+                Product::Pipeline(linked) | Product::ErrorLook(linked) => Some(linked),
+                Product::Refused | Product::LeftToBevy(_) => None,
+            },
+            Self::PrebuiltRemembered(linked) | Self::PrebuiltRecorded(linked) => linked.as_ref(),
+            _ => None,
+        }
     }
 }
 

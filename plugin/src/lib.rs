@@ -75,6 +75,14 @@
 //! `shader-kiln bake` turns the asset folder into one pack, and [`ShaderPacksPlugin`] loads it. A
 //! game that ships a pack needs none of the default features but `pbr`, and so no compilers.
 //!
+//! A game for the browser keeps the same features. It composes WGSL there, and takes every other
+//! language from a pack.
+//!
+//! # Windows and macOS
+//!
+//! Call [`isolate_glslang`] first in `main`, so that a half-typed line of GLSL or HLSL that crashes
+//! the compiler cannot end the game. On Linux that protection needs no call.
+//!
 //! # Cargo features
 //!
 //! | Feature | Default | What it adds |
@@ -91,6 +99,14 @@
 //!
 //! The repository's `docs` folder is the manual: languages, bindings, targets, packs and the command.
 
+#![cfg_attr(
+    all(feature = "hot_reload", target_arch = "wasm32"),
+    expect(
+        dead_code,
+        reason = "the web accepts this feature, and has no watcher to use its parts"
+    )
+)]
+
 mod assets;
 #[cfg(feature = "bench")]
 #[doc(hidden)]
@@ -105,6 +121,7 @@ mod measurements;
 mod overlay;
 mod packs;
 mod pipeline;
+mod platform;
 mod plugin;
 pub mod prelude;
 mod report;
@@ -117,14 +134,16 @@ mod struct_check;
 mod sync;
 mod systems;
 mod tracker;
-#[cfg(feature = "hot_reload")]
+#[cfg(all(feature = "hot_reload", not(target_arch = "wasm32")))]
 mod watch;
 
 pub use engine::{AnyPipelineDescriptor, use_variants};
 pub use error_look::ErrorLook;
 pub use packs::ShaderPacksPlugin;
 pub use plugin::{CacheLocation, ShaderKilnPlugin};
-pub use shader_kiln::{Code, DefValue, Diagnostic, Settings, Severity, Span, Target};
+pub use shader_kiln::{
+    Code, DefValue, Diagnostic, Settings, Severity, Span, Target, isolate_glslang,
+};
 pub use status::{
     Counters, Progress, ShaderChanged, ShaderKiln, ShaderState, ShaderStatus, shaders_settled,
 };

@@ -20,7 +20,8 @@ use crate::assets::{self, OpenPacks, SharedPacks};
 /// `ShaderKilnPlugin` after them.
 ///
 /// The game loads the same asset paths as ever. A later pack wins over an earlier one, and a source
-/// file that differs from what was baked wins over both.
+/// file that differs from what was baked wins over both. In a browser, a shader that a pack has is
+/// never requested from the host.
 ///
 /// ```no_run
 /// use bevy::prelude::*;
@@ -89,7 +90,7 @@ impl ShaderPacksPlugin {
 
     /// Builds all the packs' recorded pipelines at start-up, keeps them, and has
     /// [`ShaderKiln::is_settled`](crate::ShaderKiln::is_settled) wait for them. Without this, some
-    /// are built on spare cores, and nothing waits for them.
+    /// are built on spare cores, which a browser has none of, and nothing waits for them.
     #[must_use]
     pub fn with_warm_up(self, warms_up: bool) -> Self {
         Self { warms_up, ..self }

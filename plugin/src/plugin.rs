@@ -15,7 +15,9 @@ use crate::{
     error_look::ErrorLook,
     gpu::GpuOptions,
     jobs::{JobContext, Recorder, Toolchain},
-    measurements, report, scene,
+    measurements,
+    platform::IS_WEB,
+    report, scene,
     status::{ShaderChanged, ShaderKiln},
     struct_check::{ShaderStruct, StructCheck},
     systems::ShaderKilnSystems,
@@ -44,6 +46,7 @@ pub struct ShaderKilnPlugin {
     /// How many bytes the cache may hold. `None`, the default, is 512 MiB.
     pub cache_limit: Option<u64>,
     /// A RON file to add the pipelines that the game uses to, for `shader-kiln check` and `bake`.
+    /// In a browser, it is the key of that text in the page's local storage.
     pub recording: Option<PathBuf>,
     /// Whether a Vulkan driver gets cached SPIR-V that wgpu has not read, wherever that is safe. The
     /// default is whether the `passthrough` cargo feature is on.
@@ -179,6 +182,9 @@ impl ShaderKilnPlugin {
     }
 
     fn compiler(&self) -> Compiler {
+        if IS_WEB {
+            return Compiler::for_browser().with_settings(self.settings.clone());
+        }
         let compiler = Compiler::default().with_settings(self.settings.clone());
         #[cfg(feature = "disk_cache")]
         if let Some(folder) = match &self.cache {
@@ -214,15 +220,16 @@ impl ShaderKilnPlugin {
         #[cfg(feature = "bench")]
         let game =
             app.world_mut().remove_resource().map_or(game, |crate::bench::GameName(name)| name);
+        let files = AssetFiles { server, libraries: default(), packs, downloads: default() };
         let context = JobContext {
             toolchain: Arc::new(self.toolchain()),
-            files: AssetFiles { server, libraries: default(), packs: packs.clone() },
+            files: files.clone(),
             gpu: None,
             cancellation: default(),
         };
         let coordinator = Coordinator::new(context, app.get_sub_app(RenderApp).is_some(), cores);
-        engine::install_assets(app, &coordinator, packs);
-        #[cfg(feature = "hot_reload")]
+        engine::install_assets(app, &coordinator, &files);
+        #[cfg(all(feature = "hot_reload", not(target_arch = "wasm32")))]
         if self.hot_reload {
             crate::watch::install(app, coordinator.clone());
         }

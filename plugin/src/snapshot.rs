@@ -11,6 +11,7 @@ use shader_kiln::{
 use crate::{
     assets::{AssetCode, AssetFiles, ShaderSource},
     gpu::Gpu,
+    platform::IS_WEB,
 };
 use files::FrozenFiles;
 
@@ -63,8 +64,8 @@ impl Snapshot {
         compiler: &Compiler,
         gpu: Option<&Gpu>,
     ) -> Self {
-        // With packs it is too late for advice on the targets that the game ships to.
-        let wants_ship_targets = !source.is_foreign() && files.packs.all().is_empty();
+        // With packs, or in a browser, it is too late for advice on the targets that the game ships to.
+        let wants_ship_targets = !IS_WEB && !source.is_foreign() && files.packs.all().is_empty();
         let is_readable =
             !matches!(&source, ShaderSource::Foreign(shader) if shader.text.is_none());
         let mut snapshot = Self::unread(source, files, gpu);

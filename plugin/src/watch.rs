@@ -12,6 +12,7 @@ use bevy::{
     prelude::*,
 };
 use crossbeam_channel::{Receiver, RecvTimeoutError};
+use file_id::FileId;
 use notify::{Config, ErrorKind, Event, RecommendedWatcher, RecursiveMode, Watcher as _};
 use shader_kiln::{FolderWalk, watch::debounce};
 
@@ -28,6 +29,8 @@ struct Watch {
     folder: PathBuf,
     /// The same with links resolved, and its watcher, while the system reports on it.
     watched: Option<(PathBuf, RecommendedWatcher)>,
+    /// Which folder was at that path when watching began.
+    identity: Option<Identity>,
     /// Where its links led when watching began.
     walk: FolderWalk,
     events: Events,
@@ -37,6 +40,17 @@ struct Watch {
     is_processed: bool,
     /// Whether the system reports on each path. Behind a link it may not.
     is_covered: HashMap<String, bool>,
+}
+
+/// Tells a folder from one that has taken its place. On Windows, notify stops watching a folder that
+/// is deleted, and sends no event.
+#[derive(Debug, PartialEq)]
+struct Identity(FileId);
+
+impl Identity {
+    fn of(folder: &Path) -> Option<Self> {
+        file_id::get_file_id(folder).ok().map(Self)
+    }
 }
 
 pub(crate) fn install(app: &App, coordinator: Coordinator) {
@@ -50,6 +64,7 @@ pub(crate) fn install(app: &App, coordinator: Coordinator) {
         coordinator,
         folder,
         watched: None,
+        identity: None,
         walk: FolderWalk::default(),
         events,
         has_given_up: false,
@@ -68,6 +83,7 @@ impl Watch {
     /// Watches the folder, if it exists. A game whose assets are elsewhere has none.
     fn start(&mut self) {
         (self.watched, self.events) = (None, crossbeam_channel::never());
+        self.identity = Identity::of(&self.folder);
         let Some(root) = self.folder.canonicalize().ok().filter(|_| !self.has_given_up) else {
             return;
         };
@@ -153,9 +169,11 @@ impl Watch {
 
     /// Looks at the files that the system does not report on. It gives `None` once the app has ended.
     fn poll(&mut self) -> Option<()> {
-        // The folder may have appeared, or be a link that now leads elsewhere.
+        // The folder may have appeared, have been made anew, or be a link that now leads elsewhere.
         let root = self.watched.as_ref().map(|(root, _)| root);
-        if !self.has_given_up && self.folder.canonicalize().ok().as_ref() != root {
+        let is_another = self.folder.canonicalize().ok().as_ref() != root
+            || Identity::of(&self.folder) != self.identity;
+        if !self.has_given_up && is_another {
             self.start();
             self.coordinator.send(Message::FilesChanged(vec![String::new()]));
         }
@@ -193,4 +211,24 @@ fn trouble(folder: &Path, error: &notify::Error) -> String {
         "Cannot watch {}: {cause}. Shaders are looked at every {every} ms instead.",
         folder.display()
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_folder_keeps_its_identity_until_another_takes_its_place() {
+        let parent = tempfile::tempdir().unwrap();
+        let assets = parent.path().join("assets");
+        fs::create_dir(&assets).unwrap();
+        let first = Identity::of(&assets);
+        fs::write(assets.join("a.wgsl"), "").unwrap();
+        assert!(first.is_some() && Identity::of(&assets) == first);
+        fs::rename(&assets, parent.path().join("old")).unwrap();
+        fs::create_dir(&assets).unwrap();
+        assert_ne!(Identity::of(&assets), first);
+    }
 }

@@ -93,7 +93,7 @@ fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verd
 
     report.write(&mut io::BufWriter::new(io::stdout().lock()), args.format)?;
     let passes = |shader: &ShaderReport| {
-        shader.status() == Status::Ok && (!args.deny_warnings || shader.diagnostics.is_empty())
+        shader.status() <= Status::Ok && (!args.deny_warnings || shader.diagnostics.is_empty())
     };
     Ok(if report.shaders.iter().all(passes) && !(args.deny_warnings && has_other_warnings) {
         Verdict::Passed

@@ -83,6 +83,7 @@ fn start_compiler_threads() -> Result<(), CliError> {
 }
 
 fn main() -> ExitCode {
+    shader_kiln::isolate_glslang();
     let result = match Cli::parse().command {
         Command::Compile(args) => compile::run(&args),
         Command::Inspect(args) => inspect::run(&args),

@@ -55,9 +55,13 @@ impl Report<'_> {
             self.write_table(out)?;
         }
         let count = |status| self.shaders.iter().filter(|shader| shader.status() == status).count();
+        let skipped = match count(Status::Skipped) {
+            0 => String::new(),
+            count => format!(", {count} skipped"),
+        };
         writeln!(
             out,
-            "{} checked: {} ok, {} with errors, {} unsupported",
+            "{} checked: {} ok, {} with errors, {} unsupported{skipped}",
             self.shaders.len(),
             count(Status::Ok),
             count(Status::Error),

@@ -109,7 +109,8 @@ pub fn split_at_root(file: &Path) -> Result<(PathBuf, String), CliError> {
             return Err(io::ErrorKind::IsADirectory.into());
         }
         let absolute = if file.components().any(|part| part == Component::ParentDir) {
-            fs::canonicalize(file)?
+            // On Windows, the standard library's would start with `\\?\`, which the working folder does not.
+            dunce::canonicalize(file)?
         } else {
             path::absolute(file)?
         };

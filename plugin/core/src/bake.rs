@@ -154,7 +154,7 @@ impl Bake {
         for path in &own {
             others.remove(path.as_str());
         }
-        others.retain(|path| project.locate(path).is_some_and(|file| file.is_file()));
+        others.retain(|path| project.has_file(path));
         let requests: Vec<_> = own
             .iter()
             .map(|path| request(path))
@@ -218,6 +218,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    // On Windows this can replace a pack that a game has open, and `persist` cannot.
+    let (_, unfinished) = file.into_parts();
+    fs::rename(&unfinished, path)
 }

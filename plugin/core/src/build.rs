@@ -22,6 +22,31 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     Ok(Module { obstacles: advised(module.obstacles), ..module })
 }
 
+/// Builds WGSL as a browser needs it, which is as text. With no cache to fill, writing SPIR-V and
+/// reading it back would only cost time. What one back end refuses is left for the browser to say.
+pub(crate) fn build_without_spirv(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
+    let (source, left_out) = front::compose(unit)?;
+    let no_spirv = rspirv::dr::Module::new();
+    let locator = Locator::new(unit, &no_spirv);
+    let analysis = Analysis::of(&source.module, &locator)?;
+    let selector = FormatSelector { unit, locator: &locator, needed: analysis.capabilities() };
+    Ok(Module {
+        path: unit.path.clone(),
+        spirv: Vec::new(),
+        wgsl: Some(selector.text_of_source(&source)?),
+        reflection: Reflection::of_entry_points(&source.module),
+        interface: analysis.interface,
+        requirements: analysis.requirements,
+        warnings: Vec::new(),
+        obstacles: analysis.obstacles,
+        back_end_faults: Vec::new(),
+        bevy_varyings: Default::default(),
+        is_portable: true,
+        software_obstacle: None,
+        left_out,
+    })
+}
+
 fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     unit.cancellation.check(&unit.path)?;
     let front::Translation {

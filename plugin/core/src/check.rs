@@ -27,7 +27,8 @@ use left_out::is_declared_in_another_branch;
 pub use project::Project;
 
 use crate::{
-    Code, Compiler, Diagnostic, Language, Module, Origin, Request, Settings, Severity, Target,
+    Code, Compiler, Diagnostic, Files, Language, Module, Origin, Request, Settings, Severity,
+    Target,
     diagnostic::nearest,
     engine::{self, pipeline_defs},
     limits,
@@ -40,6 +41,8 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Status {
+    /// The settings leave it out of the target.
+    Skipped = -1,
     /// It, or a fallback, runs.
     #[default]
     Ok,
@@ -49,10 +52,11 @@ pub enum Status {
     Error,
 }
 
-/// Prints `ok`, `unsupported` or `error`.
+/// Prints `skipped`, `ok`, `unsupported` or `error`.
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
+            Self::Skipped => "skipped",
             Self::Ok => "ok",
             Self::Unsupported => "unsupported",
             Self::Error => "error",
@@ -159,9 +163,9 @@ impl<'a> Checker<'a> {
     }
 
     /// Warnings for the shaders that the settings or the recording name, and that do not exist or
-    /// were recorded with another version of Bevy.
+    /// were recorded with another version of Bevy, and for misspelt names in the settings.
     pub fn missing_shaders(&self) -> Vec<Diagnostic> {
-        let is_missing = |path: &&str| self.project.locate(path).is_none_or(|file| !file.is_file());
+        let is_missing = |path: &&str| !self.project.has_file(path);
         let settings = Settings::of_project(self.project).unwrap_or_default();
         // Only the game knows where its named sources are.
         let named =
@@ -181,7 +185,31 @@ impl<'a> Checker<'a> {
                 "this shader was recorded, and is not among the files",
             )
         });
-        of_settings.chain(of_recording).chain(self.recorded_with_other_bevy()).collect()
+        let others = self.recorded_with_other_bevy().chain(self.misspelt_settings(&settings));
+        of_settings.chain(of_recording).chain(others).collect()
+    }
+
+    /// Warnings for the settings that have no effect because of how something is spelt.
+    fn misspelt_settings(&self, settings: &Settings) -> Vec<Diagnostic> {
+        let warning = |message| Diagnostic::warning(Code::Settings, SETTINGS_FILE, message);
+        let of_file = self.project.spelling(SETTINGS_FILE).map(|spelling| {
+            warning(format!("`{spelling}` is not read, since its name must be in lower case"))
+        });
+        let checked = self.targets.iter().chain(&self.ship_to).map(Target::name);
+        let known: Vec<&str> =
+            checked.chain(Target::built_in_names().map(|name| name as &str)).collect();
+        let skipped: BTreeSet<_> =
+            settings.shaders.values().flat_map(|own| &own.skip_targets).collect();
+        // A name that is like no other may be that of a profile which this run does not check.
+        let of_targets = skipped.into_iter().filter(|name| !known.contains(&name.as_str()));
+        let of_targets = of_targets.filter_map(|name| {
+            let near = nearest(&name.to_lowercase(), known.iter().copied())?;
+            Some(
+                warning(format!("`skip_targets` has `{name}`, which is no target"))
+                    .suggesting(Some(near)),
+            )
+        });
+        of_file.into_iter().chain(of_targets).collect()
     }
 
     /// A warning for each shader of the game's whose recorded pipelines are left out.
@@ -224,13 +252,19 @@ impl<'a> Checker<'a> {
         let shader_check =
             ShaderCheck { checker: self, request, sources, modules: Mutex::default() };
         let mut findings = Findings::default();
+        let is_wanted = |target: &&Target| !shader_check.sources.own.skips(target);
         for target in self.targets {
+            if !is_wanted(&target) {
+                findings.statuses.push(Status::Skipped);
+                continue;
+            }
             let found = shader_check.check_on(target);
             findings.statuses.push(Status::of(&found));
             findings.diagnostics.extend(found);
         }
-        if findings.statuses.iter().all(|status| *status == Status::Ok) {
-            for target in &self.ship_to {
+        // A shader that no target wants has no pipelines to fit, and no variants to bake.
+        if findings.statuses.iter().max().is_none_or(|worst| *worst == Status::Ok) {
+            for target in self.ship_to.iter().filter(is_wanted) {
                 let errors = shader_check
                     .check_on(target)
                     .into_iter()

@@ -11,20 +11,24 @@ pub use fallback::Fit;
 use crate::cache::{DEFAULT_CACHE_LIMIT, DiskCache};
 use crate::{
     Code, Context, Diagnostic, Files, Module, Request, Settings, Severity,
-    build::build,
+    build::{build, build_without_spirv},
     cache::{CacheKey, MemoryCache, PendingWrite, PendingWrites, entry},
     containment::contained,
     front,
     key::KeyHasher,
     outline::Outline,
     pack::{self, Pack},
+    source::case,
     unit::{Input, Sources, Unit},
 };
 
 /// Compiles shaders. One compiler serves any number of threads and projects.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Compiler {
     pub(crate) settings: Settings,
+    /// A pointer lets the linker drop the stages that a game in a browser never runs.
+    build: fn(&Unit) -> Result<Module, Vec<Diagnostic>>,
+    writes_spirv: bool,
     memory: MemoryCache,
     #[cfg(feature = "disk_cache")]
     disk: Option<DiskCache>,
@@ -65,7 +69,30 @@ pub struct Outcome {
     pub pack_miss: Option<Diagnostic>,
 }
 
+impl Default for Compiler {
+    fn default() -> Self {
+        Self { build, writes_spirv: true, ..Self::for_browser() }
+    }
+}
+
 impl Compiler {
+    /// A compiler for a game that runs in a browser, where time and size count for more than SPIR-V.
+    ///
+    /// It takes modules from packs, composes WGSL, and refuses all else. A module that it composes
+    /// has [text](Module::wgsl) and entry points, but no SPIR-V and no list of bindings.
+    pub fn for_browser() -> Self {
+        Self {
+            settings: Settings::default(),
+            build: build_without_spirv,
+            writes_spirv: false,
+            memory: MemoryCache::default(),
+            #[cfg(feature = "disk_cache")]
+            disk: None,
+            #[cfg(feature = "disk_cache")]
+            disk_limit: None,
+        }
+    }
+
     /// Lays settings over each project's `kiln.ron`.
     #[must_use]
     pub fn with_settings(mut self, settings: Settings) -> Self {
@@ -73,11 +100,13 @@ impl Compiler {
         self
     }
 
-    /// Keeps results in a folder, such as [`default_cache_dir`](crate::default_cache_dir).
+    /// Keeps results in a folder, such as [`default_cache_dir`](crate::default_cache_dir). A
+    /// compiler [for a browser](Self::for_browser) keeps none.
     #[cfg(feature = "disk_cache")]
     #[must_use]
     pub fn with_cache_dir(mut self, folder: impl Into<std::path::PathBuf>) -> Self {
-        self.disk = Some(DiskCache::new(folder));
+        // The folder is shared with compilers that expect SPIR-V under the same keys.
+        self.disk = self.writes_spirv.then(|| DiskCache::new(folder));
         self
     }
 
@@ -109,6 +138,9 @@ impl Compiler {
         outcome.result = sources
             .map_err(Vec::from)
             .and_then(|sources| self.find_or_build(request, &sources, context, &mut outcome));
+        for error in outcome.result.as_mut().err().into_iter().flatten() {
+            case::explain(error, &outcome.dependencies, context.files);
+        }
         outcome
     }
 
@@ -142,7 +174,7 @@ impl Compiler {
                 return result.map(Arc::new);
             }
             outcome.origin = Origin::Compiled;
-            let result = contained(&unit.path, || build(&unit)).map(Arc::new);
+            let result = contained(&unit.path, || (self.build)(&unit)).map(Arc::new);
             if result.as_ref().err().is_none_or(|errors| is_repeatable(errors, &unit)) {
                 let write = PendingWrite { path: unit.path.clone(), result: result.clone() };
                 match context.pending_writes {
@@ -234,7 +266,13 @@ impl Compiler {
         context: Context<'_>,
     ) -> Result<(), Vec<Diagnostic>> {
         let unit = Unit::new(&*self.sources(request, context)?, request)?;
-        contained(&unit.path, || front::check_library(&unit))
+        contained(&unit.path, || front::check_library(&unit)).map_err(|mut errors| {
+            let (_, dependencies) = Sources::gather(request, &self.settings, context);
+            for error in &mut errors {
+                case::explain(error, &dependencies, context.files);
+            }
+            errors
+        })
     }
 
     pub(crate) fn sources(
@@ -242,7 +280,11 @@ impl Compiler {
         request: &Request,
         context: Context<'_>,
     ) -> Result<Arc<Sources>, Diagnostic> {
-        Sources::gather(request, &self.settings, context).0
+        let (mut sources, dependencies) = Sources::gather(request, &self.settings, context);
+        if let Err(error) = &mut sources {
+            case::explain(error, &dependencies, context.files);
+        }
+        sources
     }
 }
 

@@ -9,7 +9,7 @@
 //! | `naga_version` | The names and limits of Bevy's version of naga |
 //! | `crates` | Where Bevy's crates keep their shaders |
 
-#[cfg(feature = "glslang")]
+#[cfg(has_glslang)]
 pub(crate) mod attributes;
 #[cfg(feature = "bake")]
 pub(crate) mod crates;
@@ -19,7 +19,7 @@ pub(crate) mod naga_version;
 pub(crate) mod pipeline_defs;
 pub(crate) mod wgsl;
 
-use crate::{Defs, Diagnostic};
+use crate::{DefValue, Defs, Diagnostic};
 
 /// The version of Bevy that this build is for, without its patch number.
 pub const BEVY_VERSION: &str = if cfg!(bevy_0_20) { "0.20" } else { "0.19" };
@@ -58,6 +58,27 @@ pub const MATERIAL_BIND_GROUP: &str = "MATERIAL_BIND_GROUP";
 
 /// The bind group of a 3D material, which is that def's value unless something says otherwise.
 pub(crate) const MESH_3D_GROUP: u32 = 3;
+
+/// The def that Bevy gives every shader on WebGL 2, and no shader elsewhere.
+pub(crate) const WEBGL2_MARK: &str = "SIXTEEN_BYTE_ALIGNMENT";
+
+/// The def that holds how many meshes Bevy binds at a time, where it has no storage buffers.
+pub(crate) const MESH_BATCH_SIZE: &str = "PER_OBJECT_BUFFER_BATCH_SIZE";
+
+/// The defs that say how meshes are bound on WebGL 2, for a material in this bind group.
+///
+/// Bevy gives them to its WGSL modules, and to some of its pipelines. It binds 4 KiB of meshes at a
+/// time, and a 2D mesh is smaller than a 3D one.
+pub(crate) fn webgl2_mesh_defs(material_group: Option<&DefValue>) -> Defs {
+    let mesh_size: u32 = match material_group {
+        Some(DefValue::UInt(2)) if cfg!(bevy_0_20) => 112,
+        Some(DefValue::UInt(2)) => 96,
+        _ => 176,
+    };
+    let metadata =
+        cfg!(bevy_0_20).then(|| ("METADATA_USE_UNIFORM_BUFFERS".to_owned(), true.into()));
+    metadata.into_iter().chain([(MESH_BATCH_SIZE.to_owned(), (4096 / mesh_size).into())]).collect()
+}
 
 /// The asset source of the files that crates add with `embedded_asset!`.
 pub(crate) const EMBEDDED: &str = "embedded://";

@@ -12,7 +12,7 @@ use crate::{
     Files, FolderWalk, Language, Library, Settings,
     engine::wgsl,
     limits,
-    source::{Reader, path},
+    source::{Reader, case, path},
 };
 
 /// An asset folder on disk. WGSL modules with a `#define_import_path` are found anywhere in it.
@@ -39,9 +39,20 @@ impl Folder {
 
     /// Where an asset path is on disk, unless it names no source or leaves its root.
     pub fn locate(&self, asset_path: &str) -> Option<PathBuf> {
+        self.split(asset_path).map(|(root, rest)| root.join(rest))
+    }
+
+    /// Whether the system would open a file only because it ignores the case of its path, as
+    /// Windows and macOS do. [`Files::read`] counts such a file as missing.
+    pub fn is_in_the_wrong_case(&self, asset_path: &str) -> bool {
+        self.split(asset_path).is_some_and(|(root, rest)| case::is_in_the_wrong_case(root, &rest))
+    }
+
+    /// The folder of an asset path's source, and the path under it.
+    fn split(&self, asset_path: &str) -> Option<(&Path, String)> {
         let clean = path::join("", asset_path)?;
         let (source, rest) = path::split_source(&clean);
-        Some(self.roots.get(source)?.join(rest))
+        Some((self.roots.get(source)?, rest.to_owned()))
     }
 
     /// The asset paths of the shaders under the root, sorted. Hidden files and folders are left out.
@@ -100,7 +111,17 @@ pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 
 impl Files for Folder {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        read_file(&self.locate(path).ok_or(io::ErrorKind::NotFound)?)
+        let file = self.locate(path).filter(|_| !self.is_in_the_wrong_case(path));
+        read_file(&file.ok_or(io::ErrorKind::NotFound)?)
+    }
+
+    fn spelling(&self, asset_path: &str) -> Option<String> {
+        let (root, rest) = self.split(asset_path)?;
+        Some(format!(
+            "{}{}",
+            path::split_source(asset_path).0,
+            case::spelling_on_disk(root, &rest)?
+        ))
     }
 
     fn library(&self, name: &str) -> Option<Library> {

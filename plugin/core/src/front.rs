@@ -2,8 +2,8 @@
 
 mod bindings;
 pub(crate) mod external;
-#[cfg(feature = "glslang")]
-mod glslang;
+#[cfg(has_glslang)]
+pub(crate) mod glslang;
 mod hints;
 mod merge;
 mod precompiled;
@@ -16,10 +16,11 @@ use crate::{
     Code, DefValue, Diagnostic, Stage,
     engine::{self, wgsl::Composed},
     module::LeftOut,
+    pack::BAKE_FOR_THE_WEB,
     reflection::Widths,
     unit::{Input, Unit},
 };
-#[cfg(any(feature = "glslang", feature = "external_compilers"))]
+#[cfg(any(has_glslang, has_external_compilers))]
 use crate::{hlsl, unit::unknown_stage};
 pub(crate) use hints::with_last_advice;
 
@@ -58,6 +59,17 @@ pub(crate) fn translate(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {
     Ok(Translation { warnings: explained(translation.warnings), ..translation })
 }
 
+/// Composes WGSL and writes no SPIR-V. Any other language is an error that says to bake it.
+pub(crate) fn compose(unit: &Unit) -> Result<(Composed, Vec<LeftOut>), Diagnostic> {
+    let Input::Wgsl(imports) = &*unit.input else {
+        let message = "a browser can compile only WGSL, and no pack has this shader";
+        return Err(
+            Diagnostic::error(Code::Language, &unit.path, message).with_help(BAKE_FOR_THE_WEB)
+        );
+    };
+    wgsl::compose(unit, imports).map_err(|error| hints::add(error, unit))
+}
+
 fn run_compiler(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {
     if let Some(tool) = &unit.options.tool {
         return external::translate(unit, tool);
@@ -68,9 +80,9 @@ fn run_compiler(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {
         }
         Input::Wgsl(imports) => Ok(wgsl::translate(unit, imports)?),
         Input::Binary(bytes) => Ok(precompiled::translate(unit, bytes)?),
-        #[cfg(feature = "glslang")]
+        #[cfg(has_glslang)]
         Input::Text(includes) => glslang::translate(unit, includes),
-        #[cfg(not(feature = "glslang"))]
+        #[cfg(not(has_glslang))]
         Input::Text(_) => Err(Diagnostic::error(
             Code::Language,
             &unit.path,

@@ -189,7 +189,7 @@ impl<'a> Program<'a> {
     }
 
     /// A function's inputs and its outputs.
-    #[cfg(feature = "glslang")]
+    #[cfg(has_glslang)]
     pub fn signals(&self, name: &str) -> [Vec<Signal<'a>>; 2] {
         self.function(name).map(|function| self.signals_of(function)).unwrap_or_default()
     }

@@ -43,7 +43,7 @@ mod specialization;
 mod stage_io;
 mod subgroups;
 mod switches;
-#[cfg(all(test, feature = "glslang"))]
+#[cfg(all(test, has_glslang))]
 mod tests;
 mod texture_sizes;
 mod unsupported;

@@ -41,9 +41,11 @@
 //! | `migrate` | No | The `migrate` module, which rewrites Bevy 0.19's WGSL as WESL |
 //! | `watch` | No | The `watch` module, which gathers the file events of one save |
 //! | `unstable` | No | What this crate's tests and benchmarks need. Any release may change it |
+//!
+//! On the web, `glslang` and `external_compilers` are accepted and add nothing.
 
 #![cfg_attr(
-    not(all(feature = "glslang", feature = "external_compilers")),
+    not(all(has_glslang, has_external_compilers)),
     allow(dead_code, reason = "the front ends share helpers, and this build lacks some of them")
 )]
 
@@ -67,6 +69,7 @@ mod front;
 mod gate;
 mod hlsl;
 mod ir;
+mod isolation;
 mod key;
 mod language;
 mod legalize;
@@ -112,6 +115,7 @@ pub use defs::{DefValue, Defs, check_def};
 pub use diagnostic::{Code, Diagnostic, Severity, Span};
 pub use engine::{BEVY_VERSION, MATERIAL_BIND_GROUP};
 pub use folder::Folder;
+pub use isolation::{can_glslang_end_the_program, isolate_glslang};
 pub use language::{Language, Stage, UnknownName};
 pub use module::Module;
 pub use outline::{Outline, WgslOutline};

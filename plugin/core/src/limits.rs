@@ -25,7 +25,7 @@ pub(crate) const MEMBERS: usize = 4096;
 /// Functions in a WGSL shader and its imports. naga's time grows with the square of their number.
 pub(crate) const FUNCTIONS: usize = 8192;
 /// Warnings that are kept from one call of glslang.
-#[cfg(feature = "glslang")]
+#[cfg(has_glslang)]
 pub(crate) const WARNINGS: usize = 100;
 /// Bytes in a type. naga takes no larger one.
 pub(crate) const TYPE_BYTES: u64 = naga::valid::MAX_TYPE_SIZE as u64;
@@ -43,14 +43,14 @@ pub(crate) const SOFTWARE_INSTRUCTIONS: u64 = 100_000;
 /// On lavapipe, scalars in a table or a local array that is indexed at run time.
 pub(crate) const SOFTWARE_INDEXED_SCALARS: u64 = 1024;
 /// Tokens that macros may make in one compile.
-#[cfg(feature = "glslang")]
+#[cfg(has_glslang)]
 pub(crate) const MACRO_TOKENS: usize = 2_000_000;
 /// Numbers that an HLSL shader's casts and initializer lists deal out to members of other shapes.
 /// Each takes a generated statement.
-#[cfg(feature = "glslang")]
+#[cfg(has_glslang)]
 pub(crate) const REGROUPED_SCALARS: usize = 16_384;
 /// Overloads of one HLSL function. Each call is compared with them all.
-#[cfg(feature = "glslang")]
+#[cfg(has_glslang)]
 pub(crate) const OVERLOADS: usize = 256;
 /// The members of one type, with those of the types in it. An array counts its element once.
 pub(crate) const TYPE_SIZE: usize = 1 << 16;
@@ -65,14 +65,12 @@ pub(crate) const COPIED_ARRAY_BYTES: u64 = 4 << 20;
 pub(crate) const ENTRY_POINTS: usize = 64;
 /// Seconds that an external compiler may run, unless the settings say otherwise.
 pub(crate) const TOOL_SECONDS: u32 = 60;
-/// The processor time that glslang's worker may take over one compile.
-#[cfg(feature = "glslang")]
-#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+/// The time that glslang's worker may take over one compile: on Linux, processor time.
+#[cfg(has_glslang)]
 pub(crate) const GLSLANG_TIME: std::time::Duration = std::time::Duration::from_secs(6);
 /// Bytes that glslang's worker may take, besides its stack.
-#[cfg(feature = "glslang")]
-#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
-pub(crate) const GLSLANG_MEMORY: u64 = 512 << 20;
+#[cfg(has_glslang)]
+pub(crate) const GLSLANG_MEMORY: usize = 512 << 20;
 /// Depth of includes or imports.
 pub(crate) const INCLUDE_DEPTH: usize = 64;
 /// WGSL modules that one shader imports. naga_oil has room for 2,047.
@@ -83,10 +81,10 @@ pub(crate) const IMPORT_ROUTES: usize = 100_000;
 /// Values in WGSL constants, counting each use of a constant as a copy.
 pub(crate) const CONSTANT_COPIES: usize = 1 << 20;
 /// `#include` lines carried out in one compile.
-#[cfg(feature = "glslang")]
+#[cfg(has_glslang)]
 pub(crate) const INCLUDE_COUNT: usize = 10_000;
 /// Bytes that those lines bring in, counting a file each time.
-#[cfg(feature = "glslang")]
+#[cfg(has_glslang)]
 pub(crate) const INCLUDED_SIZE: usize = 64 << 20;
 /// The id bound of a SPIR-V module: the specification's universal limit.
 pub(crate) const ID_BOUND: u32 = 4_194_303;

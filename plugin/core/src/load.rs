@@ -10,7 +10,7 @@ use crate::{
     Code, Context, Diagnostic, Language, Request, Settings,
     engine::{headers, wgsl},
     key::CacheKey,
-    pack::Pack,
+    pack::{BAKE_FOR_THE_WEB, Pack},
     settings::at_value,
     source::{Includes, Reader, SourceFile},
     tool::Tool,
@@ -67,7 +67,7 @@ impl Sources {
                 &packs,
             )?),
             (None, Some(None)) => Input::Sealed,
-            (None, None) => return Err(Diagnostic::error(Code::Unreadable, path, "no such file")),
+            (None, None) => return Err(missing_file(path, language)),
         };
         // A pack cannot make us run a program.
         let tool = match packed {
@@ -130,6 +130,15 @@ fn read_input(
         }
         Ok(Input::Text(includes))
     }
+}
+
+fn missing_file(path: &str, language: Language) -> Diagnostic {
+    let error = Diagnostic::error(Code::Unreadable, path, "no such file");
+    // Uploading the file would only lead to the next error.
+    if cfg!(target_arch = "wasm32") && !language.is_wgsl() {
+        return error.with_help(BAKE_FOR_THE_WEB);
+    }
+    error
 }
 
 fn unknown_language(path: &str) -> Diagnostic {

@@ -6,7 +6,7 @@ use crate::{
     Files, Language, Request,
     defs::Defs,
     engine::wgsl,
-    source::Reader,
+    source::{Reader, path},
     unit::{Input, Sources},
 };
 
@@ -24,6 +24,8 @@ pub struct Outline {
     pub module_defs: Defs,
     /// Its file is missing, and a pack stands in for it.
     pub is_packed: bool,
+    /// The asset paths of the other files that are its fallbacks.
+    pub fallback_files: Vec<String>,
     /// More about the shader, if it is WGSL.
     pub wgsl: Option<WgslOutline>,
 }
@@ -84,6 +86,9 @@ impl Outline {
             own_defs,
             module_defs: sources.module_defs(),
             is_packed: sources.is_packed,
+            fallback_files: (sources.own.fallbacks.iter())
+                .filter_map(|fallback| path::join("", fallback.path.as_deref()?))
+                .collect(),
             wgsl,
         }
     }

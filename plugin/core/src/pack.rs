@@ -31,6 +31,9 @@ const HEAD_SIZE: usize = 20;
 /// LZ4 cannot shrink anything by more than this.
 const BEST_RATIO: usize = 255;
 
+/// The help for a shader that a browser cannot compile.
+pub(crate) const BAKE_FOR_THE_WEB: &str = "bake it with `shader-kiln bake assets -o shaders.pack --target webgl2 --target webgpu`, and load that pack with `ShaderPacksPlugin`";
+
 /// An open pack. Only its index has been read.
 #[derive(Debug)]
 pub struct Pack {
@@ -132,8 +135,14 @@ impl Pack {
         let start = HEAD_SIZE + blake3::OUT_LEN;
         let head = storage.read(0, size.min(start as u64) as usize).map_err(unreadable)?;
         if !head.starts_with(&MAGIC[..head.len().min(MAGIC.len())]) {
-            return Err(Diagnostic::error(Code::Pack, &name, "this is not a shader pack")
-                .with_help("`shader-kiln bake` makes one"));
+            let help = if head.trim_ascii_start().starts_with(b"<") {
+                "it is a web page, which some hosts send in place of a missing file: check that the pack was uploaded to this path"
+            } else {
+                "`shader-kiln bake` makes one"
+            };
+            return Err(
+                Diagnostic::error(Code::Pack, &name, "this is not a shader pack").with_help(help)
+            );
         }
         if head.len() < start {
             return Err(cut_short(format!("at least {start}")));

@@ -224,6 +224,13 @@ impl Recording {
         options().to_string_pretty(&stored, layout).unwrap_or_default() + "\n"
     }
 
+    /// The text of a recording with this one added to it. `name` is for messages.
+    pub fn merged_into_text(&self, name: &str, text: &str) -> Result<String, Diagnostic> {
+        let mut all = Self::parse(name, text.as_bytes())?;
+        all.merge(self.clone());
+        Ok(all.to_ron())
+    }
+
     /// Adds this to what a file holds, or makes the file. One that cannot be read is left alone.
     pub fn merge_into(&self, path: &Path) -> Result<(), Diagnostic> {
         let mut all = if path.exists() { Self::read(path)? } else { Self::default() };

@@ -17,7 +17,7 @@ pub(crate) use capabilities::{declared, inferred, name as capability_name};
 pub(crate) use locator::Locator;
 
 use crate::{
-    Binding, BindingKind, EntryPoint, Reflection, Texture, engine::wgsl::unmangle,
+    Binding, BindingKind, EntryPoint, Reflection, Stage, Texture, engine::wgsl::unmangle,
     reflection::Interface, spirv,
 };
 
@@ -30,6 +30,21 @@ impl Reflection {
             extensions: capabilities::extensions(module, &uses),
             spirv_version: module.header.as_ref().map_or((1, 0), |header| header.version()),
             entry_points: Vec::new(),
+            bindings: Vec::new(),
+        }
+    }
+
+    /// The reflection of a shader that has no SPIR-V to be read.
+    pub(crate) fn of_entry_points(module: &naga::Module) -> Self {
+        let entry_points = module.entry_points.iter().map(|entry| EntryPoint {
+            name: entry.name.clone(),
+            stage: Stage::of_naga(entry.stage),
+        });
+        Self {
+            capabilities: Default::default(),
+            extensions: Default::default(),
+            spirv_version: (1, 0),
+            entry_points: entry_points.collect(),
             bindings: Vec::new(),
         }
     }

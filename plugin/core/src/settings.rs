@@ -9,7 +9,7 @@ use ron::extensions::Extensions;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Code, DefValue, Diagnostic, Files, Language, Stage,
+    Code, DefValue, Diagnostic, Files, Language, Stage, Target,
     defs::Defs,
     diagnostic::nearest,
     source::{Reader, SourceFile},
@@ -50,6 +50,9 @@ pub(crate) struct ShaderSettings {
     pub fallbacks: Vec<Fallback>,
     /// Axes of defs. `check` and `bake` try every combination; `false` leaves a def undefined.
     pub variants: BTreeMap<String, Vec<DefValue>>,
+    /// The targets on which the game does not use it, so that `check` and `bake` pass it over.
+    #[serde(skip_serializing)]
+    pub skip_targets: Vec<String>,
 }
 
 /// One entry of `compilers` in the settings. Under a preset's name, it changes that preset.
@@ -70,6 +73,13 @@ pub(crate) struct ToolSettings {
 pub(crate) struct Fallback {
     pub path: Option<String>,
     pub defs: Defs,
+}
+
+impl ShaderSettings {
+    /// Whether the shader is left out of a target.
+    pub fn skips(&self, target: &Target) -> bool {
+        self.skip_targets.iter().any(|name| name == target.name())
+    }
 }
 
 impl Settings {

@@ -1,8 +1,9 @@
 //! Reading shaders: where files come from, and the snapshot that one compile sees.
 
+pub(crate) mod case;
 pub(crate) mod declarations;
 pub(crate) mod depth;
-#[cfg(any(feature = "glslang", feature = "external_compilers"))]
+#[cfg(any(has_glslang, has_external_compilers))]
 pub(crate) mod edits;
 pub(crate) mod estimate;
 mod file;
@@ -17,7 +18,7 @@ mod walk;
 use std::{io, sync::Arc};
 
 pub(crate) use file::SourceFile;
-#[cfg(feature = "external_compilers")]
+#[cfg(has_external_compilers)]
 pub(crate) use includes::INCLUDE;
 pub(crate) use includes::Includes;
 pub use memory::MemoryFiles;
@@ -33,6 +34,12 @@ use crate::defs::Defs;
 pub trait Files: Sync {
     /// Reads a whole file. A missing one must give [`io::ErrorKind::NotFound`].
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+
+    /// How a missing file is spelt, if there is one whose path differs only by case. It is asked
+    /// only for an error's help.
+    fn spelling(&self, _path: &str) -> Option<String> {
+        None
+    }
 
     /// The WGSL module that `#import` knows by this name. A path comes in its quotes.
     fn library(&self, _name: &str) -> Option<Library> {

@@ -30,7 +30,7 @@ pub fn assemble(assembly: &str) -> Vec<u8> {
 }
 
 /// A module as text, with the names that it gives its ids.
-#[cfg(feature = "glslang")]
+#[cfg(has_glslang)]
 #[track_caller]
 pub fn disassemble(spirv: &[u8]) -> String {
     String::from_utf8(spirv_tool("spirv-dis", &["--no-indent"], spirv)).unwrap()

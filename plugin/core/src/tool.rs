@@ -1,10 +1,10 @@
 //! Which program compiles a shader, and how it is called.
 
-#[cfg(feature = "external_compilers")]
+#[cfg(has_external_compilers)]
 pub(crate) mod process;
-#[cfg(feature = "external_compilers")]
+#[cfg(has_external_compilers)]
 mod program;
-#[cfg(feature = "external_compilers")]
+#[cfg(has_external_compilers)]
 mod watchdog;
 
 use std::{
@@ -14,7 +14,7 @@ use std::{
     time::Duration,
 };
 
-#[cfg(feature = "external_compilers")]
+#[cfg(has_external_compilers)]
 use self::program::find;
 use crate::{Code, Diagnostic, Language, diagnostic::nearest, limits, settings::ToolSettings};
 
@@ -46,7 +46,7 @@ const PRESETS: &[Preset] = &[
     Preset {
         name: "dxc",
         language: None,
-        args: "-spirv -fspv-target-env=vulkan1.1 -fspv-debug=line -T {profile}_6_0 -E {entry} {defs} {includes} -Fo {output} {input}",
+        args: "-spirv -O0 -fspv-target-env=vulkan1.1 -fspv-debug=line -T {profile}_6_0 -E {entry} {defs} {includes} -Fo {output} {input}",
         version_args: "--version",
         finds_entry_points: false,
         source: "it comes with the Vulkan SDK; the one in the Windows SDK cannot write SPIR-V",
@@ -79,6 +79,17 @@ impl fmt::Debug for Tool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (&self.name, &self.args, self.found.as_ref().map(|(_, version)| version)).fmt(f)
     }
+}
+
+/// Keeps Windows from opening a console window for a program that a game starts.
+#[cfg(any(has_glslang, has_external_compilers))]
+pub(crate) fn without_console(command: &mut std::process::Command) -> &mut std::process::Command {
+    #[cfg(windows)]
+    {
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
+    }
+    command
 }
 
 fn preset(name: &str) -> Option<&'static Preset> {
@@ -157,7 +168,7 @@ impl Tool {
     }
 }
 
-#[cfg(not(feature = "external_compilers"))]
+#[cfg(not(has_external_compilers))]
 fn find(_: &str, _: Option<Vec<String>>, _: Duration) -> Option<(PathBuf, blake3::Hash)> {
     None
 }

@@ -25,9 +25,8 @@ pub(crate) struct Unit {
     pub input: Arc<Input>,
     /// The flag can end the compile, but is no part of the key.
     pub cancellation: Cancellation,
-    /// The processor time that glslang's worker has spent on it, over all its calls.
-    #[cfg(all(feature = "glslang", target_os = "linux"))]
-    #[cfg(all(target_env = "gnu", target_pointer_width = "64"))]
+    /// The time that glslang's worker has spent on it, over all its calls.
+    #[cfg(has_glslang)]
     pub glslang_time: std::sync::Mutex<std::time::Duration>,
 }
 
@@ -121,8 +120,7 @@ impl Unit {
             options,
             input: sources.input.clone(),
             cancellation: Cancellation::default(),
-            #[cfg(all(feature = "glslang", target_os = "linux"))]
-            #[cfg(all(target_env = "gnu", target_pointer_width = "64"))]
+            #[cfg(has_glslang)]
             glslang_time: Default::default(),
         })
     }

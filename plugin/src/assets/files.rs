@@ -14,9 +14,10 @@ use bevy::{
     prelude::*,
     tasks::futures_lite::StreamExt,
 };
-use shader_kiln::{Files, FolderWalk, Language, Library};
+use shader_kiln::{Files, Folder, FolderWalk, Language, Library};
 
-use super::{Libraries, SharedPacks};
+use super::{Downloads, Libraries, SharedPacks};
+use crate::platform::IS_WEB;
 
 /// What the asset reader gives for a shader that is only in a pack. To us the file is still missing.
 pub(crate) const PACKED_FILE: &[u8] = b"\0this shader is in a pack";
@@ -27,15 +28,13 @@ pub(crate) struct AssetFiles {
     pub server: AssetServer,
     pub libraries: Arc<Libraries>,
     pub packs: SharedPacks,
+    /// In a browser, these are all the files that there are.
+    pub downloads: Arc<Downloads>,
 }
 
-/// A browser cannot wait, so there a file that is not at hand counts as missing, and packs serve.
+/// A browser cannot wait, so there the future is never started.
 fn wait_for<T>(future: impl Future<Output = T>) -> Option<T> {
-    if cfg!(target_arch = "wasm32") {
-        bevy::tasks::futures::now_or_never(future)
-    } else {
-        Some(bevy::tasks::block_on(future))
-    }
+    (!IS_WEB).then(|| bevy::tasks::block_on(future))
 }
 
 /// Where to look, in order. Bevy's processor leaves out the files that have no loader, such as
@@ -50,8 +49,7 @@ fn readers<'a>(server: &'a AssetServer, source: Option<&str>) -> Vec<&'a dyn Era
 
 /// Reads a whole asset.
 pub(crate) async fn read(server: &AssetServer, path: &str) -> io::Result<Vec<u8>> {
-    let (source, path) =
-        path.split_once("://").map_or((None, path), |(source, path)| (Some(source), path));
+    let (source, path) = split_source(path);
     for reader in readers(server, source) {
         let mut bytes = Vec::new();
         match reader.read(Path::new(path)).await {
@@ -67,7 +65,19 @@ pub(crate) async fn read(server: &AssetServer, path: &str) -> io::Result<Vec<u8>
     Err(io::ErrorKind::NotFound.into())
 }
 
+/// The name of an asset path's source, unless that is the default one, and the path within it.
+fn split_source(path: &str) -> (Option<&str>, &str) {
+    path.split_once("://").map_or((None, path), |(source, path)| (Some(source), path))
+}
+
 impl AssetFiles {
+    /// The folder of an asset path's source, if that is on the disk, and the path under it.
+    fn folder_of<'a>(&self, path: &'a str) -> Option<(Folder, &'a str)> {
+        let (source, rest) = split_source(path);
+        let reader = readers(&self.server, source).into_iter().next()?;
+        Some((Folder::new(folder_on_disk(reader)?), rest))
+    }
+
     /// The WGSL and WESL files at or under a path of the default source.
     pub fn wgsl_under(&self, path: &str) -> Vec<String> {
         let Some(reader) = readers(&self.server, None).into_iter().next() else {
@@ -100,7 +110,21 @@ fn folder_on_disk(reader: &dyn ErasedAssetReader) -> Option<PathBuf> {
 
 impl Files for AssetFiles {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        wait_for(read(&self.server, path)).ok_or(io::ErrorKind::NotFound)?
+        let Some(bytes) = wait_for(read(&self.server, path)) else {
+            return self.downloads.read(path);
+        };
+        let is_misspelt =
+            || self.folder_of(path).is_some_and(|(folder, rest)| folder.is_in_the_wrong_case(rest));
+        // Finding the folder takes a call to the system, which Linux has no need of.
+        if bytes.is_ok() && !cfg!(target_os = "linux") && is_misspelt() {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        bytes
+    }
+
+    fn spelling(&self, path: &str) -> Option<String> {
+        let (folder, rest) = self.folder_of(path)?;
+        Some(format!("{}{}", path.strip_suffix(rest)?, folder.spelling(rest)?))
     }
 
     fn library(&self, name: &str) -> Option<Library> {

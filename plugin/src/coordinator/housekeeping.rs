@@ -5,7 +5,10 @@ use std::time::Duration;
 use bevy::platform::time::Instant;
 
 use super::scheduler::Scheduler;
-use crate::jobs::{Job, Priority, RememberedPipeline};
+use crate::{
+    jobs::{Job, Priority, RememberedPipeline},
+    platform::IS_WEB,
+};
 
 /// The list of pipelines is written once it has not changed for this long, and when the app ends.
 const REMEMBER_AFTER: Duration = Duration::from_secs(1);
@@ -20,7 +23,8 @@ pub(super) struct Housekeeping {
 
 impl Housekeeping {
     pub fn pipeline_served(&mut self) {
-        self.list_changed = Some(Instant::now());
+        // A browser has no disk to keep the list on.
+        self.list_changed = (!IS_WEB).then(Instant::now);
     }
 
     pub fn write_results_if_any(&mut self, scheduler: &mut Scheduler) {

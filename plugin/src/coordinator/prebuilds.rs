@@ -14,6 +14,7 @@ use crate::{
     assets::{ShaderId, ShaderSource},
     gpu::LinkedPipeline,
     jobs::{Job, Predictions, Priority, RecordedPrediction, RecordedSnapshots, RememberedPipeline},
+    platform::IS_WEB,
     status::Progress,
 };
 
@@ -67,6 +68,11 @@ impl Prebuilds {
             self.phase = Phase::Predicting;
             self.is_warm_up =
                 scheduler.context.files.packs.get().is_some_and(|packs| packs.warms_up);
+            // In a browser, building ahead takes time from the frames, so the game must ask for it.
+            if IS_WEB && !self.is_warm_up {
+                self.phase = Phase::Over;
+                return;
+            }
             scheduler.add_cancellable(Job::Predict, Priority::Needed, &self.cancellation);
         }
     }

@@ -24,7 +24,7 @@ use crate::{
 };
 
 pub(super) struct State {
-    has_renderer: bool,
+    pub has_renderer: bool,
     tracker: Tracker<Shaders>,
     /// The events that the tracker has not seen yet.
     events: Vec<Event<Shaders>>,

@@ -43,7 +43,7 @@ pub(super) fn to_bevy_defs(defs: &Defs) -> Vec<ShaderDefVal> {
 
 /// The defs that Bevy's pipeline cache adds to every shader. It keeps them private.
 pub(super) fn global_defs(device: &wgpu::Device, adapter: &wgpu::Adapter) -> GlobalDefs {
-    let is_webgl = cfg!(target_arch = "wasm32") && adapter.get_info().backend == wgpu::Backend::Gl;
+    let is_webgl = crate::platform::IS_WEB && adapter.get_info().backend == wgpu::Backend::Gl;
     let flags = [
         ("NO_ARRAY_TEXTURES_SUPPORT", is_webgl),
         ("NO_CUBE_ARRAY_TEXTURES_SUPPORT", is_webgl || cfg!(target_abi = "sim")),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::plan::CacheModel;
-use crate::{coordinator::Coordinator, pipeline::Pipeline, tracker::PipelineId};
+use crate::{coordinator::Coordinator, pipeline::Pipeline, platform::IS_WEB, tracker::PipelineId};
 
 /// A frame waits this long for its new pipelines, which is enough to find those that were prebuilt.
 const FOR_ANY: Duration = Duration::from_millis(2);
@@ -43,6 +43,8 @@ impl Patience {
         if !coordinator.wait_for(&self.blocking, FOR_BLOCKING) {
             self.blocking.clear();
         }
-        coordinator.wait_for(&new, FOR_ANY);
+        if !IS_WEB {
+            coordinator.wait_for(&new, FOR_ANY);
+        }
     }
 }

@@ -4,7 +4,7 @@ use bevy::tasks::futures::now_or_never;
 use shader_kiln::recording::DrawState;
 use wgpu::{ErrorFilter, PipelineCompilationOptions};
 
-use super::Gpu;
+use super::{Gpu, late_errors::Scope};
 use crate::pipeline::PipelineState;
 
 /// A pipeline of either kind.
@@ -31,12 +31,17 @@ pub(crate) struct PipelineParts<'a> {
 impl Gpu {
     /// Runs some calls to wgpu, and gives the causes of the first error that they raise.
     ///
-    /// A browser reports errors later, and its one thread cannot wait, so there this never fails.
+    /// A browser's WebGPU reports errors later, so there this never fails, and they go to the link's
+    /// verdict.
     pub(super) fn catching_errors<T>(&self, calls: impl FnOnce() -> T) -> Result<T, String> {
         // Error scopes belong to this thread, because wgpu's `std` feature is on.
         let internal = self.device.push_error_scope(ErrorFilter::Internal);
         let validation = self.device.push_error_scope(ErrorFilter::Validation);
         let value = calls();
+        if let Some(late_errors) = &self.late_errors {
+            late_errors.add([Box::pin(validation.pop()) as Scope, Box::pin(internal.pop())]);
+            return Ok(value);
+        }
         let errors = [now_or_never(validation.pop()), now_or_never(internal.pop())];
         match errors.into_iter().flatten().flatten().next() {
             None => Ok(value),
@@ -121,7 +126,7 @@ fn vertex_buffers<'a, Slot: From<wgpu::VertexBufferLayout<'a>>>(draw: &'a DrawSt
 }
 
 /// The chain of causes behind an error, on one line. Its first link only names the call.
-fn causes(error: &wgpu::Error) -> String {
+pub(super) fn causes(error: &wgpu::Error) -> String {
     use std::error::Error;
 
     let call = error.source();

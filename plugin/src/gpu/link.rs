@@ -10,7 +10,7 @@ use shader_kiln::{
     pipeline::{PipelineInterface, StageModule},
 };
 
-use super::{Gpu, GpuPipeline, PipelineParts, ShaderForm};
+use super::{Gpu, GpuPipeline, PipelineParts, ShaderForm, late_errors::LateVerdict};
 use crate::pipeline::PipelineState;
 
 /// All that decides a linked pipeline. Equal keys share one, in a run and from one run to the next.
@@ -35,6 +35,8 @@ pub(crate) struct LinkedPipeline {
     /// The label of the first pipeline that asked for it.
     pub label: Option<String>,
     pub pipeline: GpuPipeline,
+    /// On a browser's WebGPU, it must not be used until this has accepted it.
+    pub late_verdict: Option<LateVerdict>,
     /// Holding the modules, ours and wgpu's, lets other pipelines share them.
     _modules: (Vec<Arc<Module>>, Vec<Arc<wgpu::ShaderModule>>),
 }
@@ -71,6 +73,9 @@ impl Gpu {
         modules: Vec<Arc<Module>>,
         compiler: &Compiler,
     ) -> Result<Arc<LinkedPipeline>, LinkError> {
+        if let Some(late_errors) = &self.late_errors {
+            late_errors.start(&key).map_err(LinkError::Refused)?;
+        }
         self.pipelines.get_or_make(key.clone(), || {
             #[cfg(feature = "bench")]
             self.link_count.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
@@ -97,6 +102,7 @@ impl Gpu {
             Ok(LinkedPipeline {
                 pipeline: pipeline.map_err(LinkError::Refused)?,
                 label: label.map(str::to_owned),
+                late_verdict: self.late_errors.as_ref().map(|errors| errors.finish(key.clone())),
                 key,
                 _modules: (modules, shaders),
             })

@@ -1,7 +1,7 @@
 //! Keeps a file of the pipelines that the game has used, for `shader-kiln check` and `bake`.
 
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering},
@@ -84,8 +84,29 @@ impl Recorder {
             return;
         }
         let recording = lock(&self.recording).clone();
-        if let Err(error) = recording.merge_into(&file) {
+        if let Err(error) = store(&recording, &file) {
             error_once!("\n{error}");
         }
     }
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn store(recording: &Recording, file: &Path) -> Result<(), String> {
+    recording.merge_into(file).map_err(|error| error.to_string())
+}
+
+/// A browser has no files, so the page's local storage holds the text under the file's name.
+#[cfg(target_arch = "wasm32")]
+fn store(recording: &Recording, file: &Path) -> Result<(), String> {
+    let name = file.to_string_lossy();
+    let refusal = || format!("Cannot record {name}: the browser's local storage is off or full.");
+    let storage = web_sys::window().and_then(|window| window.local_storage().ok()?);
+    let storage = storage.ok_or_else(refusal)?;
+    let earlier = storage.get_item(&name).ok().flatten().unwrap_or_default();
+    let text = recording.merged_into_text(&name, &earlier).map_err(|error| error.to_string())?;
+    storage.set_item(&name, &text).map_err(|_| refusal())?;
+    bevy::log::info_once!(
+        "Pipelines are being recorded. To get them, run copy(localStorage[{name:?}]) in this console."
+    );
+    Ok(())
 }

@@ -18,7 +18,7 @@ use bevy::{
 use serde::{Deserialize, Serialize};
 use shader_kiln::{Cancellation, spawn_compiler_thread};
 
-use crate::{assets::ShaderId, sync::lock};
+use crate::{assets::ShaderId, platform::IS_WEB, sync::lock};
 
 /// A task that has run for this long lets another start beside it.
 const LINGERING: Duration = Duration::from_millis(500);
@@ -88,9 +88,6 @@ struct Running {
 
 type Started = (u64, Box<dyn FnOnce() + Send>);
 
-/// The web has no threads, so there tasks run in [`Workers::run_without_threads`].
-pub(crate) const HAS_THREADS: bool = cfg!(not(target_arch = "wasm32"));
-
 impl Workers {
     pub fn new(cores: usize) -> Arc<Self> {
         Arc::new(Self { cores, queue: Mutex::default(), thread_ended: Condvar::new() })
@@ -107,18 +104,14 @@ impl Workers {
         self.start_threads(&mut queue);
     }
 
-    /// Where there are no threads, runs tasks until some time is spent. At least one runs.
-    pub fn run_without_threads(&self, budget: Duration) {
-        if HAS_THREADS {
-            return;
+    /// Runs the most urgent task on this thread, and says whether there was one. The web has no
+    /// threads, so there no task runs otherwise.
+    pub fn run_next(&self) -> bool {
+        let Some((_, task)) = lock(&self.queue).waiting.pop_first() else { return false };
+        if !task.cancellation.is_cancelled() {
+            (task.work)();
         }
-        let start = Instant::now();
-        while start.elapsed() < budget {
-            let Some((_, task)) = lock(&self.queue).waiting.pop_first() else { return };
-            if !task.cancellation.is_cancelled() {
-                (task.work)();
-            }
-        }
+        true
     }
 
     /// Drops the tasks that have not started, and waits for the others for at most `patience`.
@@ -126,6 +119,10 @@ impl Workers {
         let mut queue = lock(&self.queue);
         queue.is_stopped = true;
         queue.waiting.clear();
+        // In a browser nothing is ever running here, and a timed wait panics.
+        if queue.running.is_empty() {
+            return;
+        }
         drop(
             self.thread_ended
                 .wait_timeout_while(queue, patience, |queue| !queue.running.is_empty()),
@@ -133,7 +130,7 @@ impl Workers {
     }
 
     fn start_threads(self: &Arc<Self>, queue: &mut Queue) {
-        while HAS_THREADS && let Some(first) = self.start_next(queue) {
+        while !IS_WEB && let Some(first) = self.start_next(queue) {
             let (workers, number) = (self.clone(), first.0);
             if let Err(error) = spawn_compiler_thread("shader job", move || workers.work(first)) {
                 warn!("Cannot start a thread to compile shaders on: {error}");

@@ -1,8 +1,9 @@
 //! The inputs that Bevy's view and globals do not have: the mouse and the date.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use bevy::{prelude::*, render::render_resource::ShaderType, window::PrimaryWindow};
+use web_time::SystemTime;
 
 use super::ShadertoyMaterial;
 

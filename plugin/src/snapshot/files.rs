@@ -102,6 +102,10 @@ impl Files for FrozenFiles {
         result.map(|bytes| bytes.to_vec()).map_err(|(kind, message)| io::Error::new(kind, message))
     }
 
+    fn spelling(&self, path: &str) -> Option<String> {
+        self.source.spelling(path)
+    }
+
     fn library(&self, name: &str) -> Option<Library> {
         lock(&self.libraries).insert(name.to_owned());
         self.source.library(name)

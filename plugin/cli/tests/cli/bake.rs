@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{command, glsl, kiln, project, run, write};
+use crate::support::{command, glsl, json, kiln, project, run, write};
 
 fn game() -> tempfile::TempDir {
     let wgsl = "#import lib::tone::TONE\n@fragment fn fragment() -> @location(0) vec4<f32> { return vec4(TONE); }";
@@ -110,4 +110,35 @@ fn a_recording_is_checked_with_its_defs_and_its_layout() {
         let found = kiln(&folder, "check assets --variants variants.ron --no-cache");
         assert!(found.0 == status && found.1.contains(words), "{found:?}");
     }
+}
+
+#[test]
+fn a_shader_can_be_left_out_of_a_target_that_cannot_have_it() {
+    let game = project(&[
+        ("assets/a.frag", &glsl("", "1")),
+        ("assets/b.wgsl", "@compute @workgroup_size(1) fn main() {}"),
+    ]);
+    let skip = |name: &str| {
+        let settings = format!(r#"(shaders: {{"b.wgsl": (skip_targets: ["{name}"])}})"#);
+        write(&game, "assets/kiln.ron", settings);
+    };
+    let bake = |targets: &str| kiln(&game, &format!("bake assets -o a.pack --no-cache {targets}"));
+    let packed = || kiln(&game, "pack list a.pack").1;
+
+    skip("WebGL2");
+    assert_eq!(bake("--target webgl2").0, 1);
+    let (_, out, err) = kiln(&game, "check assets --no-cache --target webgl2");
+    assert!(format!("{out}{err}").contains("did you mean `webgl2`?"), "{out}{err}");
+
+    skip("webgl2");
+    assert_eq!(bake("--target webgl2").0, 0);
+    assert!(!packed().lines().any(|line| line.starts_with("b.wgsl") && line.ends_with("no defs")));
+    assert_eq!(bake("--target webgl2 --target webgpu").0, 0);
+    assert!(packed().lines().any(|line| line.starts_with("b.wgsl") && line.ends_with("no defs")));
+
+    let checked = json(&game, "check assets --no-cache --target webgl2 --target webgpu");
+    assert_eq!(checked["shaders"][1]["status"], "ok");
+    assert_eq!(checked["shaders"][1]["targets"]["webgl2"], "skipped");
+    let (status, out, _) = kiln(&game, "check assets --no-cache --target webgl2");
+    assert!(status == 0 && out.contains("1 ok, 0 with errors, 0 unsupported, 1 skipped"), "{out}");
 }

@@ -13,3 +13,4 @@ mod manual;
 #[cfg(not(bevy_0_20))]
 mod migrate;
 mod support;
+mod systems;

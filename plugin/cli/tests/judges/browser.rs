@@ -1,31 +1,14 @@
 //! Chromium, which compiles and runs WGSL in WebGPU and GLSL in WebGL 2, on its software GPU.
 
-use std::{
-    fs::{self, File},
-    process::{Child, Command, Stdio},
-    time::Duration,
-};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 
+use super::chromium::Chromium;
+
 /// How long the page may go without asking for anything, before it is taken to have hung.
 const PATIENCE: Duration = Duration::from_secs(300);
-
-const FLAGS: &[&str] = &[
-    "--headless",
-    "--enable-unsafe-webgpu",
-    "--use-webgpu-adapter=swiftshader",
-    "--enable-unsafe-swiftshader",
-    "--use-angle=swiftshader",
-    "--disable-gpu-watchdog",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-];
 
 /// One thing for the page to do. `browser.html` says how each is done.
 pub struct Job(Value);
@@ -59,40 +42,19 @@ impl Job {
     }
 }
 
-/// Kills the browser when a test ends, however it ends.
-struct Browser(Child);
-
-impl Drop for Browser {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
 /// For each job, the floats that it read back or the browser's complaint.
 pub fn judge(jobs: impl IntoIterator<Item = Job>) -> Vec<Result<Vec<f32>, String>> {
     let jobs: Vec<_> = jobs.into_iter().map(|job| job.0).collect();
     let server = Server::http("127.0.0.1:0").unwrap();
-    let folder = tempfile::tempdir().unwrap();
-    let log = folder.path().join("log");
-    let mut command = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
-    command.args(FLAGS).arg(format!("--user-data-dir={}", folder.path().join("profile").display()));
-    if is_root(folder.path()) {
-        command.arg("--no-sandbox");
-    }
-    command.arg(format!("http://{}/", server.server_addr()));
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log).unwrap());
-    let mut browser = Browser(command.spawn().unwrap_or_else(|error| {
-        panic!("cannot run chromium, which scripts/test installs or CHROMIUM names: {error}")
-    }));
+    let mut browser = Chromium::open(&format!("http://{}/", server.server_addr()));
 
     let (mut verdicts, mut waited) = (Vec::new(), Duration::ZERO);
     while verdicts.len() < jobs.len() {
         let step = Duration::from_secs(1);
         let Some(mut request) = server.recv_timeout(step).unwrap() else {
             waited += step;
-            let is_alive = browser.0.try_wait().unwrap().is_none() && waited < PATIENCE;
-            assert!(is_alive, "chromium stopped answering:\n{}", fs::read_to_string(&log).unwrap());
+            let is_alive = browser.is_running() && waited < PATIENCE;
+            assert!(is_alive, "chromium stopped answering:\n{}", browser.log());
             continue;
         };
         waited = Duration::ZERO;
@@ -121,15 +83,4 @@ fn verdict(answer: &Value) -> Result<Vec<f32>, String> {
         }
         None => Err(answer["complaint"].as_str().unwrap().to_owned()),
     }
-}
-
-/// Chromium does not start as root with its sandbox on. A folder that we made has our user's id.
-#[cfg(unix)]
-fn is_root(own_folder: &std::path::Path) -> bool {
-    std::os::unix::fs::MetadataExt::uid(&fs::metadata(own_folder).unwrap()) == 0
-}
-
-#[cfg(not(unix))]
-fn is_root(_: &std::path::Path) -> bool {
-    false
 }

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test target uses its own part of this")]
 
 pub mod browser;
+mod chromium;
 pub mod metal;
 pub mod slang;
 pub mod vulkan;

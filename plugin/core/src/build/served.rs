@@ -53,7 +53,7 @@ impl FormatSelector<'_, '_> {
     }
 
     /// naga panics if it is to write a ray query, so such a shader is served as it was read.
-    fn text_of_source(&self, source: &Composed) -> Result<String, Diagnostic> {
+    pub fn text_of_source(&self, source: &Composed) -> Result<String, Diagnostic> {
         if !self.needed.contains(Capabilities::RAY_QUERY) {
             return self.text(&source.module, &source.info);
         }

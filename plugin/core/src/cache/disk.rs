@@ -23,7 +23,9 @@ const ABANDONED: Duration = Duration::from_secs(600);
 
 /// `shader-kiln` in the platform's cache folder, if the platform has one.
 pub fn default_cache_dir() -> Option<PathBuf> {
-    Some(dirs::cache_dir()?.join("shader-kiln"))
+    // Android 13 and later make an app's own cache folder its temporary one.
+    let of_app = cfg!(target_os = "android").then(std::env::temp_dir);
+    Some(of_app.or_else(dirs::cache_dir)?.join("shader-kiln"))
 }
 
 /// A cache folder, which any number of processes may share.

@@ -67,6 +67,12 @@ impl Project {
         }
     }
 
+    /// Whether there is a file at an asset path, spelt as it is.
+    pub(crate) fn has_file(&self, path: &str) -> bool {
+        self.locate(path).is_some_and(|file| file.is_file())
+            && !self.folder.is_in_the_wrong_case(path)
+    }
+
     /// Whether a file, or one in a folder, was looked for. The path is absolute.
     pub fn has_read(&self, changed: &Path) -> bool {
         let asked = self.asked.lock().unwrap_or_else(PoisonError::into_inner);
@@ -92,7 +98,14 @@ impl Files for Project {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let file = self.locate(path).ok_or(io::ErrorKind::NotFound)?;
         self.asked.lock().unwrap_or_else(PoisonError::into_inner).insert(file.clone());
+        if self.folder.is_in_the_wrong_case(path) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
         read_file(&file)
+    }
+
+    fn spelling(&self, path: &str) -> Option<String> {
+        self.folder.spelling(path)
     }
 
     fn library(&self, name: &str) -> Option<Library> {

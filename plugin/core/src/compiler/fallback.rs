@@ -81,7 +81,9 @@ impl Compiler {
         mut compile: impl FnMut(&Request) -> Result<Arc<Module>, Vec<Diagnostic>>,
     ) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
-        for target in targets {
+        let sources = self.sources(request, context);
+        let is_skipped = |target| sources.as_ref().is_ok_and(|sources| sources.own.skips(target));
+        for target in targets.iter().filter(|target| !is_skipped(target)) {
             let fit = self.first_fit(request, target, context, |request| {
                 let mut refusals = target.check(&*compile(request)?);
                 refusals.retain(|found| found.file == request.path() || !found.is_in_the_engine());

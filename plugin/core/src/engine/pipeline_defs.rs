@@ -2,6 +2,7 @@
 
 use std::{ops::RangeInclusive, sync::LazyLock};
 
+use super::{MATERIAL_BIND_GROUP, MESH_BATCH_SIZE, WEBGL2_MARK, webgl2_mesh_defs};
 use crate::{DefValue, Target, defs::Defs};
 
 /// Numbers that Bevy's modules cannot do without.
@@ -46,8 +47,8 @@ const OTHERS_OF_0_20: &str = if cfg!(bevy_0_20) {
 
 /// The defs that Bevy sets only on a GPU with binding arrays.
 const BINDLESS: &str = "BINDLESS MULTIPLE_LIGHT_PROBES_IN_ARRAY MULTIPLE_LIGHTMAPS_IN_ARRAY CLUSTERED_DECALS_ARE_USABLE LIGHT_TEXTURES";
-/// The defs that Bevy sets on WebGL 2.
-const NO_STORAGE: &str = "PER_OBJECT_BUFFER_BATCH_SIZE=93 SKINS_USE_UNIFORM_BUFFERS SIXTEEN_BYTE_ALIGNMENT \
+/// The defs that Bevy sets on WebGL 2, besides those of [`webgl2_mesh_defs`].
+const NO_STORAGE: &str = "SKINS_USE_UNIFORM_BUFFERS SIXTEEN_BYTE_ALIGNMENT \
     NO_ARRAY_TEXTURES_SUPPORT NO_CUBE_ARRAY_TEXTURES_SUPPORT WEBGL2 MAX_DIRECTIONAL_LIGHTS=1 MAX_CASCADES_PER_LIGHT=1";
 const STORAGE_BUFFERS: &str = "AVAILABLE_STORAGE_BUFFER_BINDINGS";
 /// WESL cannot compare numbers, so Bevy 0.20 has a def for each range of storage buffers that matters.
@@ -59,8 +60,6 @@ const STORAGE_BUFFER_FLAGS: &[(&str, RangeInclusive<u32>)] = if cfg!(bevy_0_20) 
 } else {
     &[]
 };
-/// What Bevy 0.20 sets on WebGL 2 besides.
-const NO_STORAGE_IN_0_20: &str = if cfg!(bevy_0_20) { "METADATA_USE_UNIFORM_BUFFERS" } else { "" };
 
 fn parse(words: &str) -> impl Iterator<Item = (String, DefValue)> {
     words.split_whitespace().map(|word| {
@@ -97,7 +96,7 @@ pub(crate) fn follows_gpu(name: &str) -> bool {
     name == STORAGE_BUFFERS
         || Target::is_def(name)
         || STORAGE_BUFFER_FLAGS.iter().any(|(flag, _)| *flag == name)
-        || parse(NO_STORAGE).chain(parse(NO_STORAGE_IN_0_20)).any(|(known, _)| known == name)
+        || parse(NO_STORAGE).chain(webgl2_mesh_defs(None)).any(|(known, _)| known == name)
 }
 
 /// Whether this def needs a cargo feature of Bevy's that swaps one module for another, as meshlets do.
@@ -136,8 +135,12 @@ pub(crate) fn adapted(defs: &Defs, of_target: &Defs) -> Defs {
             defs.insert((*flag).to_owned(), is_set.into());
         }
         // A recording from WebGL 2 knows the numbers better.
-        if *count == DefValue::UInt(0) && !defs.contains_key("PER_OBJECT_BUFFER_BATCH_SIZE") {
-            defs.extend(parse(NO_STORAGE).chain(parse(NO_STORAGE_IN_0_20)));
+        if *count == DefValue::UInt(0)
+            && !defs.contains_key(MESH_BATCH_SIZE)
+            && !defs.contains_key(WEBGL2_MARK)
+        {
+            let of_meshes = webgl2_mesh_defs(defs.get(MATERIAL_BIND_GROUP));
+            defs.extend(parse(NO_STORAGE).chain(of_meshes));
         }
     }
     defs

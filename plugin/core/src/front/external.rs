@@ -1,16 +1,16 @@
 //! Compilers that are other programs: `slangc`, `dxc`, `vkd3d-compiler`, or the project's own.
 
-#[cfg(feature = "external_compilers")]
+#[cfg(has_external_compilers)]
 mod log;
-#[cfg(feature = "external_compilers")]
+#[cfg(has_external_compilers)]
 mod run;
-#[cfg(feature = "external_compilers")]
+#[cfg(has_external_compilers)]
 mod snapshot;
 
-#[cfg(feature = "external_compilers")]
+#[cfg(has_external_compilers)]
 pub(super) use run::translate;
 
-#[cfg(not(feature = "external_compilers"))]
+#[cfg(not(has_external_compilers))]
 pub(super) fn translate(
     unit: &crate::unit::Unit,
     tool: &crate::tool::Tool,

@@ -5,7 +5,6 @@ mod attributes;
 mod bevy_dialect;
 mod call;
 mod cbuffer_packing;
-#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
 mod death;
 mod dialect;
 mod directives;
@@ -25,8 +24,7 @@ mod semantics;
 mod short_circuits;
 mod struct_sizes;
 mod system_values;
-#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
-mod worker;
+pub(crate) mod worker;
 
 use std::rc::Rc;
 

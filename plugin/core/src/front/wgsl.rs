@@ -15,11 +15,16 @@ use crate::{
     Code, Diagnostic, Stage,
     diagnostic::with_causes,
     engine::wgsl::{Composed, Imports},
+    module::LeftOut,
     spirv::{self, Place},
     unit::Unit,
 };
 
-pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, Diagnostic> {
+/// The shader as wgpu should get it, and the entry points that had to be left out.
+pub(super) fn compose(
+    unit: &Unit,
+    imports: &Imports,
+) -> Result<(Composed, Vec<LeftOut>), Diagnostic> {
     let Composed { mut module, mut info, text } = loop_variables::compose_zeroed(unit, imports)?;
     let internal =
         |error: &dyn std::error::Error| Diagnostic::internal(&unit.path, with_causes(error));
@@ -43,7 +48,13 @@ pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, D
         return Err(error.with_help("use `texture_2d<f32>`"));
     }
 
-    let (fixed, left_out) = overrides::apply(Composed { module, info, text }, unit)?;
+    overrides::apply(Composed { module, info, text }, unit)
+}
+
+pub(super) fn translate(unit: &Unit, imports: &Imports) -> Result<Translation, Diagnostic> {
+    let (fixed, left_out) = compose(unit, imports)?;
+    let internal =
+        |error: &dyn std::error::Error| Diagnostic::internal(&unit.path, with_causes(error));
     let write = |module: &naga::Module, info: &ModuleInfo| {
         spv::write_vec(module, info, &writer_options(), None).map_err(|error| internal(&error))
     };

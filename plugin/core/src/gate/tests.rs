@@ -81,7 +81,7 @@ fn a_limit_binds_its_entry_point_and_a_type_binds_the_module() {
     assert_says(&check("fn idle(a: f64) {}", "small"), 2, &["no entry point uses it"]);
 }
 
-#[cfg(feature = "glslang")]
+#[cfg(has_glslang)]
 #[test]
 fn lacking_never_enabled_and_unreadable_are_three_messages() {
     let check = |name, statement: &str| {

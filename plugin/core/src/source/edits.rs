@@ -1,5 +1,5 @@
 //! The one way in which source text is rewritten: a list of edits that maps positions back.
-#![cfg_attr(not(feature = "glslang"), expect(dead_code, reason = "only glslang needs all of it"))]
+#![cfg_attr(not(has_glslang), expect(dead_code, reason = "only glslang needs all of it"))]
 
 use std::{cmp::Reverse, ops::Range};
 

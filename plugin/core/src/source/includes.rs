@@ -72,7 +72,7 @@ impl Includes {
     }
 
     /// The index of the file that was given to [`Includes::link`].
-    #[cfg(feature = "glslang")]
+    #[cfg(has_glslang)]
     pub fn vertex_shader(&self) -> Option<usize> {
         self.resolved.get(&(0, VERTEX_SHADER.to_owned())).copied()
     }

@@ -30,7 +30,10 @@ pub(crate) fn join(folder: &str, name: &str) -> Option<String> {
             _ => parts.push(part),
         }
     }
-    Some(format!("{source}{}", parts.join("/")))
+    // `C:file` names a file in the working folder of that drive.
+    let has_drive =
+        |first: &&str| matches!(first.as_bytes(), [drive, b':', ..] if drive.is_ascii_alphabetic());
+    (!parts.first().is_some_and(has_drive)).then(|| format!("{source}{}", parts.join("/")))
 }
 
 #[cfg(test)]
@@ -46,7 +49,17 @@ mod tests {
             ("mod://a/c.frag", "/d.glsl", Some("mod://d.glsl")),
             ("a/c.frag", "mod://d.glsl", Some("mod://d.glsl")),
             ("a/c.frag", "../../d.glsl", None),
+            ("a/c.frag", r"..\..\d.glsl", None),
+            ("a/c.frag", r"\lib\d.glsl", Some("lib/d.glsl")),
             ("c.frag", r"C:\d.glsl", None),
+            ("a/c.frag", "c:/d.glsl", None),
+            ("c.frag", "C:d.glsl", None),
+            ("a/c.frag", "../C:d.glsl", None),
+            ("a/c.frag", r"\\?\C:\d.glsl", None),
+            ("a/c.frag", r"\\.\C:\d.glsl", None),
+            // The name of a share must not reach Windows as one.
+            ("a/c.frag", r"\\server\share\d.glsl", Some("server/share/d.glsl")),
+            ("a/c.frag", r"\\?\UNC\server\d.glsl", Some("?/UNC/server/d.glsl")),
         ] {
             assert_eq!(join(parent(from), name).as_deref(), expected, "{name}");
         }

@@ -11,7 +11,7 @@ pub(crate) struct Token<'a> {
 
 impl Token<'_> {
     /// The bytes of the text that it covers.
-    #[cfg(feature = "glslang")]
+    #[cfg(has_glslang)]
     pub fn range(self) -> std::ops::Range<usize> {
         self.offset..self.offset + self.text.len()
     }

@@ -9,7 +9,7 @@ use std::{
 
 use wait_timeout::ChildExt;
 
-use super::watchdog::Watchdog;
+use super::{watchdog::Watchdog, without_console};
 use crate::cancellation::Cancellation;
 
 /// Bytes of a program's messages that are read.
@@ -32,7 +32,7 @@ pub(crate) fn run(
     // A pipe would fill up and stall the program while this thread waits.
     let mut log = tempfile::tempfile()?;
     let mut command = Command::new(program);
-    command
+    without_console(&mut command)
         .args(args)
         .current_dir(folder)
         .stdin(Stdio::null())

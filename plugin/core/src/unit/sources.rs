@@ -11,7 +11,7 @@ use super::Input;
 use crate::{
     DefValue, Diagnostic, Language, Request, Settings, Target,
     defs::{CONSTANT_PREFIX, Defs},
-    engine::{MATERIAL_BIND_GROUP, wgsl::with_module_defs},
+    engine::{MATERIAL_BIND_GROUP, WEBGL2_MARK, webgl2_mesh_defs, wgsl::with_module_defs},
     key::CacheKey,
     settings::{Remap, ShaderSettings},
     tool::Tool,
@@ -83,7 +83,15 @@ impl Sources {
     /// the same one.
     pub fn defs(&self, request: &Request) -> Defs {
         let usual = (MATERIAL_BIND_GROUP.to_owned(), DefValue::UInt(self.scan.usual_group));
-        let brought = std::iter::once((&usual.0, &usual.1)).chain(&request.pipeline_defs);
+        // WGSL gets these from Bevy's modules, and other languages have only the built-in headers.
+        let is_webgl2 = [&request.pipeline_defs, &request.defs]
+            .iter()
+            .any(|defs| defs.contains_key(WEBGL2_MARK));
+        let of_meshes = (is_webgl2 && !self.language.is_wgsl())
+            .then(|| webgl2_mesh_defs(request.pipeline_defs.get(&usual.0).or(Some(&usual.1))));
+        let brought = std::iter::once((&usual.0, &usual.1))
+            .chain(of_meshes.iter().flatten())
+            .chain(&request.pipeline_defs);
         let own = [&self.settings.defs, &self.own.defs, &*request.target_defs, &request.defs]
             .into_iter()
             .flatten();

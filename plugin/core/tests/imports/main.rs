@@ -18,7 +18,7 @@ const CORE_ORDER: &[&str] = &[
     // What several stages share.
     "hlsl", "back", "spirv", "cache", "pack", "context",
     // The stages, in the order in which they run.
-    "load", "front", "legalize", "reflect", "gate",
+    "load", "front", "isolation", "legalize", "reflect", "gate",
     // What drives the stages, and what uses their result.
     "build", "outline", "compiler", "output", "pipeline", "check", "bake", "migrate", "unstable",
 ];

@@ -169,10 +169,25 @@ mod stand_in {
         build(&Request::new("a.hlsl").with_def("LEVEL", "$(echo 1) * 2"), &files);
         let args = fs::read_to_string(folder.path().join("dxc.args")).unwrap();
         assert!(
-            args.contains("-T\nps_6_0\n-E\nshade\n-DLEVEL=$(echo 1) * 2\n")
+            args.contains("\n-O0\n")
+                && args.contains("-T\nps_6_0\n-E\nshade\n-DLEVEL=$(echo 1) * 2\n")
                 && args.ends_with("-HV\n2021\n"),
             "{args}"
         );
+    }
+
+    /// dxc reads a header again under each spelling of its path. The C preprocessor is the judge.
+    #[test]
+    fn a_header_with_pragma_once_counts_once_even_if_it_is_read_twice() {
+        let folder = tempfile::tempdir().unwrap();
+        let body = r#"cat files*/tone.h files*/tone.h | c++ -E -P -x c++ - > "$0.seen"
+            cp "$0.spv" output.spv"#;
+        let files = project(folder.path(), body)
+            .with("a.hlsl", format!("#include \"tone.h\"\n{SHADER}"))
+            .with("tone.h", "#pragma once\nstatic int line = __LINE__;");
+        build(&Request::new("a.hlsl"), &files);
+        let seen = fs::read_to_string(folder.path().join("dxc.seen")).unwrap();
+        assert_eq!(seen.trim(), "static int line = 2;");
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! The built-in headers, against the WGSL of the Bevy that this workspace uses.
 
-use shader_kiln::{Compiler, Folder, Request, check::Project};
+use shader_kiln::{Compiler, Folder, Request, Target, check::Project};
+
+use crate::support::{build, files};
 
 /// Each field's name, offset and size, by buffer.
 fn layouts(path: &str, text: &str) -> Vec<Vec<(String, u64, u64)>> {
@@ -63,5 +65,23 @@ fn every_field_is_where_bevy_puts_it() {
         assert!(wgsl.len() == 3 && wgsl.iter().all(|fields| fields.len() > 3), "{wgsl:?}");
         assert_eq!(layouts("a.frag", &glsl), wgsl, "{header}.glsl");
         assert_eq!(layouts("a.hlsl", &hlsl), wgsl, "{header}.hlsl");
+    }
+}
+
+/// Bevy tells neither a 2D pipeline nor a prepass how many meshes it binds.
+#[test]
+fn on_webgl2_the_meshes_are_a_uniform_array_that_fills_4_kib() {
+    for header in ["mesh3d", "mesh2d"] {
+        let glsl = format!(
+            "#version 450\n#include <bevy/{header}.glsl>
+            void main() {{ gl_Position = get_world_from_local(gl_InstanceIndex)[3]; }}"
+        );
+        let request = Request::new("a.vert").with_def("SIXTEEN_BYTE_ALIGNMENT", true);
+        let module = build(&request, &files(&[("a.vert", &glsl)]));
+        assert_eq!(Target::built_in("webgl2").unwrap().check(&module), []);
+        let meshes = module.buffers().next().unwrap();
+        let last = meshes.structs.last().unwrap().fields.last().unwrap();
+        let mesh_size = (last.offset + last.size).next_multiple_of(16);
+        assert_eq!(meshes.min_size, 4096 / mesh_size * mesh_size, "{header}");
     }
 }

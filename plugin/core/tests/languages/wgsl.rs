@@ -90,3 +90,18 @@ fn a_ray_query_is_served_as_the_text_that_it_was_written_in() {
     assert_eq!(module.wgsl(), Some(text));
     assert_eq!(shader_kiln::Target::built_in("max").unwrap().check(&module), []);
 }
+
+#[test]
+fn a_compiler_for_a_browser_gives_wgsl_as_text_and_says_to_bake_the_rest() {
+    let wgsl =
+        "@fragment fn shade(@builtin(position) at: vec4f) -> @location(0) vec4f { return at; }";
+    let files = files(&[("a.wgsl", wgsl), ("b.frag", "#version 450\nvoid main() {}")]);
+    let compile = |path| Compiler::for_browser().compile(&Request::new(path), &files).result;
+
+    let module = compile("a.wgsl").unwrap();
+    assert!(module.spirv().is_empty() && module.wgsl().unwrap().contains("fn shade("));
+    assert_eq!(entry_points(&module), "fragment shade");
+
+    let error = compile("b.frag").unwrap_err().remove(0);
+    assert!(error.code == Code::Language && error.help.unwrap().contains("shader-kiln bake"));
+}

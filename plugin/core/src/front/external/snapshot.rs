@@ -2,8 +2,9 @@
 //!
 //! The program sees the text that the cache key was made of, whatever asset source it came from.
 
-use std::{fs, io, path::Path};
+use std::{borrow::Cow, fs, io, path::Path, sync::LazyLock};
 
+use regex::Regex;
 use tempfile::TempDir;
 
 use crate::{
@@ -29,6 +30,30 @@ fn place(asset_path: &str) -> String {
     let clean = path::join("", asset_path).unwrap_or_else(|| "shader".to_owned());
     let (source, rest) = path::split_source(&clean);
     format!("files-{}/{rest}", source.replace(|c: char| !c.is_alphanumeric(), "_"))
+}
+
+/// Turns `#pragma once` into an include guard, and keeps the numbers of the lines.
+///
+/// dxc tells files apart by how their paths are spelt, and files in different folders spell the
+/// path of one header differently.
+fn with_include_guard(text: String, number: usize) -> String {
+    static ONCE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)^[ \t]*#[ \t]*pragma[ \t]+once\b").unwrap());
+    let guard = format!("KILN_INCLUDED_{number}");
+    match ONCE.replace_all(&text, format!("#define {guard}")) {
+        Cow::Owned(marked) => format!("#ifndef {guard}\n#line 1\n{marked}\n#endif\n"),
+        Cow::Borrowed(_) => text,
+    }
+}
+
+/// A message with asset paths in the place of the files of a folder, however it separates names.
+fn with_asset_paths(message: &str, folder: &str, files: &[(String, String)]) -> String {
+    let message = ["/", "\\"].iter().fold(message.to_owned(), |message, separator| {
+        message.replace(&format!("{folder}{separator}"), "")
+    });
+    files.iter().fold(message, |message, (place, asset_path)| {
+        message.replace(place, asset_path).replace(&place.replace('/', "\\"), asset_path)
+    })
 }
 
 impl Snapshot {
@@ -61,7 +86,10 @@ impl Snapshot {
                         };
                         edits.replace(found.get_match().range(), line);
                     }
-                    let text = edits.apply(&*file.text).text;
+                    let mut text = edits.apply(&*file.text).text.to_string();
+                    if unit.options.language == Language::Hlsl {
+                        text = with_include_guard(text, index);
+                    }
                     snapshot.write(places[index].clone(), &file.path, text.as_bytes())?;
                 }
                 let folders = includes.include_paths.iter().map(String::as_str);
@@ -97,9 +125,31 @@ impl Snapshot {
 
     /// A message with asset paths in the place of temporary ones.
     pub fn without_folder(&self, message: &str) -> String {
-        let message = message.replace(&format!("{}/", self.folder().display()), "");
-        self.files
-            .iter()
-            .fold(message, |message, (place, asset_path)| message.replace(place, asset_path))
+        with_asset_paths(message, &self.folder().display().to_string(), &self.files)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_known_however_a_compiler_on_windows_spells_it() {
+        let files = vec![("files-/lib/a.h".to_owned(), "lib/a.h".to_owned())];
+        let snapshot = Snapshot {
+            folder: tempfile::tempdir().unwrap(),
+            input: String::new(),
+            include_folders: Vec::new(),
+            files: files.clone(),
+        };
+        for spelled in [
+            r"files-\lib\a.h",
+            r"C:\Temp\.tmp1\files-\lib\a.h",
+            r"\\?\C:\Temp\.tmp1\files-\fx\..\..\files-/lib/a.h",
+        ] {
+            assert_eq!(snapshot.asset_path(spelled), Some("lib/a.h"), "{spelled}");
+        }
+        let message = r"see C:\Temp\.tmp1\files-\lib\a.h and C:\Temp\.tmp1/files-/lib/a.h";
+        assert_eq!(with_asset_paths(message, r"C:\Temp\.tmp1", &files), "see lib/a.h and lib/a.h");
     }
 }

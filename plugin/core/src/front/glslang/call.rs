@@ -30,7 +30,6 @@ impl Call {
     /// The answer, or an error that says how glslang died.
     pub fn send(&self, unit: &Unit) -> Result<Answer, Diagnostic> {
         unit.cancellation.check(&unit.path)?;
-        #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
         if let Some(result) = super::worker::ask(self, &unit.glslang_time, &unit.cancellation) {
             return result.map_err(|death| death.explain(unit));
         }

@@ -5,6 +5,7 @@ use crate::{Code, Diagnostic, limits, spirv::Place, unit::Unit};
 
 pub(super) enum Death {
     OutOfTime,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux limits memory"))]
     OutOfMemory,
     /// The string is the exit status, as the system words it.
     Crash(String),
@@ -13,7 +14,10 @@ pub(super) enum Death {
 impl Death {
     pub fn explain(self, unit: &Unit) -> Diagnostic {
         let used = match self {
-            Self::OutOfTime => format!("{} s of processor time", limits::GLSLANG_TIME.as_secs()),
+            Self::OutOfTime if cfg!(target_os = "linux") => {
+                format!("{} s of processor time", limits::GLSLANG_TIME.as_secs())
+            }
+            Self::OutOfTime => format!("{} s", limits::GLSLANG_TIME.as_secs()),
             Self::OutOfMemory => format!("{} MiB", limits::GLSLANG_MEMORY >> 20),
             Self::Crash(status) => {
                 let message = format!("glslang crashed ({status}) on this shader");

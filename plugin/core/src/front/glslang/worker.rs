@@ -1,69 +1,87 @@
 //! Runs glslang in a process of its own, because some broken shaders make it abort.
 //!
-//! A game should need no second program and no call in its `main`. So the worker is this same
-//! executable, started under the name [`MARK`]. One of its initialisers sees that name, and serves
-//! calls on standard input in place of ever reaching `main`.
-#![expect(unsafe_code, reason = "it takes over the start of a process")]
+//! A game should need no second program. So the worker is this same executable, started with the
+//! argument [`MARK`], and it answers calls on its standard input and output. It gets there through
+//! [`isolate_glslang`] at the top of `main`, or on Linux through an initialiser that needs no call.
+
+#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+mod before_main;
+mod messages;
+mod quota;
+mod server;
 
 use std::{
-    ffi::{CStr, c_char, c_int, c_short},
-    io::{self, Read, Write},
-    os::{
-        fd::{AsRawFd, FromRawFd, OwnedFd, RawFd},
-        unix::{
-            net::UnixStream,
-            process::{CommandExt, ExitStatusExt},
-        },
+    env,
+    io::BufReader,
+    process::{Child, ChildStdin, Command, Stdio},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering},
+        mpsc::{self, Receiver, RecvTimeoutError},
     },
-    panic::{self, AssertUnwindSafe},
-    process::{Child, Command, Stdio},
-    sync::{Mutex, PoisonError},
     thread,
     time::{Duration, Instant},
 };
-
-use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     call::{Answer, Call},
     death::Death,
 };
-use crate::{cancellation::Cancellation, limits};
+use crate::{cancellation::Cancellation, limits, tool::without_console};
 
-const MARK: &CStr = c"shader-kiln-glslang";
-/// The memory that a worker may take, with its stack.
-const MEMORY: u64 = limits::GLSLANG_MEMORY + limits::COMPILER_STACK as u64;
-/// The exit code of a worker that has run out of that memory.
-const OUT_OF_MEMORY: c_int = 12;
+const MARK: &str = "--shader-kiln-glslang";
 /// A call that is cancelled may still run this long. A new worker has to build glslang's tables
 /// again, which costs more than most calls do.
 const GRACE: Duration = Duration::from_secs(1);
-/// Tags of an ELF file's dynamic section.
-const DT_INIT_ARRAY: u64 = 25;
-const DT_INIT_ARRAYSZ: u64 = 27;
 
-type Initialiser = unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char);
-
-unsafe extern "C" {
-    /// C++'s `std::set_new_handler`, which names the function to call when an allocation fails.
-    #[link_name = "_ZSt15set_new_handlerPFvvE"]
-    fn set_new_handler(handler: extern "C" fn()) -> Option<extern "C" fn()>;
-}
-
-#[used]
-#[unsafe(link_section = ".init_array")]
-static HOOK: Initialiser = serve_if_marked;
+/// Whether `main` has called [`isolate_glslang`], and so would serve if it were started as a worker.
+static MAIN_SERVES: AtomicBool = AtomicBool::new(false);
 
 /// The workers that wait for a call. There are never more than have worked at once.
 static IDLE: Mutex<Vec<Worker>> = Mutex::new(Vec::new());
 
 struct Worker {
     child: Child,
-    socket: UnixStream,
+    calls: ChildStdin,
+    /// Each answer, and the processor time that was left after it. A pipe cannot be read with a
+    /// time limit, so a thread reads it.
+    answers: Receiver<(Answer, Duration)>,
 }
 
-/// A worker's answer, or how it died. `None` if no worker can be started. `spent` is the
-/// processor time that the shader's earlier calls took, and this call's is added to it.
+/// Serves and never returns if this process is a worker. Otherwise it lets workers be started.
+pub(crate) fn isolate_glslang() {
+    if env::args_os().skip(1).eq([MARK]) {
+        server::serve();
+    }
+    MAIN_SERVES.store(true, Ordering::Relaxed);
+}
+
+/// Whether glslang runs in a worker.
+pub(crate) fn is_glslang_isolated() -> bool {
+    worker_command().is_some()
+}
+
+/// The command that starts this executable as a worker, unless it would start as itself.
+fn worker_command() -> Option<Command> {
+    let mut command = if cfg!(target_os = "linux") {
+        // This is the running program even after a new build has replaced its file.
+        Command::new("/proc/self/exe")
+    } else {
+        Command::new(env::current_exe().ok()?)
+    };
+    if MAIN_SERVES.load(Ordering::Relaxed) {
+        command.arg(MARK);
+        return Some(command);
+    }
+    #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+    if before_main::mark(&mut command) {
+        return Some(command);
+    }
+    None
+}
+
+/// A worker's answer, or how it died. `None` if no worker can be started. `spent` is the time that
+/// the shader's earlier calls took, and this call's is added to it.
 pub(super) fn ask(
     call: &Call,
     spent: &Mutex<Duration>,
@@ -75,168 +93,82 @@ pub(super) fn ask(
         .find_map(|mut worker| matches!(worker.child.try_wait(), Ok(None)).then_some(worker));
     let mut worker = waiting.or_else(Worker::start)?;
     let mut spent = spent.lock().unwrap_or_else(PoisonError::into_inner);
-    Some(match worker.exchange(call, limits::GLSLANG_TIME.saturating_sub(*spent), cancellation) {
-        Ok((answer, time_left)) => {
-            *spent = limits::GLSLANG_TIME.saturating_sub(time_left);
-            idle().push(worker);
-            Ok(answer)
-        }
-        Err(_) => Err(worker.cause_of_death()),
-    })
+    let time = limits::GLSLANG_TIME.saturating_sub(*spent);
+    let answered = worker.exchange(call, time, quota::CLOCK, cancellation);
+    Some(answered.map(|(answer, time_left)| {
+        *spent = limits::GLSLANG_TIME.saturating_sub(time_left);
+        idle().push(worker);
+        answer
+    }))
 }
 
 impl Worker {
     fn start() -> Option<Self> {
-        // In a shared library, the executable would start as itself.
-        later_initialisers()?;
-        let (socket, theirs) = UnixStream::pair().ok()?;
-        let child = Command::new("/proc/self/exe")
-            .arg0(MARK.to_str().ok()?)
-            .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn();
-        let mut worker = Self { child: child.ok()?, socket };
-        match read::<()>(&mut worker.socket) {
-            Ok(()) => Some(worker),
-            Err(_) => {
-                worker.cause_of_death();
-                None
-            }
+        let mut command = worker_command()?;
+        without_console(&mut command);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn().ok()?;
+        let (calls, mut output) = (child.stdin.take()?, BufReader::new(child.stdout.take()?));
+        let (sender, answers) = mpsc::channel();
+        // The program's file may have been replaced by a build with other compilers.
+        let is_ours =
+            messages::read::<String>(&mut output).is_ok_and(|build| build == server::BUILD);
+        let forward = move || {
+            while messages::read(&mut output).is_ok_and(|answer| sender.send(answer).is_ok()) {}
+        };
+        let reader = thread::Builder::new().name("glslang's answers".to_owned());
+        let mut worker = Self { child, calls, answers };
+        if is_ours && reader.spawn(forward).is_ok() {
+            return Some(worker);
         }
+        worker.kill();
+        None
     }
 
-    /// The answer, and what is left of the processor time that the call may take.
+    /// The answer, and what is left of the time that the call may take.
     fn exchange(
         &mut self,
         call: &Call,
         time: Duration,
+        clock: quota::Clock,
         cancellation: &Cancellation,
-    ) -> io::Result<(Answer, Duration)> {
-        write(&mut self.socket, &(call, time))?;
+    ) -> Result<(Answer, Duration), Death> {
+        let processor_time = matches!(clock, quota::Clock::Processor).then_some(time);
+        if messages::write(&mut self.calls, &(call, processor_time)).is_err() {
+            return Err(self.kill());
+        }
         let start = Instant::now();
-        while !wait_for(self.socket.as_raw_fd(), libc::POLLIN, Cancellation::POLL) {
-            if cancellation.is_cancelled() && start.elapsed() > GRACE {
-                self.child.kill()?;
+        loop {
+            match (self.answers.recv_timeout(Cancellation::POLL), clock) {
+                (Ok(answered), quota::Clock::Processor) => return Ok(answered),
+                (Ok((answer, _)), quota::Clock::Wall) => {
+                    return Ok((answer, time.saturating_sub(start.elapsed())));
+                }
+                (Err(RecvTimeoutError::Disconnected), _) => return Err(self.kill()),
+                (_, quota::Clock::Wall) if start.elapsed() > time => {
+                    self.kill();
+                    return Err(Death::OutOfTime);
+                }
+                _ if cancellation.is_cancelled() && start.elapsed() > GRACE => {
+                    return Err(self.kill());
+                }
+                _ => {}
             }
         }
-        read(&mut self.socket)
     }
 
-    fn cause_of_death(mut self) -> Death {
-        drop(self.socket);
+    /// Ends the process unless it has ended, and says how it died.
+    fn kill(&mut self) -> Death {
+        let _ = self.child.kill();
         match self.child.wait() {
-            Ok(status) if status.signal() == Some(libc::SIGPROF) => Death::OutOfTime,
-            Ok(status) if status.code() == Some(OUT_OF_MEMORY) => Death::OutOfMemory,
-            Ok(status) => Death::Crash(status.to_string()),
+            Ok(status) => quota::exceeded(status).unwrap_or(Death::Crash(status.to_string())),
             Err(error) => Death::Crash(error.to_string()),
         }
     }
 }
 
-/// Whether a socket has one of some events, or loses its other side, within a time.
-fn wait_for(socket: RawFd, events: c_short, time: Duration) -> bool {
-    let mut request = libc::pollfd { fd: socket, events, revents: 0 };
-    let milliseconds = time.as_millis().try_into().unwrap_or(c_int::MAX);
-    // SAFETY: the pointer is to one request, as the count says.
-    unsafe { libc::poll(&mut request, 1, milliseconds) > 0 }
-}
-
-fn write(socket: &mut UnixStream, message: &impl Serialize) -> io::Result<()> {
-    let bytes = postcard::to_stdvec(message).map_err(io::Error::other)?;
-    socket.write_all(&[&bytes.len().to_ne_bytes()[..], &bytes].concat())
-}
-
-fn read<T: DeserializeOwned>(socket: &mut UnixStream) -> io::Result<T> {
-    let (mut length, mut bytes) = ([0; 8], Vec::new());
-    socket.read_exact(&mut length)?;
-    socket.take(u64::from_ne_bytes(length)).read_to_end(&mut bytes)?;
-    postcard::from_bytes(&bytes).map_err(io::Error::other)
-}
-
-/// The executable's initialisers that come after ours. `None` if ours is not among them.
-fn later_initialisers() -> Option<&'static [Initialiser]> {
-    // SAFETY: the kernel tells where the executable's program headers are, and those tell where its
-    // dynamic section is, which ends in a zero tag. All stay mapped while the process lives.
-    let all: &[Initialiser] = unsafe {
-        let [start, count] = [libc::AT_PHDR, libc::AT_PHNUM].map(|tag| libc::getauxval(tag));
-        let headers: &[libc::Elf64_Phdr] = std::slice::from_raw_parts(start as _, count as usize);
-        let address =
-            |kind| headers.iter().find(|header| header.p_type == kind).map(|header| header.p_vaddr);
-        let base = start - address(libc::PT_PHDR)?;
-        let dynamic = (base + address(libc::PT_DYNAMIC)?) as *const [u64; 2];
-        let value = |tag| {
-            let mut entries =
-                (0..).map(|place| *dynamic.add(place)).take_while(|entry| entry[0] != 0);
-            Some(entries.find(|entry| entry[0] == tag)?[1])
-        };
-        let count = value(DT_INIT_ARRAYSZ)? as usize / size_of::<Initialiser>();
-        std::slice::from_raw_parts((base + value(DT_INIT_ARRAY)?) as _, count)
-    };
-    let ours = all.iter().position(|slot| std::ptr::eq(slot, std::hint::black_box(&HOOK)))?;
-    Some(&all[ours + 1..])
-}
-
-unsafe extern "C" fn serve_if_marked(
-    count: c_int,
-    arguments: *const *const c_char,
-    environment: *const *const c_char,
-) {
-    // SAFETY: glibc passes an initialiser the arguments of `main`. The later ones, which glslang
-    // needs, get the same, and only from here, since this does not return. Standard input is the
-    // socket that `Worker::start` made, and nothing else uses it.
-    unsafe {
-        if count != 1 || CStr::from_ptr(*arguments) != MARK {
-            return;
-        }
-        for initialiser in later_initialisers().unwrap_or_default() {
-            initialiser(count, arguments, environment);
-        }
-        // Each call fails, and leaves the limit alone, if the limit is lower already.
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-        libc::setrlimit(libc::RLIMIT_DATA, &libc::rlimit { rlim_cur: MEMORY, rlim_max: MEMORY });
-        set_new_handler(exit_out_of_memory);
-        let mut socket = UnixStream::from_raw_fd(libc::STDIN_FILENO);
-        let server = thread::Builder::new().stack_size(limits::COMPILER_STACK).spawn(move || {
-            let _ = panic::catch_unwind(AssertUnwindSafe(|| serve(&mut socket)));
-            libc::_exit(1)
-        });
-        // The system closes the other side however its process ends, even in the middle of a call.
-        while server.is_ok() && !wait_for(libc::STDIN_FILENO, 0, Duration::MAX) {}
-        libc::_exit(1);
-    }
-}
-
-extern "C" fn exit_out_of_memory() {
-    // SAFETY: it ends the process, and runs no code of ours on the way.
-    unsafe { libc::_exit(OUT_OF_MEMORY) }
-}
-
-/// Answers calls until the other side closes the socket.
-fn serve(socket: &mut UnixStream) -> io::Result<()> {
-    write(socket, &())?;
-    loop {
-        let (call, time): (Call, Duration) = read(socket)?;
-        limit_processor_time(time.max(Duration::from_micros(1)));
-        let answer = call.answer();
-        write(socket, &(answer, limit_processor_time(Duration::ZERO)))?;
-    }
-}
-
-/// Has `SIGPROF` end this process once it has worked this much longer, or never for zero. Gives what
-/// was left of the last limit. Time on the clock would refuse a shader because the machine is busy.
-fn limit_processor_time(time: Duration) -> Duration {
-    let timer = |time: Duration| libc::itimerval {
-        it_interval: libc::timeval { tv_sec: 0, tv_usec: 0 },
-        it_value: libc::timeval { tv_sec: time.as_secs() as _, tv_usec: time.subsec_micros() as _ },
-    };
-    let mut last = timer(Duration::ZERO);
-    // SAFETY: both pointers are to whole timers.
-    unsafe { libc::setitimer(libc::ITIMER_PROF, &timer(time), &mut last) };
-    Duration::new(last.it_value.tv_sec as u64, last.it_value.tv_usec as u32 * 1000)
-}
-
-#[cfg(test)]
+/// A test's `main` is not ours, so these need the initialiser. The command's tests go through `main`.
+#[cfg(all(test, target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
 mod tests {
     use super::*;
     use crate::{Language, Stage, front::glslang::ffi::Source};
@@ -270,10 +202,23 @@ mod tests {
     }
 
     #[test]
-    fn a_busy_worker_exits_when_its_socket_is_closed_as_by_a_killed_game() {
-        let Worker { mut child, mut socket } = Worker::start().unwrap();
-        write(&mut socket, &(endless_call(), limits::GLSLANG_TIME)).unwrap();
-        drop(socket);
+    fn where_processor_time_cannot_be_limited_the_clock_ends_a_call() {
+        let mut worker = Worker::start().unwrap();
+        let result = worker.exchange(
+            &endless_call(),
+            Duration::ZERO,
+            quota::Clock::Wall,
+            &Default::default(),
+        );
+        assert!(matches!(result, Err(Death::OutOfTime)));
+        assert!(worker.child.try_wait().unwrap().is_some());
+    }
+
+    #[test]
+    fn a_busy_worker_exits_when_its_input_is_closed_as_by_a_killed_game() {
+        let Worker { mut child, mut calls, .. } = Worker::start().unwrap();
+        messages::write(&mut calls, &(endless_call(), Some(limits::GLSLANG_TIME))).unwrap();
+        drop(calls);
         // Running out of time would give a signal, and no code.
         assert_eq!(child.wait().unwrap().code(), Some(1));
     }
