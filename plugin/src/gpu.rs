@@ -108,7 +108,9 @@ impl Gpu {
         options: &GpuOptions,
     ) -> Self {
         let (info, downlevel) = (adapter.get_info(), adapter.get_downlevel_capabilities().flags);
-        let real = Target::of_device(&info.name, device.features(), downlevel, device.limits())
+        // A browser keeps the name of its WebGPU adapter to itself.
+        let name = if info.name.is_empty() { "WebGPU" } else { &info.name };
+        let real = Target::of_device(name, device.features(), downlevel, device.limits())
             .with_adapter_formats(|format| adapter.get_texture_format_features(format).flags)
             .with_adapter_back_end(&info, adapter.features());
         let (target, real_target) = match &options.narrow_to {

@@ -204,23 +204,16 @@ fn a_broken_or_refused_shader_gets_the_error_look() {
     assert!(is_error_look(&refused.picture, WHOLE) && refused.counters["rejected"] == 1);
 }
 
-/// Each of these passes naga, so the refusal is the browser's own.
+/// naga takes a function of 300 parameters, and Chromium takes at most 255 on either API.
 #[test]
 fn a_shader_that_only_the_browser_refuses_gets_the_error_look() {
-    let body = if is_webgpu() {
-        "return vec4(clamp(at.x, 1.0, 0.0));".to_owned()
-    } else {
-        // ANGLE takes no more than 255 parameters.
-        format!("return vec4(first({}));", ["at.x"; 300].join(", "))
-    };
     let parameters = Vec::from_iter((0..300).map(|number| format!("p{number}: f32"))).join(", ");
-    let helper = if is_webgpu() {
-        String::new()
-    } else {
-        format!("fn first({parameters}) -> f32 {{ return p0; }}")
-    };
     let text = format!(
-        "{helper}\n@fragment fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {{ {body} }}"
+        "fn first({parameters}) -> f32 {{ return p0; }}
+        @fragment fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {{
+            return vec4(first({}));
+        }}",
+        ["at.x"; 300].join(", ")
     );
     let visit = Site::new(WhenMissing::NotFound).preview("browser_refuses.wgsl", &text);
     assert!(is_error_look(&visit.picture, WHOLE) && visit.console.contains("browser_refuses.wgsl"));

@@ -2,6 +2,7 @@
 
 use std::{
     fs::{self, File},
+    net::TcpStream,
     path::Path,
     time::{Duration, Instant},
 };
@@ -46,6 +47,8 @@ pub fn visit(game: &Path, assets: &Path, when_missing: WhenMissing, flags: &str)
         let is_in_time = start.elapsed() < PATIENCE;
         assert!(browser.is_running() && is_in_time, "no screenshot came:\n{}", browser.log());
         let Some(mut request) = server.recv_timeout(Duration::from_secs(1)).unwrap() else {
+            // tiny_http can leave one of several new connections waiting until another one closes.
+            drop(TcpStream::connect(server.server_addr().to_string()));
             continue;
         };
         let mut body = Vec::new();

@@ -34,8 +34,10 @@ impl Patience {
     pub fn wait(&mut self, model: &CacheModel, coordinator: &Coordinator) {
         let new = Vec::from_iter(self.known..model.pipelines.len());
         self.known = model.pipelines.len();
-        let blocks =
-            |id: &&PipelineId| self.is_synchronous || is_blit(&model.pipelines[**id].pipeline);
+        // WebGPU accepts no pipeline within a frame, so waiting for one would run every job there is.
+        let blocks = |id: &&PipelineId| {
+            self.is_synchronous || !IS_WEB && is_blit(&model.pipelines[**id].pipeline)
+        };
         self.blocking.extend(new.iter().filter(blocks));
         self.blocking.retain(|id| model.pipelines[*id].offer.is_none());
 

@@ -4,6 +4,7 @@ use bevy::{
     asset::AssetMetaCheck,
     camera::RenderTarget,
     core_pipeline::tonemapping::Tonemapping,
+    light::DirectionalLightShadowMap,
     pbr::{ExtendedMaterial, MaterialExtension},
     prelude::*,
     render::{
@@ -54,6 +55,7 @@ fn main() {
         _ => app.add_plugins(plugins),
     };
     app.add_plugins(MaterialPlugin::<ExtendedMaterial<StandardMaterial, Glaze>>::default())
+        .insert_resource(DirectionalLightShadowMap { size: 128 })
         .add_systems(Startup, (spawn_camera, spawn_objects))
         .run();
 }

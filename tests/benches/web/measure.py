@@ -23,6 +23,8 @@ FLAGS = [
     "--use-webgpu-adapter=swiftshader",
     "--enable-unsafe-swiftshader",
     "--use-angle=swiftshader",
+    "--enable-features=Vulkan",
+    "--use-vulkan=swiftshader",
     "--disable-gpu-watchdog",
     "--no-first-run",
     "--disable-background-networking",

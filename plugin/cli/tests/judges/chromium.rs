@@ -13,6 +13,9 @@ const FLAGS: &[&str] = &[
     "--use-webgpu-adapter=swiftshader",
     "--enable-unsafe-swiftshader",
     "--use-angle=swiftshader",
+    // Without these two, drawing to a WebGPU canvas loses the device.
+    "--enable-features=Vulkan",
+    "--use-vulkan=swiftshader",
     "--disable-gpu-watchdog",
     "--enable-logging=stderr",
     "--no-first-run",
