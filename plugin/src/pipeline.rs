@@ -43,6 +43,38 @@ pub(crate) struct PipelineState {
     pub draw: Option<DrawState>,
 }
 
+impl PipelineState {
+    /// The features that its formats, its polygon mode and its kinds of binding need.
+    pub fn needed_features(&self) -> wgpu::Features {
+        use wgpu::{BindingType, Features, PolygonMode, VertexFormat};
+
+        let of_bindings = self.groups.iter().flatten().map(|entry| match entry.ty {
+            BindingType::AccelerationStructure { .. } => Features::EXPERIMENTAL_RAY_QUERY,
+            BindingType::StorageTexture { format, .. } => format.required_features(),
+            _ => Features::empty(),
+        });
+        let mut needed = of_bindings.fold(Features::empty(), Features::union);
+        let Some(draw) = &self.draw else { return needed };
+        let colours = draw.targets.iter().flatten().map(|target| target.format);
+        let formats = colours.chain(draw.depth_stencil.as_ref().map(|state| state.format));
+        formats.for_each(|format| needed |= format.required_features());
+        let has_doubles =
+            draw.buffers.iter().flat_map(|buffer| &buffer.attributes).any(|attribute| {
+                use VertexFormat::{Float64, Float64x2, Float64x3, Float64x4};
+                matches!(attribute.format, Float64 | Float64x2 | Float64x3 | Float64x4)
+            });
+        if has_doubles {
+            needed |= Features::VERTEX_ATTRIBUTE_64BIT;
+        }
+        needed
+            | match draw.primitive.polygon_mode {
+                PolygonMode::Fill => Features::empty(),
+                PolygonMode::Line => Features::POLYGON_MODE_LINE,
+                PolygonMode::Point => Features::POLYGON_MODE_POINT,
+            }
+    }
+}
+
 /// The kinds of material, each of which has its own bindings and vertex shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum MaterialKind {

@@ -135,7 +135,8 @@ fn the_game_runs_from_one_pack_and_composes_nothing_once_it_is_recorded() {
     assert_whole_scene(&first);
     assert!(first.counters["compiled"].as_u64() > Some(0));
 
-    site.bake(Some(&first.recording.unwrap()));
+    let recording = first.recording.unwrap();
+    site.bake(Some(&recording));
     let second = site.visit("recorded", "--pack=shaders.pack");
     assert_whole_scene(&second);
     assert!(second.picture == first.picture);
@@ -143,11 +144,15 @@ fn the_game_runs_from_one_pack_and_composes_nothing_once_it_is_recorded() {
         assert_eq!(second.counters[counter], 0, "{counter}");
     }
 
+    // A pack can also hold a desktop's pipelines, such as a wireframe, which no browser can make.
+    assert!(recording.contains("polygonMode: fill"));
+    site.bake(Some(&recording.replacen("polygonMode: fill", "polygonMode: line", 1)));
+
     // The preview draws none of the scene, so only the warm-up can make the scene's pipelines.
     let flags = "--pack=shaders.pack --preview=none.wgsl";
     let plain = site.visit("no_warm_up", flags).pipeline_frames;
     let warmed = site.visit("warm_up", &format!("{flags} --warm-up")).pipeline_frames;
-    assert!(warmed.len() >= plain.len() + 7, "{plain:?}, then {warmed:?}");
+    assert!(warmed.len() >= plain.len() + 6, "{plain:?}, then {warmed:?}");
     assert!(BTreeSet::from_iter(&warmed).len() > 2, "{warmed:?}");
 }
 

@@ -252,7 +252,7 @@ impl<'a> Checker<'a> {
         let shader_check =
             ShaderCheck { checker: self, request, sources, modules: Mutex::default() };
         let mut findings = Findings::default();
-        let is_wanted = |target: &&Target| !shader_check.sources.own.skips(target);
+        let is_wanted = |target: &&Target| !shader_check.sources.own.skips(target.name());
         for target in self.targets {
             if !is_wanted(&target) {
                 findings.statuses.push(Status::Skipped);

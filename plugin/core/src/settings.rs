@@ -9,7 +9,7 @@ use ron::extensions::Extensions;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Code, DefValue, Diagnostic, Files, Language, Stage, Target,
+    Code, DefValue, Diagnostic, Files, Language, Stage,
     defs::Defs,
     diagnostic::nearest,
     source::{Reader, SourceFile},
@@ -76,9 +76,9 @@ pub(crate) struct Fallback {
 }
 
 impl ShaderSettings {
-    /// Whether the shader is left out of a target.
-    pub fn skips(&self, target: &Target) -> bool {
-        self.skip_targets.iter().any(|name| name == target.name())
+    /// Whether the shader is left out of the target that has this name.
+    pub fn skips(&self, target: &str) -> bool {
+        self.skip_targets.iter().any(|name| name == target)
     }
 }
 

@@ -4,7 +4,7 @@ use bevy::tasks::futures::now_or_never;
 use shader_kiln::recording::DrawState;
 use wgpu::{ErrorFilter, PipelineCompilationOptions};
 
-use super::{Gpu, late_errors::Scope};
+use super::Gpu;
 use crate::pipeline::PipelineState;
 
 /// A pipeline of either kind.
@@ -39,7 +39,9 @@ impl Gpu {
         let validation = self.device.push_error_scope(ErrorFilter::Validation);
         let value = calls();
         if let Some(late_errors) = &self.late_errors {
-            late_errors.add([Box::pin(validation.pop()) as Scope, Box::pin(internal.pop())]);
+            late_errors.add(Box::pin(validation.pop()));
+            // wgpu panics if it reads an internal error of the browser's, in a scope or out of one.
+            drop(internal.pop());
             return Ok(value);
         }
         let errors = [now_or_never(validation.pop()), now_or_never(internal.pop())];
@@ -55,6 +57,11 @@ impl Gpu {
         parts: &PipelineParts<'_>,
         cache: Option<&wgpu::PipelineCache>,
     ) -> Result<GpuPipeline, String> {
+        // On WebGPU, wgpu panics for the lack of these. A pack can hold a desktop's pipelines.
+        let lacking = parts.state.needed_features() - self.device.features();
+        if self.late_errors.is_some() && !lacking.is_empty() {
+            return Err(format!("it needs the wgpu feature {lacking}, which this browser lacks"));
+        }
         self.catching_errors(|| {
             let layout = parts.state.has_layout().then(|| self.create_layout(parts.state));
             let [compilation_options, fragment_options] =

@@ -12,7 +12,7 @@ use super::{LinkKey, create::causes};
 use crate::sync::lock;
 
 /// An error scope that has been popped.
-pub(super) type Scope = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
+type Scope = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
 
 /// A browser has one thread, so the scopes that are open belong to the link that is being made.
 #[derive(Default)]
@@ -44,8 +44,8 @@ impl LateErrors {
         lock(&self.refusals).get(key).cloned().map_or(Ok(()), Err)
     }
 
-    pub fn add(&self, scopes: impl IntoIterator<Item = Scope>) {
-        lock(&self.scopes).extend(scopes);
+    pub fn add(&self, scope: Scope) {
+        lock(&self.scopes).push(scope);
     }
 
     /// The verdict on all the calls since the link started.

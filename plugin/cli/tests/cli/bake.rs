@@ -142,3 +142,47 @@ fn a_shader_can_be_left_out_of_a_target_that_cannot_have_it() {
     let (status, out, _) = kiln(&game, "check assets --no-cache --target webgl2");
     assert!(status == 0 && out.contains("1 ok, 0 with errors, 0 unsupported, 1 skipped"), "{out}");
 }
+
+#[test]
+fn one_pack_is_baked_from_the_recordings_of_both_web_apis() {
+    let shader = "#version 450
+        #if defined(USE_STORAGE) && GPU_MAX_STORAGE_BUFFERS_PER_SHADER_STAGE > 0
+        layout(binding = 0) readonly buffer Cells { vec4 cell; };
+        #elif defined(USE_STORAGE)
+        #error the game sets this only on WebGPU
+        #else
+        layout(binding = 0) uniform Cells { vec4 cell; };
+        #endif
+        void main() { gl_Position = cell; }";
+    let pipeline = |def: &str, group: &str| {
+        format!(
+            r#"(vertex: (shader: "a.vert", defs: {{"{def}": true}}), groups: ["{group}"],
+                immediate_size: 0, zeroes_workgroup_memory: false)"#
+        )
+    };
+    let layout = |kind: &str| {
+        format!(
+            r#"[(binding: 0, visibility: "VERTEX", count: None,
+                ty: Buffer(ty: {kind}, has_dynamic_offset: false, min_binding_size: None))]"#
+        )
+    };
+    let recording = format!(
+        r#"(version: 1, pipelines: [{}, {}], layouts: {{"storage": {}, "uniform": {}}})"#,
+        pipeline("USE_STORAGE", "storage"),
+        pipeline("SIXTEEN_BYTE_ALIGNMENT", "uniform"),
+        layout("Storage(read_only: true)"),
+        layout("Uniform"),
+    );
+    let game = project(&[("assets/a.vert", shader), ("variants.ron", &recording)]);
+    let bake = |targets: &str| {
+        kiln(&game, &format!("bake assets -o a.pack --no-cache --variants variants.ron {targets}"))
+    };
+    for targets in ["--target webgl2 --target webgpu", "--target webgpu --target webgl2"] {
+        let (status, out, err) = bake(targets);
+        assert_eq!(status, 0, "{out}{err}");
+    }
+
+    write(&game, "assets/a.vert", shader.replace("binding = 0) uniform", "binding = 1) uniform"));
+    let (status, out, err) = bake("--target webgl2 --target webgpu");
+    assert!(status == 1 && format!("{out}{err}").contains("binding 1"), "{out}{err}");
+}

@@ -11,7 +11,7 @@ use super::ShaderCheck;
 use crate::{
     Code, DefValue, Diagnostic, Module, Request, Severity, Target,
     defs::{self, Defs},
-    engine::{MATERIAL_BIND_GROUP, pipeline_defs, wgsl},
+    engine::{MATERIAL_BIND_GROUP, WEBGL2_MARK, pipeline_defs, wgsl},
     limits,
     pipeline::{PipelineInterface, StageModule},
     recording::{RecordedPipeline, RecordedStage},
@@ -33,12 +33,18 @@ impl ShaderCheck<'_> {
         own.map(|(_, stage)| (stage.defs.clone(), stage.own_defs.clone())).collect()
     }
 
+    /// The recorded variants that must run on a target. A game is built apart for WebGL 2, and may
+    /// set other defs there. So each kind of build answers for its own recording, if it has one.
+    fn recorded_for(&self, target: &Target) -> BTreeSet<VariantDefs> {
+        let is_webgl2 = pipeline_defs::lacks_storage_buffers(target.defs());
+        let (alike, others): (BTreeSet<_>, _) = (self.recorded().into_iter())
+            .partition(|(defs, _)| defs.contains_key(WEBGL2_MARK) == is_webgl2);
+        adapted(if alike.is_empty() { others } else { alike }, target)
+    }
+
     /// Each recorded variant, or else the usual one, in each combination of the declared axes.
     pub(super) fn known_variants(&self, target: &Target) -> Result<Vec<VariantDefs>, Diagnostic> {
-        let of_target = target.defs();
-        let adapt = |(defs, own): VariantDefs| (pipeline_defs::adapted(&defs, of_target), own);
-        let adapted: BTreeSet<_> = self.recorded().into_iter().map(adapt).collect();
-        let mut variants: Vec<_> = adapted.into_iter().collect();
+        let mut variants = Vec::from_iter(self.recorded_for(target));
         let axes = self.sources.own.variants.iter().filter(|(_, values)| !values.is_empty());
         let count = axes.clone().map(|(_, values)| values.len() as f64).product::<f64>();
         let count = count * variants.len().max(1) as f64;
@@ -128,15 +134,30 @@ impl ShaderCheck<'_> {
     /// How the shader fails to fit the pipelines that it was recorded in.
     pub(super) fn recorded_misfits(&self) -> Vec<Diagnostic> {
         let users = if self.request.is_foreign { &[] } else { self.users() };
-        users
-            .par_iter()
-            .flat_map_iter(|pipeline| self.misfits(pipeline).unwrap_or_default())
-            .collect()
+        users.par_iter().flat_map_iter(|pipeline| self.misfits_on_every_target(pipeline)).collect()
+    }
+
+    /// A recording does not say which target it was made on, so it is enough to fit on one.
+    fn misfits_on_every_target(&self, pipeline: &RecordedPipeline) -> Vec<Diagnostic> {
+        let targets = self.checker.targets;
+        let wanted = targets.iter().filter(|target| !self.sources.own.skips(target.name()));
+        let mut first = None;
+        for target in wanted.map(Some).chain(targets.is_empty().then_some(None)) {
+            match self.misfits(pipeline, target) {
+                Some(misfits) if !misfits.is_empty() => _ = first.get_or_insert(misfits),
+                _ => return Vec::new(),
+            }
+        }
+        first.unwrap_or_default()
     }
 
     /// Checks one pipeline, or gives `None` if a stage does not compile, which is reported
     /// elsewhere.
-    fn misfits(&self, pipeline: &RecordedPipeline) -> Option<Vec<Diagnostic>> {
+    fn misfits(
+        &self,
+        pipeline: &RecordedPipeline,
+        target: Option<&Target>,
+    ) -> Option<Vec<Diagnostic>> {
         let module = |stage: &RecordedStage| -> Option<Arc<Module>> {
             let request = if stage.shader == self.request.path {
                 self.request.clone()
@@ -146,7 +167,7 @@ impl ShaderCheck<'_> {
             let mut request =
                 request.with_defs(&stage.own_defs).with_pipeline_defs(stage.defs.clone());
             if !request.is_foreign
-                && let Some(target) = self.checker.targets.first()
+                && let Some(target) = target
             {
                 request = request.for_target(target);
             }
@@ -201,7 +222,10 @@ impl ShaderCheck<'_> {
         let strongest = Target::built_in("max");
         for target in self.checker.targets.iter().chain(&self.checker.ship_to).chain(&strongest) {
             let mut variants: Vec<_> = variants.iter().cloned().collect();
-            variants.extend(self.known_variants(target).unwrap_or_default());
+            let known = self.known_variants(target).unwrap_or_default();
+            variants.extend(
+                known.into_iter().chain(adapted(self.recorded(), target)).collect::<BTreeSet<_>>(),
+            );
             // A shipped game can compile only WGSL on a miss, so the other languages get every
             // plausible variant.
             if !matches!(*self.sources.input, Input::Wgsl(_)) {
@@ -214,6 +238,12 @@ impl ShaderCheck<'_> {
                 .for_each(|variant| drop(self.check_variant(&self.request_for(variant), target)));
         }
     }
+}
+
+/// Recorded variants as Bevy would ask for them on a target.
+fn adapted(variants: BTreeSet<VariantDefs>, target: &Target) -> BTreeSet<VariantDefs> {
+    let adapt = |(defs, own): VariantDefs| (pipeline_defs::adapted(&defs, target.defs()), own);
+    variants.into_iter().map(adapt).collect()
 }
 
 pub(crate) fn request_of_recorded(path: &str) -> Request {

@@ -82,7 +82,9 @@ impl Compiler {
     ) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         let sources = self.sources(request, context);
-        let is_skipped = |target| sources.as_ref().is_ok_and(|sources| sources.own.skips(target));
+        let is_skipped = |target: &Target| {
+            sources.as_ref().is_ok_and(|sources| sources.own.skips(target.name()))
+        };
         for target in targets.iter().filter(|target| !is_skipped(target)) {
             let fit = self.first_fit(request, target, context, |request| {
                 let mut refusals = target.check(&*compile(request)?);

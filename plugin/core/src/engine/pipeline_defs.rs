@@ -51,6 +51,7 @@ const BINDLESS: &str = "BINDLESS MULTIPLE_LIGHT_PROBES_IN_ARRAY MULTIPLE_LIGHTMA
 const NO_STORAGE: &str = "SKINS_USE_UNIFORM_BUFFERS SIXTEEN_BYTE_ALIGNMENT \
     NO_ARRAY_TEXTURES_SUPPORT NO_CUBE_ARRAY_TEXTURES_SUPPORT WEBGL2 MAX_DIRECTIONAL_LIGHTS=1 MAX_CASCADES_PER_LIGHT=1";
 const STORAGE_BUFFERS: &str = "AVAILABLE_STORAGE_BUFFER_BINDINGS";
+const STORAGE_BUFFER_LIMIT: &str = "GPU_MAX_STORAGE_BUFFERS_PER_SHADER_STAGE";
 /// WESL cannot compare numbers, so Bevy 0.20 has a def for each range of storage buffers that matters.
 const STORAGE_BUFFER_FLAGS: &[(&str, RangeInclusive<u32>)] = if cfg!(bevy_0_20) {
     &[
@@ -116,6 +117,11 @@ pub(crate) fn without_bindless(defs: &Defs, target: &Target) -> Option<Defs> {
     Some(plain)
 }
 
+/// Whether a GPU, which is given by [`Target::defs`], is like WebGL 2 in having no storage buffers.
+pub(crate) fn lacks_storage_buffers(of_target: &Defs) -> bool {
+    of_target.get(STORAGE_BUFFER_LIMIT) == Some(&DefValue::UInt(0))
+}
+
 /// A pipeline's defs as Bevy would make them on a GPU, which is given by [`Target::defs`].
 pub(crate) fn adapted(defs: &Defs, of_target: &Defs) -> Defs {
     let mut defs = defs.clone();
@@ -128,14 +134,14 @@ pub(crate) fn adapted(defs: &Defs, of_target: &Defs) -> Defs {
     if cfg!(bevy_0_20) && defs.contains_key("MATERIAL_OIT_ENABLED") {
         defs.insert("OIT_ENABLED".to_owned(), true.into());
     }
-    if let Some(count) = of_target.get("GPU_MAX_STORAGE_BUFFERS_PER_SHADER_STAGE") {
+    if let Some(count) = of_target.get(STORAGE_BUFFER_LIMIT) {
         defs.insert(STORAGE_BUFFERS.to_owned(), count.clone());
         for (flag, range) in STORAGE_BUFFER_FLAGS {
             let is_set = matches!(count, DefValue::UInt(count) if range.contains(count));
             defs.insert((*flag).to_owned(), is_set.into());
         }
         // A recording from WebGL 2 knows the numbers better.
-        if *count == DefValue::UInt(0)
+        if lacks_storage_buffers(of_target)
             && !defs.contains_key(MESH_BATCH_SIZE)
             && !defs.contains_key(WEBGL2_MARK)
         {
