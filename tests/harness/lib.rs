@@ -33,6 +33,10 @@ mod manual {
     struct Cache;
     #[doc = include_str!("../../docs/editing.md")]
     struct Editing;
+    #[doc = include_str!("../../docs/limits.md")]
+    struct Limits;
     #[doc = include_str!("../../docs/shipping.md")]
     struct Shipping;
+    #[doc = include_str!("../../docs/web.md")]
+    struct Web;
 }

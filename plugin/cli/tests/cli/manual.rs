@@ -43,6 +43,7 @@ fn every_shader_and_settings_file_passes_check() {
                 let text = match shader.rsplit('.').next() {
                     Some("frag") => glsl("", "1"),
                     Some("wgsl") => "@fragment fn f() {}".to_owned(),
+                    Some("comp") => "#version 450\nvoid main() {}".to_owned(),
                     Some("txt") => "float4 blur() : SV_Target { return 1; }".to_owned(),
                     _ => continue,
                 };
