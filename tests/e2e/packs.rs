@@ -80,7 +80,12 @@ fn a_recorded_game_runs_with_no_sources_and_a_miss_is_never_silent() {
     // WGSL is composed from the text in the pack. GLSL has nothing to be compiled from.
     game.paint(with_defs(&game, "a.wgsl", &["LATE".into()])).assert_centre(BLUE);
     assert_eq!((game.counters().compiled, game.counters().pack_misses), (1, 1));
-    assert!(logged("no pack has this variant; it is needed with") > 0 && logged(" LATE ") > 0);
+    if cfg!(bevy_0_20) {
+        // Defs that follow the GPU come before LATE there.
+        assert!(logged("no pack has this variant; it is needed with") > 0 && logged(" LATE ") > 0);
+    } else {
+        assert!(logged("no pack has this variant; it is needed with LATE") > 0);
+    }
     assert!(game.paint(with_defs(&game, "a.frag", &[level(77)])).is_error_look());
     assert!(game.diagnostics("a.frag").contains("LEVEL=77"), "{}", game.diagnostics("a.frag"));
     drop(game);
