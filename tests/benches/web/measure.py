@@ -17,20 +17,9 @@ from pathlib import Path
 
 ROUNDS = 5
 PATIENCE_SECONDS = 300
-FLAGS = [
-    "--headless",
-    "--enable-unsafe-webgpu",
-    "--use-webgpu-adapter=swiftshader",
-    "--enable-unsafe-swiftshader",
-    "--use-angle=swiftshader",
-    "--enable-features=Vulkan",
-    "--use-vulkan=swiftshader",
-    "--disable-gpu-watchdog",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-] + (["--no-sandbox"] if os.getuid() == 0 else [])
+FLAGS_FILE = Path(__file__).resolve().parents[3] / "plugin/cli/tests/judges/chromium_flags.txt"
+FLAGS = [line for line in FLAGS_FILE.read_text().splitlines() if line.startswith("--")]
+FLAGS += ["--no-sandbox"] if os.getuid() == 0 else []
 
 site, api, shader_kiln = Path(sys.argv[1]), sys.argv[2], sys.argv[3]
 results = queue.Queue()

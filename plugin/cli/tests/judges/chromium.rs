@@ -7,24 +7,7 @@ use std::{
 
 use tempfile::TempDir;
 
-const FLAGS: &[&str] = &[
-    "--headless",
-    "--enable-unsafe-webgpu",
-    "--use-webgpu-adapter=swiftshader",
-    "--enable-unsafe-swiftshader",
-    "--use-angle=swiftshader",
-    // Without these two, drawing to a WebGPU canvas loses the device.
-    "--enable-features=Vulkan",
-    "--use-vulkan=swiftshader",
-    "--disable-gpu-watchdog",
-    "--enable-logging=stderr",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-];
+const FLAGS: &str = include_str!("chromium_flags.txt");
 
 /// A browser with a new profile. It is killed when a test ends, however it ends.
 pub struct Chromium {
@@ -37,7 +20,7 @@ impl Chromium {
         let folder = tempfile::tempdir().unwrap();
         let mut command = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
         command
-            .args(FLAGS)
+            .args(FLAGS.lines().filter(|line| line.starts_with("--")))
             .arg(format!("--user-data-dir={}", folder.path().join("profile").display()));
         if is_root(folder.path()) {
             command.arg("--no-sandbox");
