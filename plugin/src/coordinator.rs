@@ -7,6 +7,7 @@
 
 mod frame_budget;
 mod housekeeping;
+mod layouts;
 mod loads;
 mod modules;
 mod pipelines;
@@ -27,9 +28,10 @@ use crate::{
     assets::{Fingerprint, ForeignShader, ShaderAsset, ShaderId},
     gpu::Gpu,
     jobs::{Build, Job, JobContext, JobResult, Product, Task, Workers},
+    layouts::{Layout, LayoutKey},
     platform::IS_WEB,
     snapshot::Snapshot,
-    status::{Counters, Progress, ShaderStatus},
+    status::{Counters, Progress, ShaderStatus, ShaderVariant},
     sync::lock,
     tracker::{Domain, PipelineId},
 };
@@ -67,6 +69,10 @@ pub(crate) enum Message {
     /// One of a shader's files differs from its snapshot.
     #[cfg(feature = "hot_reload")]
     ShaderOutdated(ShaderId),
+    /// The game has changed the defs that it gives all its shaders.
+    DefsChanged(Defs),
+    /// A material needs the layout that a shader's reflection gives, now and after every save.
+    LayoutWanted(LayoutKey),
     /// The renderer has a new device, and no pipelines.
     DeviceReady(Arc<Gpu>),
     /// The next pipeline in Bevy's cache has been queued.
@@ -91,6 +97,11 @@ pub(crate) struct Report {
     pub assets: Vec<(ShaderId, ShaderAsset)>,
     /// Assets to load again. With no threads that calls the loader at once, which needs the lock.
     pub reloads: Vec<ShaderId>,
+    /// The material files and Shadertoy projects that were saved.
+    pub saved_manifests: Vec<String>,
+    /// The new layouts. `None` is for a shader that is gone.
+    pub layouts: Vec<(LayoutKey, Option<Arc<Layout>>)>,
+    pub variants: Vec<ShaderVariant>,
     pub counters: Counters,
     pub progress: Progress,
 }
@@ -197,10 +208,10 @@ impl Coordinator {
         lock(&self.0.state).as_mut()?.take_report()
     }
 
-    /// Tells it that the game's first scene is complete, so that later pipelines are less urgent in
+    /// Tells it that a scene is complete. The pipelines that follow the first one are less urgent in
     /// the next run.
-    pub fn end_start_up(&self) {
-        self.update(State::end_start_up);
+    pub fn end_loading(&self) {
+        self.update(State::end_loading);
     }
 
     /// Rolls back the shader that needs more of a buffer than it was given, and says whether one of

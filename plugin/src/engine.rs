@@ -19,6 +19,8 @@ mod materials;
 mod patience;
 mod plan;
 mod proxy;
+#[cfg(any(feature = "pbr", feature = "sprite"))]
+mod reflected;
 mod stubs;
 mod successors;
 #[cfg(not(bevy_0_20))]
@@ -43,17 +45,21 @@ use crate::{
     gpu::{Gpu, GpuOptions},
     systems::ShaderKilnSystems,
 };
-pub(crate) use convert::to_bevy_shader;
+pub(crate) use convert::{to_bevy_def, to_bevy_shader};
 pub(crate) use error_look::error_look_writer;
 pub(crate) use errors::take_over_errors;
 #[cfg(feature = "pbr")]
 pub(crate) use materials::give_materials_variants;
+#[cfg(any(feature = "pbr", feature = "sprite"))]
+pub(crate) use reflected::{bind_by_reflection, free_replaced_bind_groups};
 #[cfg(not(bevy_0_20))]
 use v0_19 as version;
 #[cfg(bevy_0_20)]
 use v0_20 as version;
 pub use variants::{AnyPipelineDescriptor, use_variants};
-pub(crate) use version::OnInsert;
+#[cfg(feature = "pbr")]
+pub(crate) use version::PREPASS_SHADER;
+pub(crate) use version::{OnInsert, ViewDepth, bindable_depth};
 
 /// In the render world: how the game wants its device used.
 #[derive(Resource)]

@@ -3,6 +3,7 @@
 
 mod build;
 mod compile;
+mod layout;
 mod prebuild;
 mod recorder;
 mod tally;
@@ -16,12 +17,13 @@ use std::{
 
 use bevy::log::{info_span, warn_once};
 use shader_kiln::{
-    Cancellation, Code, Compiler, Diagnostic, Language, PendingWrites, Stage, WgslOutline,
+    Cancellation, Code, Compiler, Defs, Diagnostic, Language, PendingWrites, Stage, WgslOutline,
 };
 
 use crate::{
     assets::{AssetFiles, ShaderSource},
     gpu::{Gpu, LinkedPipeline},
+    layouts::{Layout, LayoutKey},
     pipeline::{MaterialKind, Pipeline},
     snapshot::{CompiledShader, Snapshot},
     struct_check::StructCheck,
@@ -53,6 +55,8 @@ pub(crate) struct Toolchain {
 pub(crate) struct JobContext {
     pub toolchain: Arc<Toolchain>,
     pub files: AssetFiles,
+    /// The defs that the game gives all its shaders as it runs.
+    pub game_defs: Arc<Defs>,
     /// There is none if the app has no renderer.
     pub gpu: Option<Arc<Gpu>>,
     /// This is set once the job's result is no longer wanted.
@@ -67,6 +71,8 @@ pub(crate) enum Job {
     Compile { id: JobId, snapshot: Arc<Snapshot> },
     /// Compiles, checks and links a pipeline, from a snapshot for each stage.
     Build { id: JobId, pipeline: Arc<Pipeline>, snapshots: Vec<Arc<Snapshot>> },
+    /// Works out what a snapshot asks of a material that has no Rust struct.
+    Reflect { key: LayoutKey, snapshot: Arc<Snapshot> },
     /// Looks for WGSL modules at and under some paths of the asset folder.
     SearchModules(BTreeSet<String>),
     /// Reads the lists of the pipelines that the game is likely to ask for.
@@ -86,6 +92,7 @@ pub(crate) enum JobResult {
     Read(JobId, Option<Arc<Snapshot>>),
     Compiled(JobId),
     Built(JobId, Arc<Build>),
+    Reflected(LayoutKey, Arc<Snapshot>, Arc<Layout>),
     /// The paths that were searched, and the path and name of each module that was found.
     ModulesFound(BTreeSet<String>, Vec<(String, String)>),
     Predicted(Predictions),
@@ -111,7 +118,9 @@ impl Job {
             Self::Read { id, source, known } => {
                 let _span = info_span!("shader_kiln.read", path = source.path()).entered();
                 let is_current = known.as_ref().is_some_and(|known| {
-                    known.source == *source && known.files.is_current(&context.files)
+                    known.source == *source
+                        && known.has_game_defs(&context.game_defs)
+                        && known.files.is_current(&context.files)
                 });
                 JobResult::Read(*id, (!is_current).then(|| context.read(source.clone())))
             }
@@ -121,6 +130,12 @@ impl Job {
             }
             Self::Build { id, pipeline, snapshots } => {
                 JobResult::Built(*id, Arc::new(context.build(pipeline, snapshots)))
+            }
+            Self::Reflect { key: key @ (_, group), snapshot } => {
+                let layout = context
+                    .layout(snapshot, *group)
+                    .unwrap_or_else(|_| Arc::new(Layout::new(None)));
+                JobResult::Reflected(*key, snapshot.clone(), layout)
             }
             Self::SearchModules(paths) => {
                 JobResult::ModulesFound(paths.clone(), context.search_modules(paths))
@@ -155,8 +170,7 @@ impl Job {
         };
         match self {
             Self::Read { id, source, .. } => {
-                let (files, gpu) = (context.files.clone(), context.gpu.as_deref());
-                let mut snapshot = Snapshot::unread(source.clone(), files, gpu);
+                let mut snapshot = context.unread(source.clone());
                 snapshot.outline = Some(Err(error(source.path())));
                 JobResult::Read(*id, Some(Arc::new(snapshot)))
             }
@@ -166,6 +180,9 @@ impl Job {
             }
             Self::Build { id, snapshots, .. } => {
                 JobResult::Built(*id, Arc::new(Build::failed(snapshots, error)))
+            }
+            Self::Reflect { key, snapshot } => {
+                JobResult::Reflected(*key, snapshot.clone(), Arc::new(Layout::new(None)))
             }
             Self::SearchModules(paths) => JobResult::ModulesFound(paths.clone(), Vec::new()),
             Self::Predict => JobResult::Predicted(Predictions::default()),
@@ -223,8 +240,11 @@ impl Toolchain {
 
 impl JobContext {
     fn read(&self, source: ShaderSource) -> Arc<Snapshot> {
-        let (files, gpu) = (self.files.clone(), self.gpu.as_deref());
-        Arc::new(Snapshot::read(source, files, &self.toolchain.compiler, gpu))
+        Arc::new(self.unread(source).read(&self.toolchain.compiler))
+    }
+
+    fn unread(&self, source: ShaderSource) -> Snapshot {
+        Snapshot::unread(source, self.files.clone(), self.game_defs.clone(), self.gpu.as_deref())
     }
 
     /// The path and name of each module at or under some paths.

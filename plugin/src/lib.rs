@@ -21,6 +21,11 @@
 //!   or does not fit a pipeline, is logged with its line, and the last good version keeps drawing.
 //! - A material whose shader has never worked draws the [`ErrorLook`]. The game does not quit.
 //!
+//! # Materials from a shader alone
+//!
+//! The [`material`] module has materials and post effects that need no Rust struct. Their shaders
+//! declare the parameters, and a surface shader is lit by Bevy.
+//!
 //! # A loading screen
 //!
 //! [`shaders_settled`] is a run condition that turns true once every shader and pipeline that the
@@ -91,11 +96,12 @@
 //! | `external_compilers` | yes | Slang, DXBC, and the compilers that `kiln.ron` names |
 //! | `glslang` | yes | GLSL and HLSL. It needs a C++ compiler |
 //! | `hot_reload` | yes | Watches the asset folder, and reloads shaders as they are saved |
-//! | `pbr` | yes | Calls [`use_variants`] for every 3D material. A 2D game can leave it out |
+//! | `pbr` | yes | `ShaderMaterial`, and [`use_variants`] for every 3D material. A 2D game can leave it out |
+//! | `sprite` | no | `ShaderMaterial2d` |
 //! | `ui` | no | Lets a UI material keep its old pipeline while a new one builds |
 //! | `overlay` | no | Shows shader errors over the game |
 //! | `passthrough` | no | On Vulkan, hands the driver cached SPIR-V that wgpu would otherwise rewrite |
-//! | `shadertoy` | no | `ShadertoyMaterial`, a 3D material that feeds a Shadertoy shader its inputs |
+//! | `shadertoy` | no | `ShadertoyMaterial` and `ShadertoyPlayer`, which feed Shadertoy shaders their inputs |
 //!
 //! The repository's `docs` folder is the manual: languages, bindings, targets, packs and the command.
 
@@ -116,6 +122,8 @@ mod engine;
 mod error_look;
 mod gpu;
 mod jobs;
+mod layouts;
+pub mod material;
 mod measurements;
 #[cfg(feature = "overlay")]
 mod overlay;
@@ -126,6 +134,7 @@ mod plugin;
 pub mod prelude;
 mod report;
 mod scene;
+mod shader_defs;
 #[cfg(feature = "shadertoy")]
 pub mod shadertoy;
 mod snapshot;
@@ -139,13 +148,17 @@ mod watch;
 
 pub use engine::{AnyPipelineDescriptor, use_variants};
 pub use error_look::ErrorLook;
+#[cfg(feature = "overlay")]
+pub use overlay::ErrorOverlay;
 pub use packs::ShaderPacksPlugin;
 pub use plugin::{CacheLocation, ShaderKilnPlugin};
+pub use shader_defs::ShaderDefs;
 pub use shader_kiln::{
-    Code, DefValue, Diagnostic, Settings, Severity, Span, Target, isolate_glslang,
+    Code, DefValue, Diagnostic, Origin, Settings, Severity, Span, Target, isolate_glslang,
 };
 pub use status::{
-    Counters, Progress, ShaderChanged, ShaderKiln, ShaderState, ShaderStatus, shaders_settled,
+    Counters, Progress, ShaderChanged, ShaderKiln, ShaderState, ShaderStatus, ShaderVariant,
+    shaders_settled,
 };
 pub use struct_check::{ShaderStruct, StructCheck};
 pub use systems::ShaderKilnSystems;

@@ -33,7 +33,7 @@ pub(crate) struct PipelineStage {
 }
 
 /// The parts of a pipeline that are not shaders.
-#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct PipelineState {
     /// The entries of each bind group.
     pub groups: Vec<Vec<BindGroupLayoutEntry>>,

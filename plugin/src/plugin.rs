@@ -15,9 +15,11 @@ use crate::{
     error_look::ErrorLook,
     gpu::GpuOptions,
     jobs::{JobContext, Recorder, Toolchain},
+    layouts::Layouts,
     measurements,
     platform::IS_WEB,
     report, scene,
+    shader_defs::{self, ShaderDefs},
     status::{ShaderChanged, ShaderKiln},
     struct_check::{ShaderStruct, StructCheck},
     systems::ShaderKilnSystems,
@@ -224,6 +226,7 @@ impl ShaderKilnPlugin {
         let context = JobContext {
             toolchain: Arc::new(self.toolchain()),
             files: files.clone(),
+            game_defs: default(),
             gpu: None,
             cancellation: default(),
         };
@@ -236,7 +239,13 @@ impl ShaderKilnPlugin {
         scene::plugin(app);
         app.insert_resource(coordinator.clone())
             .insert_resource(StopOnExit(coordinator.clone()))
-            .add_systems(First, report::update_status.in_set(ShaderKilnSystems::UpdateStatus));
+            .add_systems(First, report::update_status.in_set(ShaderKilnSystems::UpdateStatus))
+            .add_systems(
+                Last,
+                shader_defs::send_changes
+                    .run_if(resource_exists_and_changed::<ShaderDefs>)
+                    .in_set(ShaderKilnSystems::ReadAssets),
+            );
 
         let renderers = app.get_added_plugins::<RenderPlugin>();
         let is_synchronous = renderers.iter().any(|it| it.synchronous_pipeline_compilation);
@@ -264,6 +273,8 @@ impl ShaderKilnPlugin {
 impl Plugin for ShaderKilnPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<SharedPacks>()
+            .init_resource::<Layouts>()
+            .init_resource::<ShaderDefs>()
             .insert_resource(ShaderKiln::new())
             .add_message::<ShaderChanged>()
             .register_type::<ShaderKiln>()
@@ -289,6 +300,10 @@ impl Plugin for ShaderKilnPlugin {
                  that other plugins load while the app is being built."
             );
             self.install(app);
+        }
+        // Shaders are first read once there is a device, and must not miss the defs.
+        if let Some(defs) = app.world().get_resource::<ShaderDefs>() {
+            defs.send(app.world().resource());
         }
         if let Some(render_app) = app.get_sub_app_mut(RenderApp) {
             engine::take_over_device(render_app.world_mut());

@@ -7,6 +7,7 @@ use crate::{
     assets::SharedPacks,
     coordinator::{Coordinator, Report},
     engine,
+    layouts::Layouts,
     scene::SceneWatch,
     status::{Progress, ShaderChanged, ShaderKiln, ShaderState, ShaderStatus},
 };
@@ -29,7 +30,7 @@ pub(crate) fn update_status(world: &mut World, mut reported: Local<Progress>) {
     if kiln.progress != progress {
         kiln.progress = progress;
         if kiln.is_settled() {
-            coordinator.end_start_up();
+            coordinator.end_loading();
         }
     }
 }
@@ -45,10 +46,25 @@ fn apply(world: &mut World, report: Report) {
         server.reload(path);
     }
 
+    for path in report.saved_manifests {
+        server.reload(std::path::PathBuf::from(path));
+    }
+    for (key, layout) in report.layouts {
+        let layouts = &mut world.resource_mut::<Layouts>().0;
+        match layout {
+            Some(layout) => layouts.insert(key, Some(layout)),
+            None => layouts.remove(&key),
+        };
+        world.resource_mut::<SceneWatch>().expect_pipelines();
+    }
+
     let packs = world.resource::<SharedPacks>().clone();
     let mut kiln = world.resource_mut::<ShaderKiln>();
     if kiln.counters != report.counters {
         kiln.counters = report.counters;
+    }
+    if !report.variants.is_empty() {
+        kiln.variants.extend(report.variants);
     }
     if let Some(packs) = packs.get().filter(|packs| packs.errors != kiln.pack_errors) {
         kiln.pack_errors.clone_from(&packs.errors);

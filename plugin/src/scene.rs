@@ -83,6 +83,11 @@ fn handle_component(
 }
 
 impl SceneWatch {
+    /// Notes that something is about to ask for pipelines, as a material with a new layout does.
+    pub fn expect_pipelines(&mut self) {
+        self.frames_to_go = CALM_FRAMES;
+    }
+
     /// Lets a frame pass, and says whether pipelines may still be asked for.
     pub fn is_waiting(world: &mut World, has_pending_work: bool) -> bool {
         let mut watch = world.resource_mut::<Self>();

@@ -1,4 +1,5 @@
-//! A 3D material that runs a Shadertoy image shader as it was written.
+//! Runs Shadertoy shaders as they were written. [`ShadertoyMaterial`] paints one image shader on a mesh,
+//! and [`ShadertoyPlayer`] draws a whole project, with its buffers, into an image.
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -22,6 +23,8 @@
 //! ```
 
 mod inputs;
+mod player;
+mod project;
 
 use bevy::{
     mesh::MeshVertexBufferLayoutRef,
@@ -38,8 +41,10 @@ use bevy::{
 };
 
 use inputs::Uniform;
+pub use player::ShadertoyPlayer;
+pub use project::ShadertoyProject;
 
-/// Draws [`ShadertoyMaterial`]s, and feeds them the mouse and the date.
+/// Draws [`ShadertoyMaterial`]s and [`ShadertoyPlayer`]s, and feeds them the mouse and the date.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct ShadertoyPlugin;
@@ -47,7 +52,11 @@ pub struct ShadertoyPlugin;
 impl Plugin for ShadertoyPlugin {
     fn build(&self, app: &mut App) {
         app.add_plugins(MaterialPlugin::<ShadertoyMaterial>::default())
-            .add_systems(Update, inputs::feed);
+            .init_asset::<ShadertoyProject>()
+            .register_asset_loader(project::ProjectLoader)
+            .init_resource::<inputs::Pointer>()
+            .add_systems(Update, (inputs::follow_pointer, inputs::feed).chain());
+        player::install(app);
     }
 }
 

@@ -5,12 +5,14 @@ mod files;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use shader_kiln::{
-    Compiler, Diagnostic, Module, Outline, Request, Severity, Target, WgslOutline, cache::CacheKey,
+    Compiler, Defs, Diagnostic, Module, Outline, Request, Severity, Target, WgslOutline,
+    cache::CacheKey,
 };
 
 use crate::{
     assets::{AssetCode, AssetFiles, ShaderSource},
     gpu::Gpu,
+    layouts::Layout,
     platform::IS_WEB,
 };
 use files::FrozenFiles;
@@ -21,6 +23,10 @@ pub(crate) struct Snapshot {
     /// The request that every variant starts from.
     pub request: Request,
     pub files: FrozenFiles,
+    /// The defs that the game gave all its shaders when this one was read.
+    game_defs: Arc<Defs>,
+    /// Its layout for a material in bind group 1, 2 or 3, once one has asked for it.
+    pub layouts: [OnceLock<LayoutResult>; 3],
     /// This is `None` for a foreign shader that only Bevy can read.
     pub outline: Option<Result<Outline, Diagnostic>>,
     /// The targets that the settings say the game ships to.
@@ -33,6 +39,8 @@ pub(crate) struct Snapshot {
     /// The error that it caused at draw time, which no later build may repeat.
     pub draw_error: OnceLock<Diagnostic>,
 }
+
+pub(crate) type LayoutResult = Result<Arc<Layout>, Vec<Diagnostic>>;
 
 /// What came of compiling a snapshot with one set of defs.
 #[derive(Clone, Default)]
@@ -57,31 +65,27 @@ impl CompiledShader {
 }
 
 impl Snapshot {
-    /// Reads a shader without compiling it.
-    pub fn read(
-        source: ShaderSource,
-        files: AssetFiles,
-        compiler: &Compiler,
-        gpu: Option<&Gpu>,
-    ) -> Self {
+    /// Reads the shader without compiling it.
+    pub fn read(mut self, compiler: &Compiler) -> Self {
+        if !matches!(&self.source, ShaderSource::Foreign(shader) if shader.text.is_none()) {
+            self.outline = Some(compiler.outline(&self.request, self.files.context()));
+        }
         // With packs, or in a browser, it is too late for advice on the targets that the game ships to.
-        let wants_ship_targets = !IS_WEB && !source.is_foreign() && files.packs.all().is_empty();
-        let is_readable =
-            !matches!(&source, ShaderSource::Foreign(shader) if shader.text.is_none());
-        let mut snapshot = Self::unread(source, files, gpu);
-        if is_readable {
-            snapshot.outline = Some(compiler.outline(&snapshot.request, snapshot.files.context()));
+        if !IS_WEB && !self.source.is_foreign() && !self.files.has_packs() {
+            self.ship_targets = compiler.ship_targets(&self.files);
         }
-        if wants_ship_targets {
-            snapshot.ship_targets = compiler.ship_targets(&snapshot.files);
-        }
-        snapshot
+        self
     }
 
     /// A snapshot with no outline, of which no file has been read.
-    pub fn unread(source: ShaderSource, files: AssetFiles, gpu: Option<&Gpu>) -> Self {
+    pub fn unread(
+        source: ShaderSource,
+        files: AssetFiles,
+        game_defs: Arc<Defs>,
+        gpu: Option<&Gpu>,
+    ) -> Self {
         let (request, own_text) = match &source {
-            ShaderSource::File { path, .. } => (Request::new(path), None),
+            ShaderSource::File { path, .. } => (Request::new(path).with_defs(&game_defs), None),
             ShaderSource::Foreign(shader) => {
                 let request = Request::foreign(&shader.path);
                 match shader.text.clone() {
@@ -106,6 +110,8 @@ impl Snapshot {
             source,
             request,
             files: FrozenFiles::new(files, own_text),
+            game_defs,
+            layouts: Default::default(),
             outline: None,
             ship_targets: Ok(Vec::new()),
             alone: OnceLock::new(),
@@ -134,7 +140,26 @@ impl Snapshot {
 
     /// Whether it imports a module that is not known, and that the game may yet load.
     pub fn misses_a_module(&self) -> bool {
-        self.wgsl().is_some_and(|wgsl| !wgsl.unknown_modules.is_empty())
+        self.outline().is_some_and(|outline| outline.misses_a_module)
+    }
+
+    /// Those of the game's defs that it was read with, and that can make a difference to it.
+    pub fn game_defs(&self) -> Defs {
+        self.that_matter(&self.game_defs)
+    }
+
+    /// Whether it would be the same if it had been read with these defs of the game's.
+    pub fn has_game_defs(&self, defs: &Defs) -> bool {
+        self.game_defs() == self.that_matter(defs)
+    }
+
+    fn that_matter(&self, game_defs: &Defs) -> Defs {
+        let matters = |name: &str| {
+            !self.source.is_foreign()
+                && self.outline().is_none_or(|outline| outline.depends_on(name))
+        };
+        let defs = game_defs.iter().filter(|(name, _)| matters(name));
+        defs.map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
     /// The code for its asset. `module` is any module of it, for when it was not compiled alone.

@@ -1,9 +1,13 @@
 //! What a game can learn about its shaders.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
-use bevy::{asset::AssetId, platform::collections::HashMap, prelude::*};
-use shader_kiln::Diagnostic;
+use bevy::{
+    asset::{AssetId, UntypedAssetId},
+    platform::collections::HashMap,
+    prelude::*,
+};
+use shader_kiln::{Defs, Diagnostic, Origin};
 
 /// How the game's shaders are doing. Bevy's own are not listed.
 ///
@@ -18,6 +22,21 @@ pub struct ShaderKiln {
     pub(crate) progress: Progress,
     #[reflect(ignore, clone)]
     pub(crate) pack_errors: Vec<Diagnostic>,
+    #[reflect(ignore, clone)]
+    pub(crate) parameter_errors: HashMap<ParameterOwner, Vec<Diagnostic>>,
+    #[reflect(ignore, clone)]
+    pub(crate) variants: Vec<ShaderVariant>,
+}
+
+/// What has parameters: a material, or a camera's post effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ParameterOwner {
+    #[cfg_attr(
+        not(any(feature = "pbr", feature = "sprite")),
+        expect(dead_code, reason = "this build has no materials")
+    )]
+    Material(UntypedAssetId),
+    Camera(Entity),
 }
 
 impl ShaderKiln {
@@ -29,6 +48,8 @@ impl ShaderKiln {
             counters: Counters::default(),
             progress: Progress { pending: 1, ..default() },
             pack_errors: Vec::new(),
+            parameter_errors: HashMap::new(),
+            variants: Vec::new(),
         }
     }
 
@@ -76,6 +97,27 @@ impl ShaderKiln {
     /// Why some of [`ShaderPacksPlugin`](crate::ShaderPacksPlugin)'s packs could not be opened.
     pub fn pack_errors(&self) -> &[Diagnostic] {
         &self.pack_errors
+    }
+
+    /// The parameters of [materials](crate::material) and post effects that have a wrong name or type.
+    /// Each is left out, and the others apply.
+    pub fn parameter_errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.parameter_errors.values().flatten()
+    }
+
+    /// Every variant that the app has needed so far, Bevy's own included, in the order of their first use.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_shader_kiln::{Origin, ShaderKiln};
+    /// fn list_compiles(kiln: Res<ShaderKiln>) {
+    ///     for variant in kiln.variants().iter().filter(|variant| variant.origin == Origin::Compiled) {
+    ///         println!("{} took {:?} with {:?}", variant.path, variant.duration, variant.defs);
+    ///     }
+    /// }
+    /// ```
+    pub fn variants(&self) -> &[ShaderVariant] {
+        &self.variants
     }
 
     /// Whether every shader is ready or has failed, and every pipeline that can be built is built.
@@ -146,6 +188,20 @@ pub struct Counters {
     pub rejected: usize,
     /// Shaders that are now [`ShaderState::Failed`].
     pub failed: usize,
+}
+
+/// One shader with one set of defs.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ShaderVariant {
+    /// The shader's asset path.
+    pub path: String,
+    /// The defs that make a difference to it.
+    pub defs: Defs,
+    /// Whether it was compiled, or read from the cache or from a pack.
+    pub origin: Origin,
+    /// How long that took. The driver's time to build a pipeline of it is not included.
+    pub duration: Duration,
 }
 
 /// How one shader is doing.

@@ -32,6 +32,11 @@ pub enum Command {
     /// Look into a pack
     #[command(subcommand)]
     Pack(PackCommand),
+    /// Show or trim what a game has recorded
+    #[command(subcommand)]
+    Variants(VariantsCommand),
+    /// Serve an editor as a language server, over standard input and output
+    Lsp(LspArgs),
     /// Measure or empty the cache of compiled shaders
     #[command(subcommand)]
     Cache(CacheCommand),
@@ -52,10 +57,89 @@ pub enum PackCommand {
         pack: PathBuf,
     },
     /// Read all of it, and check every checksum
-    Verify {
-        /// The pack
-        pack: PathBuf,
+    Verify(Box<VerifyArgs>),
+}
+
+#[derive(Args)]
+pub struct VerifyArgs {
+    /// The pack
+    pub pack: PathBuf,
+    /// Fail too if the pack is out of date with this asset folder. Repeat the options of `bake`
+    #[arg(long, value_name = "ASSETS")]
+    pub against: Option<PathBuf>,
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+#[derive(Subcommand)]
+pub enum VariantsCommand {
+    /// Show each recorded variant, with a number for `emit`
+    List {
+        /// The recording
+        recording: PathBuf,
+        /// Show Bevy's own shaders too
+        #[arg(long)]
+        all: bool,
     },
+    /// Remove the pipelines whose shaders are gone or no longer fit them
+    Prune(PruneArgs),
+    /// Write the code of one recorded variant
+    Emit(EmitArgs),
+}
+
+#[derive(Args)]
+pub struct PruneArgs {
+    /// The recording, which is rewritten
+    pub recording: PathBuf,
+    /// The asset root
+    #[arg(long, value_name = "ASSETS", default_value = "assets")]
+    pub against: PathBuf,
+    /// Also remove every pipeline of the shader at this asset path. Repeatable
+    #[arg(long = "shader", value_name = "PATH")]
+    pub shaders: Vec<String>,
+    /// Only say what would be removed
+    #[arg(long)]
+    pub dry_run: bool,
+    /// The targets that the game is baked for. Repeatable
+    #[arg(long = "target", value_name = "TARGET", default_value = "desktop")]
+    pub targets: Vec<String>,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+#[derive(Args)]
+pub struct EmitArgs {
+    /// The recording
+    pub recording: PathBuf,
+    /// The variant's number in `variants list`
+    pub number: usize,
+    /// The asset root
+    #[arg(long, value_name = "ASSETS", default_value = "assets")]
+    pub against: PathBuf,
+    /// Where to write the result, in place of standard output
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_enum, value_name = "FORMAT", default_value = "wgsl")]
+    pub emit: Emit,
+    /// The target whose defs, fallbacks and back end are used
+    #[arg(long, value_name = "TARGET", default_value = "max")]
+    pub target: String,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+#[derive(Args)]
+pub struct LspArgs {
+    /// Accepted because some editors pass it. There is no other transport
+    #[arg(long, hide = true)]
+    stdio: bool,
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+    #[command(flatten)]
+    pub common: CommonArgs,
 }
 
 #[derive(Subcommand)]
@@ -231,6 +315,13 @@ pub struct CommonArgs {
     /// Neither read nor write the cache
     #[arg(long)]
     pub no_cache: bool,
+    /// Also look in a team's store: s3://BUCKET/FOLDER, a WebDAV folder's URL, or a folder. The default
+    /// is $SHADER_KILN_TEAM_CACHE. It needs the `team_cache` cargo feature
+    #[arg(long, value_name = "URL")]
+    pub team_cache: Option<String>,
+    /// Add to that store what it lacks, as CI should
+    #[arg(long)]
+    pub fill_team_cache: bool,
 }
 
 fn def(text: &str) -> Result<(String, DefValue), String> {

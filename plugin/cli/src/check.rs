@@ -7,14 +7,17 @@ use std::{
 };
 
 use rayon::prelude::*;
-use shader_kiln::{Folder, Target, check::Status, recording::Recording};
+use shader_kiln::{
+    Folder, Severity, Target,
+    check::{Project, Status},
+};
 
 use crate::{
     CliError, Verdict,
     args::CheckArgs,
     log, progress,
     report::{Report, ShaderReport},
-    root::{Root, display_path, localize, print, split_at_root},
+    root::{Root, display_path, localize, print, read_recordings, split_at_root},
     targets,
     watch::Watch,
 };
@@ -41,10 +44,7 @@ pub fn run(args: &CheckArgs) -> Result<Verdict, CliError> {
 }
 
 fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verdict, CliError> {
-    let mut recording = Recording::default();
-    for file in &args.scope.variants {
-        recording.merge(Recording::read(file)?);
-    }
+    let recording = read_recordings(&args.scope.variants)?;
     let shaders = shaders_by_root(&args.paths)?;
     for path in shaders.keys() {
         let root = match roots.remove(path) {
@@ -77,10 +77,11 @@ fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verd
     });
     let mut report = Report { targets, shaders: checked.collect(), compiled: 0, cache_hits: 0 };
     drop(bar);
-    let mut has_other_warnings = false;
+    let mut has_other_faults = false;
     for (project, checker, _) in &checkers {
         let missing = checker.missing_shaders();
-        has_other_warnings |= !missing.is_empty();
+        has_other_faults |=
+            missing.iter().any(|found| args.deny_warnings || found.severity == Severity::Error);
         print(project, &missing);
         report.compiled += checker.compiled();
         report.cache_hits += checker.cache_hits();
@@ -95,7 +96,7 @@ fn check(args: &CheckArgs, targets: &[Target], roots: &mut Roots) -> Result<Verd
     let passes = |shader: &ShaderReport| {
         shader.status() <= Status::Ok && (!args.deny_warnings || shader.diagnostics.is_empty())
     };
-    Ok(if report.shaders.iter().all(passes) && !(args.deny_warnings && has_other_warnings) {
+    Ok(if report.shaders.iter().all(passes) && !has_other_faults {
         Verdict::Passed
     } else {
         Verdict::ShaderFailed
@@ -106,7 +107,8 @@ fn shaders_by_root(paths: &[PathBuf]) -> Result<BTreeMap<PathBuf, BTreeSet<Strin
     let mut roots = BTreeMap::<_, BTreeSet<_>>::new();
     for path in paths {
         if path.is_dir() {
-            let shaders = Folder::new(path).shaders();
+            let project = Project::new(Folder::new(path));
+            let shaders = [project.shaders(), project.manifests()].concat();
             if shaders.is_empty() {
                 log(format_args!("warning: there are no shaders in {}", path.display()));
             }

@@ -56,7 +56,7 @@ pub fn run(args: &CompileArgs) -> Result<Verdict, CliError> {
 }
 
 /// The output's bytes, or why the target cannot run the module in that form.
-fn emit(module: &Module, format: Emit, target: &Target) -> Result<Vec<u8>, Vec<Diagnostic>> {
+pub fn emit(module: &Module, format: Emit, target: &Target) -> Result<Vec<u8>, Vec<Diagnostic>> {
     let format = match format {
         Emit::Spirv => {
             let refusals = target.check(module);

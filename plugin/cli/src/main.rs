@@ -6,12 +6,15 @@ mod cache;
 mod check;
 mod compile;
 mod inspect;
+mod lsp;
 mod migrate;
 mod pack;
 mod progress;
 mod report;
 mod root;
 mod targets;
+mod team_cache;
+mod variants;
 mod watch;
 
 use std::{
@@ -91,10 +94,15 @@ fn main() -> ExitCode {
         Command::Profile(args) => targets::write_profile(&args),
         Command::Bake(args) => start_compiler_threads().and_then(|()| bake::run(&args)),
         Command::Migrate(args) => migrate::run(&args),
-        Command::Pack(command) => pack::run(&command),
+        Command::Pack(command) => start_compiler_threads().and_then(|()| pack::run(&command)),
+        Command::Variants(command) => {
+            start_compiler_threads().and_then(|()| variants::run(&command))
+        }
+        Command::Lsp(args) => start_compiler_threads().and_then(|()| lsp::run(&args)),
         Command::Cache(command) => cache::run(&command),
         Command::Completions { shell } => write_completions(shell),
     };
+    team_cache::finish();
     match result {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::ShaderFailed) => ExitCode::from(1),

@@ -54,11 +54,21 @@ impl Report<'_> {
         if self.targets.len() > 1 && matches!(format, CheckFormat::Text) {
             self.write_table(out)?;
         }
+        if self.targets.len() == 1 && matches!(format, CheckFormat::Text) {
+            for shader in self.shaders.iter().filter(|shader| shader.status() == Status::Library) {
+                writeln!(
+                    out,
+                    "{}: a library, which is checked only where it is included",
+                    shader.path
+                )?;
+            }
+        }
         let count = |status| self.shaders.iter().filter(|shader| shader.status() == status).count();
-        let skipped = match count(Status::Skipped) {
-            0 => String::new(),
-            count => format!(", {count} skipped"),
-        };
+        let passed_over =
+            [(Status::Skipped, "skipped"), (Status::Library, "passed over as libraries")];
+        let passed_over = passed_over.into_iter().filter(|(status, _)| count(*status) > 0);
+        let skipped: String =
+            passed_over.map(|(status, how)| format!(", {} {how}", count(status))).collect();
         writeln!(
             out,
             "{} checked: {} ok, {} with errors, {} unsupported{skipped}",

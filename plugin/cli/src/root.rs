@@ -11,7 +11,7 @@ use shader_kiln::{
     recording::Recording,
 };
 
-use crate::{CliError, args::CommonArgs, log};
+use crate::{CliError, args::CommonArgs, log, team_cache};
 
 /// An asset root, with the compiler for its shaders.
 pub struct Root {
@@ -36,6 +36,9 @@ impl Root {
             && let Some(cache) = args.cache.path()
         {
             compiler = compiler.with_cache_dir(cache);
+        }
+        if let Some(store) = team_cache::open(args)? {
+            compiler = compiler.with_shared_cache(store);
         }
         let project = Project::new(folder);
         match project.other_bevy() {
@@ -80,6 +83,15 @@ fn wrong_bevy(version: &str) -> CliError {
     ))
 }
 
+/// Reads some recordings as one.
+pub fn read_recordings(files: &[PathBuf]) -> Result<Recording, CliError> {
+    let mut recording = Recording::default();
+    for file in files {
+        recording.merge(Recording::read(file)?);
+    }
+    Ok(recording)
+}
+
 /// An asset path as the user would type it.
 pub fn display_path(project: &Project, asset_path: &str) -> String {
     let Some(path) = project.locate(asset_path) else {
@@ -104,10 +116,15 @@ pub fn print<'a>(project: &Project, diagnostics: impl IntoIterator<Item = &'a Di
 /// A file's asset root and its path under it. The root is the nearest folder above the file that
 /// has a `kiln.ron` or is named `assets`, otherwise the file's own folder.
 pub fn split_at_root(file: &Path) -> Result<(PathBuf, String), CliError> {
-    let split = || {
-        if fs::metadata(file)?.is_dir() {
-            return Err(io::ErrorKind::IsADirectory.into());
-        }
+    if fs::metadata(file).map_err(CliError::file(file))?.is_dir() {
+        return Err(CliError::file(file)(io::ErrorKind::IsADirectory.into()));
+    }
+    split_new_file_at_root(file)
+}
+
+/// The same for a file that need not have been saved yet.
+pub fn split_new_file_at_root(file: &Path) -> Result<(PathBuf, String), CliError> {
+    let split = || -> io::Result<_> {
         let absolute = if file.components().any(|part| part == Component::ParentDir) {
             // On Windows, the standard library's would start with `\\?\`, which the working folder does not.
             dunce::canonicalize(file)?

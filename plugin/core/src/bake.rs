@@ -1,5 +1,7 @@
 //! Makes a pack of a project's shaders.
 
+mod verify;
+
 use std::{
     collections::HashSet,
     fs::{self, File},
@@ -11,9 +13,10 @@ use rayon::prelude::*;
 
 use crate::{
     Code, Compiler, Diagnostic, Folder, Request, Severity, Target,
-    check::{Checker, Project, request_of_recorded},
+    check::{Checker, Project},
+    material::MaterialFile,
     pack::PackWriter,
-    recording::Recording,
+    recording::{Recording, request_of_recorded},
 };
 
 /// Compiles every shader of an asset folder into one pack, as `shader-kiln bake` does.
@@ -22,12 +25,12 @@ use crate::{
 /// // build.rs
 /// use shader_kiln::{Bake, Target};
 ///
-/// println!("cargo::rerun-if-changed=assets");
 /// let pack = std::path::Path::new(&std::env::var("OUT_DIR")?).join("shaders.pack");
 /// Bake::new("assets")
 ///     .with_target(Target::built_in("mobile").unwrap())
 ///     .with_recording("variants.ron")
-///     .write(pack)?;
+///     .write(pack)?
+///     .tell_cargo();
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug)]
@@ -35,6 +38,7 @@ pub struct Bake {
     project: Project,
     compiler: Compiler,
     targets: Vec<Target>,
+    profiles: Vec<PathBuf>,
     recordings: Vec<PathBuf>,
 }
 
@@ -54,6 +58,25 @@ pub struct Baked {
     pub cache_hits: usize,
     /// What the shaders' authors should know.
     pub warnings: Vec<Diagnostic>,
+    /// The files and folders that it was made from: the assets, the recordings, the targets' profiles,
+    /// the WGSL of other crates, and the external compilers.
+    pub inputs: Vec<PathBuf>,
+}
+
+impl Baked {
+    /// In a build script, prints the warnings, and has cargo run the script again when an input changes.
+    pub fn tell_cargo(&self) {
+        for input in &self.inputs {
+            // A line break would end the instruction. Cargo reruns for a path that it cannot find.
+            println!(
+                "cargo::rerun-if-changed={}",
+                input.display().to_string().replace(['\n', '\r'], "?")
+            );
+        }
+        for warning in &self.warnings {
+            warning.to_string().lines().for_each(|line| println!("cargo::warning={line}"));
+        }
+    }
 }
 
 /// Why no pack was written. Any old one is as it was.
@@ -89,13 +112,21 @@ impl Bake {
 
     /// Bakes the shaders of a project, which may have named sources besides its asset root.
     pub fn of_project(project: Project) -> Self {
-        Self { project, compiler: Compiler::default(), targets: Vec::new(), recordings: Vec::new() }
+        let (targets, profiles, recordings) = Default::default();
+        Self { project, compiler: Compiler::default(), targets, profiles, recordings }
     }
 
     /// Adds a target on which every shader, or a fallback, must run. With none, it is `desktop`.
     #[must_use]
     pub fn with_target(mut self, target: Target) -> Self {
         self.targets.push(target);
+        self
+    }
+
+    /// Adds a target from a RON profile, which then counts among the [inputs](Baked::inputs).
+    #[must_use]
+    pub fn with_profile(mut self, file: impl Into<PathBuf>) -> Self {
+        self.profiles.push(file.into());
         self
     }
 
@@ -115,6 +146,26 @@ impl Bake {
     /// The project that is baked. It knows where the files in diagnostics are on disk.
     pub fn project(&self) -> &Project {
         &self.project
+    }
+
+    fn recording(&self) -> Result<Recording, Diagnostic> {
+        let mut recording = Recording::default();
+        for file in &self.recordings {
+            recording.merge(Recording::read(file)?);
+        }
+        Ok(recording)
+    }
+
+    /// The shaders in the asset folder, with any that a material names in a hidden folder or another source.
+    fn own_shaders(&self) -> Vec<String> {
+        let (mut own, project) = (self.project.shaders(), &self.project);
+        let materials =
+            project.manifests().into_iter().filter(|path| MaterialFile::is_named_by(path));
+        let named = materials.filter_map(|path| project.shader_of_material(&path));
+        own.extend(named.filter(|shader| project.has_file(shader)));
+        own.sort();
+        own.dedup();
+        own
     }
 
     /// Bakes, on every core, and replaces the file in one step.
@@ -140,16 +191,17 @@ impl Bake {
         };
         let root = project.locate("").unwrap_or_default();
         fs::read_dir(&root).map_err(|error| io_error(&root, "read the asset folder", error))?;
-        let mut recording = Recording::default();
-        for file in &self.recordings {
-            recording.merge(Recording::read(file)?);
+        let recording = self.recording()?;
+        let named = self.targets.iter().cloned().map(Ok);
+        let mut targets: Vec<_> =
+            named.chain(self.profiles.iter().map(Target::from_file)).collect::<Result<_, _>>()?;
+        if targets.is_empty() {
+            targets.extend(Target::built_in("desktop"));
         }
-        let by_default = Target::built_in("desktop").filter(|_| self.targets.is_empty());
-        let targets: Vec<_> = self.targets.iter().cloned().chain(by_default).collect();
         let mut checker = Checker::new(compiler, project, &recording, &targets)?;
         checker.is_baking = true;
 
-        let own = project.shaders();
+        let (own, manifests) = (self.own_shaders(), project.manifests());
         let mut others = checker.recorded();
         for path in &own {
             others.remove(path.as_str());
@@ -168,7 +220,9 @@ impl Bake {
         let findings: Vec<_> = requests.par_iter().map(check).collect();
 
         let mut diagnostics = checker.missing_shaders();
-        let mut writer = PackWriter::default();
+        diagnostics
+            .extend(manifests.iter().flat_map(|path| checker.check(&request(path)).diagnostics));
+        let (mut writer, mut inputs) = (PackWriter::default(), self.recordings.clone());
         for (asked, findings) in requests.iter().zip(findings) {
             // A game falls back on Bevy's own composition of what is not its own.
             let severity = |found: &Diagnostic| {
@@ -182,6 +236,9 @@ impl Bake {
             );
             if let Ok(sources) = compiler.sources(asked, project.context()) {
                 writer.add_shader(&sources, asked);
+                inputs.extend(
+                    sources.tool.iter().flat_map(|tool| tool.program("")).map(Path::to_owned),
+                );
             }
             for (variant, module) in findings.modules {
                 let sources = compiler.sources(&variant, project.context())?;
@@ -201,7 +258,12 @@ impl Bake {
         let (shaders, variants) = writer.counts();
         let bytes = writer.finish(&recording, &pack.display().to_string())?;
         replace(pack, &bytes).map_err(|error| io_error(pack, "write the pack", error))?;
+        inputs.extend(project.inputs());
+        inputs.extend(self.profiles.iter().cloned());
+        inputs.sort();
+        inputs.dedup();
         Ok(Baked {
+            inputs,
             shaders,
             variants,
             bytes: bytes.len() as u64,

@@ -8,8 +8,10 @@ use crate::{
     Code, Diagnostic, Module, Reflection, Severity, front,
     gate::{self, Analysis},
     legalize,
-    reflect::Locator,
+    reflect::{Locator, uniforms},
+    reflection::MaterialInterface,
     spirv,
+    surface::functions,
     unit::Unit,
 };
 use served::{FormatSelector, Served};
@@ -31,6 +33,11 @@ pub(crate) fn build_without_spirv(unit: &Unit) -> Result<Module, Vec<Diagnostic>
     let analysis = Analysis::of(&source.module, &locator)?;
     let selector = FormatSelector { unit, locator: &locator, needed: analysis.capabilities() };
     Ok(Module {
+        material: MaterialInterface::of(
+            unit,
+            uniforms::of_naga(&source.module),
+            &analysis.interface,
+        ),
         path: unit.path.clone(),
         spirv: Vec::new(),
         wgsl: Some(selector.text_of_source(&source)?),
@@ -64,6 +71,9 @@ fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     warnings.extend(legalize::dropped_precision(&module, unit));
     let mut reflection = Reflection::as_written(&module);
 
+    // The legalizer may take a matrix or a vector apart, so the uniforms are read before it runs.
+    let declared = wgsl.is_none().then(|| uniforms::of_spirv(&module, unit.options.language));
+
     let refusal = if spirv::newer_capabilities(&module).is_some() {
         let extensions = reflection.extensions.join(", ");
         let message =
@@ -78,6 +88,12 @@ fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     } else {
         None
     };
+    let uniforms = match (declared, &wgsl) {
+        (Some(declared), _) => uniforms::with_final_bindings(declared, &module),
+        (None, source) => {
+            source.iter().flat_map(|source| uniforms::of_naga(&source.module)).collect()
+        }
+    };
     let locator = Locator::new(unit, &module);
     let mut analysis = Analysis::default();
     let served = match (wgsl, refusal) {
@@ -90,7 +106,10 @@ fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
         }
         (None, Some(refusal)) => Err(refusal),
         (None, None) => match spirv::read_back(&module, unit, Capabilities::all()) {
-            Ok(read) => {
+            Ok(mut read) => {
+                if unit.is_surface_functions() {
+                    read = functions::split(read, unit, &locator)?;
+                }
                 analysis = Analysis::of(&read.module, &locator)?;
                 FormatSelector { unit, locator: &locator, needed: analysis.capabilities() }
                     .for_spirv(&read)
@@ -112,8 +131,15 @@ fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     drop(locator);
     spirv::strip_debug(&mut module);
     reflection.finish(&module, &analysis.interface);
+    let mut material = MaterialInterface::of(unit, uniforms, &analysis.interface);
+    if unit.is_surface_functions() {
+        reflection.keep_only(&analysis.interface);
+        material.surface_text =
+            served.text.as_ref().map(|text| functions::as_wgsl_surface(text, unit));
+    }
 
     Ok(Module {
+        material,
         path: unit.path.clone(),
         spirv: spirv::to_bytes(&module),
         wgsl: served.text,

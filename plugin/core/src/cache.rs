@@ -8,6 +8,8 @@ mod disk;
 pub(crate) mod entry;
 mod memory;
 mod pending;
+#[cfg(feature = "disk_cache")]
+mod shared;
 
 #[cfg(feature = "disk_cache")]
 pub use disk::{DEFAULT_CACHE_LIMIT, DiskCache, Usage, default_cache_dir};
@@ -16,3 +18,5 @@ pub(crate) use pending::PendingWrite;
 pub use pending::PendingWrites;
 
 pub use crate::key::CacheKey;
+#[cfg(feature = "disk_cache")]
+pub use shared::SharedCache;

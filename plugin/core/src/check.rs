@@ -8,7 +8,9 @@ mod companions;
 mod guess;
 mod known;
 mod left_out;
+mod manifests;
 mod project;
+mod recorded;
 
 use std::{
     cell::LazyCell,
@@ -22,7 +24,6 @@ use std::{
 
 use wgpu_types::BindingType;
 
-pub(crate) use known::request_of_recorded;
 use left_out::is_declared_in_another_branch;
 pub use project::Project;
 
@@ -41,6 +42,8 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Status {
+    /// It has no entry point, and has a meaning only in the shaders that include it.
+    Library = -2,
     /// The settings leave it out of the target.
     Skipped = -1,
     /// It, or a fallback, runs.
@@ -52,10 +55,11 @@ pub enum Status {
     Error,
 }
 
-/// Prints `skipped`, `ok`, `unsupported` or `error`.
+/// Prints `library`, `skipped`, `ok`, `unsupported` or `error`.
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
+            Self::Library => "library",
             Self::Skipped => "skipped",
             Self::Ok => "ok",
             Self::Unsupported => "unsupported",
@@ -109,6 +113,7 @@ struct ShaderCheck<'a> {
     checker: &'a Checker<'a>,
     request: &'a Request,
     sources: Arc<Sources>,
+    is_library: bool,
     /// The modules so far. Holding them lets variants whose defs make no difference share one
     /// compile.
     modules: Mutex<Vec<(Request, Arc<Module>)>>,
@@ -162,8 +167,8 @@ impl<'a> Checker<'a> {
         self.cache_trouble.get()
     }
 
-    /// Warnings for the shaders that the settings or the recording name, and that do not exist or
-    /// were recorded with another version of Bevy, and for misspelt names in the settings.
+    /// Errors for the recorded shaders that do not exist. Warnings for those that were recorded with
+    /// another version of Bevy, and for misspelt names in the settings.
     pub fn missing_shaders(&self) -> Vec<Diagnostic> {
         let is_missing = |path: &&str| !self.project.has_file(path);
         let settings = Settings::of_project(self.project).unwrap_or_default();
@@ -178,13 +183,8 @@ impl<'a> Checker<'a> {
             Diagnostic::warning(Code::Settings, SETTINGS_FILE, message)
                 .suggesting(nearest(path, candidates.map(String::as_str)))
         });
-        let of_recording = self.recorded().into_iter().filter(is_missing).map(|path| {
-            Diagnostic::warning(
-                Code::Unchecked,
-                path,
-                "this shader was recorded, and is not among the files",
-            )
-        });
+        let of_recording =
+            self.recorded().into_iter().filter_map(|path| self.missing_recorded(path));
         let others = self.recorded_with_other_bevy().chain(self.misspelt_settings(&settings));
         of_settings.chain(of_recording).chain(others).collect()
     }
@@ -212,36 +212,22 @@ impl<'a> Checker<'a> {
         of_file.into_iter().chain(of_targets).collect()
     }
 
-    /// A warning for each shader of the game's whose recorded pipelines are left out.
-    fn recorded_with_other_bevy(&self) -> impl Iterator<Item = Diagnostic> {
-        let shaders = self.recording.pipelines().flat_map(|pipeline| {
-            pipeline
-                .stages()
-                .filter_map(|(_, stage)| Some((&*stage.shader, pipeline.other_bevy()?)))
-        });
-        let shaders: BTreeSet<_> =
-            shaders.filter(|(path, _)| !engine::is_engine_file(path)).collect();
-        shaders.into_iter().map(|(path, other)| {
-            let message = format!(
-                "this shader was recorded with Bevy {other}, and those pipelines are left out on Bevy {}",
-                engine::BEVY_VERSION
-            );
-            Diagnostic::warning(Code::Unchecked, path, message).with_help("record the game again, into a new file")
-        })
-    }
-
     /// The recorded shaders, sorted.
     pub(crate) fn recorded(&self) -> BTreeSet<&'a str> {
         self.users.keys().copied().collect()
     }
 
-    /// Checks one shader, in all its variants, on every target.
+    /// Checks one shader, in all its variants, on every target. A material file or a Shadertoy
+    /// project is checked against the files that it names.
     pub fn check(&self, request: &Request) -> Findings {
         let same_for_all = |diagnostics: Vec<Diagnostic>| Findings {
             statuses: vec![Status::of(&diagnostics); self.targets.len()],
             diagnostics,
             modules: Vec::new(),
         };
+        if Project::is_manifest(request.path()) {
+            return same_for_all(self.check_manifest(request));
+        }
         let sources = match self.compiler.sources(request, self.project.context()) {
             Ok(sources) => sources,
             Err(error) => return same_for_all(error.into()),
@@ -249,8 +235,13 @@ impl<'a> Checker<'a> {
         if let Some(warning) = self.lacks_bevy(&sources, request) {
             return same_for_all(warning.into());
         }
-        let shader_check =
-            ShaderCheck { checker: self, request, sources, modules: Mutex::default() };
+        let shader_check = ShaderCheck::new(self, request, sources);
+        if shader_check.is_library && !shader_check.is_wgsl() {
+            return Findings {
+                statuses: vec![Status::Library; self.targets.len()],
+                ..Findings::default()
+            };
+        }
         let mut findings = Findings::default();
         let is_wanted = |target: &&Target| !shader_check.sources.own.skips(target.name());
         for target in self.targets {
@@ -276,8 +267,7 @@ impl<'a> Checker<'a> {
                 findings.statuses.fill(Status::Error);
             } else if self.is_baking {
                 shader_check.compile_unchecked_variants();
-                findings.modules =
-                    shader_check.modules.into_inner().unwrap_or_else(PoisonError::into_inner);
+                findings.modules = shader_check.into_modules();
             }
         }
         let mut seen = HashSet::new();
@@ -315,7 +305,22 @@ impl<'a> Checker<'a> {
     }
 }
 
-impl ShaderCheck<'_> {
+impl<'a> ShaderCheck<'a> {
+    fn new(checker: &'a Checker<'a>, request: &'a Request, sources: Arc<Sources>) -> Self {
+        // What a game has run is no library, whatever it looks like.
+        let is_library = !checker.users.contains_key(request.path())
+            && checker.compiler.is_library(request, checker.project.context());
+        Self { checker, request, sources, is_library, modules: Mutex::default() }
+    }
+
+    /// The modules to bake. A game can join a surface shader to any pass, so no guess at one is kept.
+    fn into_modules(self) -> Vec<(Request, Arc<Module>)> {
+        let is_recorded = self.checker.users.contains_key(self.request.path());
+        let mut modules = self.modules.into_inner().unwrap_or_else(PoisonError::into_inner);
+        modules.retain(|(request, _)| is_recorded || self.sources.glue_for(request).is_none());
+        modules
+    }
+
     fn check_on(&self, target: &Target) -> Vec<Diagnostic> {
         let mut found = self.all_variants(target);
         // Bevy leaves functions out of its modules where the GPU could not run them.
@@ -351,13 +356,26 @@ impl ShaderCheck<'_> {
 
     fn all_variants(&self, target: &Target) -> Vec<Diagnostic> {
         match self.known_variants(target) {
-            Ok(variants) if variants.is_empty() => self.guess(target),
+            Ok(variants) if variants.is_empty() => {
+                let mut found = self.guess(target);
+                if self.sources.scan.is_surface() && Status::of(&found) == Status::Ok {
+                    found.extend(self.in_every_pass(target));
+                }
+                found
+            }
             Ok(variants) => self.check_variants(&variants, target),
             Err(error) => error.into(),
         }
     }
 
     fn compile(&self, request: &Request) -> Result<Arc<Module>, Vec<Diagnostic>> {
+        if self.sources.glue_for(request).is_some() {
+            let functions = self.compile(&request.unjoined());
+            // With no sources of Bevy's to join them to, the functions are all that can be checked.
+            if functions.is_err() || !self.checker.project.has_bevy() {
+                return functions;
+            }
+        }
         let module = self.checker.compile(request)?;
         self.modules
             .lock()
@@ -372,7 +390,7 @@ impl ShaderCheck<'_> {
         if request.is_foreign {
             return self.compile(request).err().unwrap_or_default();
         }
-        if self.sources.is_library(request) {
+        if self.is_library {
             let checked =
                 compiler.check_library(&request.clone().for_target(target), project.context());
             return checked.err().unwrap_or_default();
@@ -417,7 +435,7 @@ impl ShaderCheck<'_> {
     }
 
     fn is_the_games(&self, file: &str) -> bool {
-        let Input::Wgsl(imports) = &*self.sources.input else { return true };
+        let Some(imports) = self.sources.imports() else { return true };
         imports.modules.iter().all(|module| module.file.path != file || module.is_the_games())
     }
 }

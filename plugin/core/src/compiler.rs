@@ -8,17 +8,18 @@ use std::sync::Arc;
 pub use fallback::Fit;
 
 #[cfg(feature = "disk_cache")]
-use crate::cache::{DEFAULT_CACHE_LIMIT, DiskCache};
+use crate::cache::{DEFAULT_CACHE_LIMIT, DiskCache, SharedCache};
 use crate::{
-    Code, Context, Diagnostic, Files, Module, Request, Settings, Severity,
+    Code, Context, Defs, Diagnostic, Files, Language, Module, Request, Settings, Severity,
     build::{build, build_without_spirv},
     cache::{CacheKey, MemoryCache, PendingWrite, PendingWrites, entry},
     containment::contained,
-    front,
+    front, hlsl,
     key::KeyHasher,
     outline::Outline,
     pack::{self, Pack},
-    source::case,
+    source::{case, declarations},
+    surface::join::join,
     unit::{Input, Sources, Unit},
 };
 
@@ -34,6 +35,8 @@ pub struct Compiler {
     disk: Option<DiskCache>,
     #[cfg(feature = "disk_cache")]
     disk_limit: Option<u64>,
+    #[cfg(feature = "disk_cache")]
+    shared: Option<Arc<dyn SharedCache>>,
 }
 
 /// Where a result came from.
@@ -90,6 +93,8 @@ impl Compiler {
             disk: None,
             #[cfg(feature = "disk_cache")]
             disk_limit: None,
+            #[cfg(feature = "disk_cache")]
+            shared: None,
         }
     }
 
@@ -116,6 +121,14 @@ impl Compiler {
     #[must_use]
     pub fn with_cache_limit(mut self, bytes: u64) -> Self {
         self.disk_limit = Some(bytes);
+        self
+    }
+
+    /// Looks in a team's store for what the folder lacks, and offers the store every result.
+    #[cfg(feature = "disk_cache")]
+    #[must_use]
+    pub fn with_shared_cache(mut self, store: Arc<dyn SharedCache>) -> Self {
+        self.shared = self.writes_spirv.then_some(store);
         self
     }
 
@@ -154,7 +167,8 @@ impl Compiler {
         outcome: &mut Outcome,
     ) -> Result<Arc<Module>, Vec<Diagnostic>> {
         let cancellation = context.cancellation.cloned().unwrap_or_default();
-        let unit = Unit { cancellation, ..Unit::new(sources, request)? };
+        let glue = sources.glue_for(request);
+        let unit = Unit { cancellation, ..Unit::new(glue.unwrap_or(sources), request)? };
         match self.find_in_packs(request, sources, context.packs, outcome) {
             Ok(Some(module)) => return Ok(module),
             Ok(None) => {}
@@ -166,7 +180,37 @@ impl Compiler {
                 outcome.pack_miss = Some(Diagnostic { severity: Severity::Warning, ..miss })
             }
         }
-        let key = sources.key.with(&unit.options);
+        let Some(glue) = glue else {
+            let key = sources.key.with(&unit.options);
+            return self.cached_or_built(key, &unit, self.build, context, outcome);
+        };
+        // A surface shader's own functions may be in a pack that lacks this pass.
+        let mut of_functions = Outcome { pack_miss: None, ..outcome.clone() };
+        let functions =
+            self.find_or_build(&request.unjoined(), sources, context, &mut of_functions);
+        let (Ok(functions), Some(functions_key)) = (&functions, of_functions.key) else {
+            *outcome = of_functions;
+            return functions;
+        };
+        if !functions.obstacles.is_empty() {
+            *outcome = of_functions;
+            return Ok(functions.clone());
+        }
+        let glue_key = glue.key.with(&unit.options);
+        let key =
+            KeyHasher::default().add("functions", functions_key.0).add("glue", glue_key.0).finish();
+        self.cached_or_built(key, &unit, |glue| join(functions, glue, self.build), context, outcome)
+    }
+
+    /// Looks in memory and on disk, and then builds a unit and stores the result.
+    fn cached_or_built(
+        &self,
+        key: CacheKey,
+        unit: &Unit,
+        build: impl Fn(&Unit) -> Result<Module, Vec<Diagnostic>> + Sync,
+        context: Context<'_>,
+        outcome: &mut Outcome,
+    ) -> Result<Arc<Module>, Vec<Diagnostic>> {
         outcome.origin = Origin::Memory;
         let module = self.memory.get_or_make(key, || {
             if let Some(result) = self.stored(key).and_then(entry::decode) {
@@ -174,8 +218,8 @@ impl Compiler {
                 return result.map(Arc::new);
             }
             outcome.origin = Origin::Compiled;
-            let result = contained(&unit.path, || (self.build)(&unit)).map(Arc::new);
-            if result.as_ref().err().is_none_or(|errors| is_repeatable(errors, &unit)) {
+            let result = contained(&unit.path, || build(unit)).map(Arc::new);
+            if result.as_ref().err().is_none_or(|errors| is_repeatable(errors, unit)) {
                 let write = PendingWrite { path: unit.path.clone(), result: result.clone() };
                 match context.pending_writes {
                     Some(pending) if self.has_disk_cache() => pending.insert(key, write),
@@ -259,20 +303,57 @@ impl Compiler {
         Ok(Outline::of(&sources, request))
     }
 
+    /// The defs of a request that make a difference to its shader, with those of the settings.
+    pub fn defs_of_variant(&self, request: &Request, context: Context<'_>) -> Defs {
+        self.sources(request, context).map(|sources| sources.all_defs(request)).unwrap_or_default()
+    }
+
+    /// The asset paths that a shader depends on, as in [`Outcome::dependencies`], without compiling it.
+    pub fn dependencies(&self, request: &Request, context: Context<'_>) -> Vec<String> {
+        Sources::gather(request, &self.settings, context).1
+    }
+
+    /// Whether a file has no entry point, even once it has been preprocessed. [`Outline::is_library`]
+    /// is quicker, and goes by the text as it is written.
+    pub fn is_library(&self, request: &Request, context: Context<'_>) -> bool {
+        let Ok(sources) = self.sources(request, context) else { return false };
+        let (Input::Text(includes), Language::Hlsl | Language::Slang, true, Ok(unit)) = (
+            &*sources.input,
+            sources.language,
+            sources.is_library(request),
+            Unit::new(&sources, request),
+        ) else {
+            return sources.is_library(request);
+        };
+        let key =
+            KeyHasher::default().add("is library", sources.key.with(&unit.options).0).finish();
+        if let Some(answer) = self.stored(key) {
+            return answer == [1];
+        }
+        let has_entry_point = || {
+            let text = front::text_with_entry_points(&unit, includes);
+            Ok(!hlsl::Program::new(&declarations::parse(&text)).entries().is_empty())
+        };
+        let is_library = contained(&unit.path, has_entry_point) == Ok(false);
+        // The answer is kept only to spare a warm run the start of glslang.
+        let _ = self.store(key, &unit.path, || vec![is_library.into()]);
+        is_library
+    }
+
     /// Finds the errors in a file that has no entry point, as far as it has a meaning alone.
     pub fn check_library(
         &self,
         request: &Request,
         context: Context<'_>,
     ) -> Result<(), Vec<Diagnostic>> {
-        let unit = Unit::new(&*self.sources(request, context)?, request)?;
-        contained(&unit.path, || front::check_library(&unit)).map_err(|mut errors| {
-            let (_, dependencies) = Sources::gather(request, &self.settings, context);
-            for error in &mut errors {
-                case::explain(error, &dependencies, context.files);
-            }
-            errors
-        })
+        let (sources, dependencies) = Sources::gather(request, &self.settings, context);
+        let unit = sources.and_then(|sources| Unit::new(&sources, request)).map_err(Vec::from);
+        let mut result =
+            unit.and_then(|unit| contained(&unit.path, || front::check_library(&unit)));
+        for error in result.as_mut().err().into_iter().flatten() {
+            case::explain(error, &dependencies, context.files);
+        }
+        result
     }
 
     pub(crate) fn sources(
@@ -295,7 +376,17 @@ impl Compiler {
     }
 
     pub(crate) fn stored(&self, key: CacheKey) -> Option<Vec<u8>> {
-        self.disk.as_ref()?.get(key)
+        let local = self.disk.as_ref().and_then(|disk| disk.get(key));
+        let Some(shared) = &self.shared else { return local };
+        if let Some(payload) = &local {
+            // A store is filled even by a machine that has had no need to compile.
+            shared.offer_payload(key, payload, false);
+            return local;
+        }
+        let payload = shared.fetch_payload(key)?;
+        // A folder that cannot be written is reported when something is compiled.
+        let _ = self.store_on_disk(key, "", &payload);
+        Some(payload)
     }
 
     pub(crate) fn store(
@@ -304,8 +395,19 @@ impl Compiler {
         shader: &str,
         bytes: impl FnOnce() -> Vec<u8>,
     ) -> Result<(), Diagnostic> {
+        if self.disk.is_none() && self.shared.is_none() {
+            return Ok(());
+        }
+        let payload = bytes();
+        if let Some(shared) = &self.shared {
+            shared.offer_payload(key, &payload, true);
+        }
+        self.store_on_disk(key, shader, &payload)
+    }
+
+    fn store_on_disk(&self, key: CacheKey, shader: &str, payload: &[u8]) -> Result<(), Diagnostic> {
         let limit = self.disk_limit.unwrap_or(DEFAULT_CACHE_LIMIT);
-        self.disk.as_ref().map_or(Ok(()), |disk| disk.put(key, &bytes(), limit, shader))
+        self.disk.as_ref().map_or(Ok(()), |disk| disk.put(key, payload, limit, shader))
     }
 }
 

@@ -4,7 +4,9 @@
 //! |---|---|
 //! | `wgsl` | How Bevy resolves imports and shader defs |
 //! | `headers` | The layouts of Bevy's bindings and vertices, as GLSL and HLSL |
+//! | `surface` | What a surface shader is given, and what calls it |
 //! | `attributes` | The locations of Bevy's vertex attributes and varyings |
+//! | `passes` | Which pass a pipeline is for, and the defs that its inputs depend on |
 //! | `pipeline_defs` | The defs that Bevy gives its pipelines |
 //! | `naga_version` | The names and limits of Bevy's version of naga |
 //! | `crates` | Where Bevy's crates keep their shaders |
@@ -15,8 +17,10 @@ pub(crate) mod attributes;
 pub(crate) mod crates;
 pub(crate) mod headers;
 pub(crate) mod naga_version;
-#[cfg(feature = "bake")]
+pub(crate) mod passes;
+#[cfg_attr(not(feature = "bake"), allow(dead_code, reason = "a game needs only a material's defs"))]
 pub(crate) mod pipeline_defs;
+pub(crate) mod surface;
 pub(crate) mod wgsl;
 
 use crate::{DefValue, Defs, Diagnostic};
@@ -58,6 +62,9 @@ pub const MATERIAL_BIND_GROUP: &str = "MATERIAL_BIND_GROUP";
 
 /// The bind group of a 3D material, which is that def's value unless something says otherwise.
 pub(crate) const MESH_3D_GROUP: u32 = 3;
+
+/// The bind group of a UI material, a post effect or a tab of a Shadertoy project.
+pub(crate) const FLAT_GROUP: u32 = 1;
 
 /// The def that Bevy gives every shader on WebGL 2, and no shader elsewhere.
 pub(crate) const WEBGL2_MARK: &str = "SIXTEEN_BYTE_ALIGNMENT";

@@ -71,6 +71,12 @@ impl Folder {
         shaders
     }
 
+    /// The folder of each source.
+    #[cfg(feature = "bake")]
+    pub(crate) fn roots(&self) -> impl Iterator<Item = &Path> {
+        self.roots.values().map(PathBuf::as_path)
+    }
+
     /// Forgets which modules it has found.
     #[cfg(feature = "bake")]
     pub(crate) fn reread(self) -> Self {

@@ -7,21 +7,24 @@ pub(crate) mod glslang;
 mod hints;
 mod merge;
 mod precompiled;
+pub(crate) mod surface;
 mod unread_inputs;
 pub(crate) mod wgsl;
 
 use rspirv::dr;
 
+#[cfg(any(has_glslang, has_external_compilers))]
+use crate::unit::unknown_stage;
 use crate::{
     Code, DefValue, Diagnostic, Stage,
     engine::{self, wgsl::Composed},
+    hlsl,
     module::LeftOut,
     pack::BAKE_FOR_THE_WEB,
     reflection::Widths,
+    source::Includes,
     unit::{Input, Unit},
 };
-#[cfg(any(has_glslang, has_external_compilers))]
-use crate::{hlsl, unit::unknown_stage};
 pub(crate) use hints::with_last_advice;
 
 /// A shader in SPIR-V, not yet legalized.
@@ -54,8 +57,13 @@ impl Translation {
 
 pub(crate) fn translate(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {
     let explained =
-        |found: Vec<Diagnostic>| found.into_iter().map(|one| hints::add(one, unit)).collect();
-    let translation = run_compiler(unit).map_err(explained)?;
+        |found: Vec<Diagnostic>| found.into_iter().map(|one| explain(one, unit)).collect();
+    let translation = if unit.is_surface_functions() {
+        surface::translate(unit, run_compiler)
+    } else {
+        run_compiler(unit)
+    };
+    let translation = translation.map_err(explained)?;
     Ok(Translation { warnings: explained(translation.warnings), ..translation })
 }
 
@@ -67,7 +75,11 @@ pub(crate) fn compose(unit: &Unit) -> Result<(Composed, Vec<LeftOut>), Diagnosti
             Diagnostic::error(Code::Language, &unit.path, message).with_help(BAKE_FOR_THE_WEB)
         );
     };
-    wgsl::compose(unit, imports).map_err(|error| hints::add(error, unit))
+    wgsl::compose(unit, imports).map_err(|error| explain(error, unit))
+}
+
+fn explain(found: Diagnostic, unit: &Unit) -> Diagnostic {
+    surface::at_the_authors_line(hints::add(found, unit), unit)
 }
 
 fn run_compiler(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {
@@ -100,6 +112,17 @@ pub(crate) fn check_library(unit: &Unit) -> Result<(), Vec<Diagnostic>> {
             .map_err(|error| hints::add(error, unit))?;
     }
     Ok(())
+}
+
+/// The text in which the entry points of HLSL or Slang are looked for. Where no preprocessor can run
+/// on the shader, that is its files as they are written.
+pub(crate) fn text_with_entry_points(unit: &Unit, includes: &Includes) -> String {
+    #[cfg(has_glslang)]
+    if let Some(text) = glslang::preprocessed(unit, includes) {
+        return text;
+    }
+    let _ = unit;
+    hlsl::joined(includes)
 }
 
 /// The defs as a C preprocessor takes them.

@@ -27,6 +27,8 @@
 //! | Learn whether a GPU can run a module | [`Target`] |
 //! | Learn whether modules fit a pipeline | [`pipeline`] |
 //! | See a module's bindings and the layouts of its buffers | [`reflection`] |
+//! | Feed a shader's parameters by name, or read a material file | [`material`] |
+//! | Read a Shadertoy project | [`shadertoy`] |
 //! | Get a module in the form that one back end takes | [`output`] |
 //! | Read a shader pack, or a game's recorded pipelines | [`pack`], [`recording`] |
 //!
@@ -75,6 +77,7 @@ mod language;
 mod legalize;
 mod limits;
 mod load;
+pub mod material;
 #[cfg(feature = "migrate")]
 pub mod migrate;
 mod module;
@@ -88,8 +91,10 @@ pub mod reflection;
 mod request;
 mod requirement;
 mod settings;
+pub mod shadertoy;
 mod source;
 mod spirv;
+mod surface;
 mod target;
 #[cfg(test)]
 mod testing;

@@ -118,3 +118,9 @@ pub(crate) const COMPANIONS: usize = 24;
 /// Settings for missing shaders that get a suggestion.
 #[cfg(feature = "bake")]
 pub(crate) const SUGGESTIONS: usize = 16;
+
+/// The parameters of a material that has no Rust struct, and the bytes of each of its buffers.
+pub(crate) const PARAMETERS: usize = 256;
+pub(crate) const PARAMETER_BYTES: u64 = 64 << 10;
+/// The bytes of a material file.
+pub(crate) const MATERIAL_FILE_SIZE: usize = 256 << 10;

@@ -3,12 +3,13 @@
 mod constants;
 mod glsl;
 mod scan;
+mod surface;
 
 use std::sync::{Arc, OnceLock};
 
 use crate::{
     Code, Context, Diagnostic, Language, Request, Settings,
-    engine::{headers, wgsl},
+    engine::{FLAT_GROUP, headers, wgsl},
     key::CacheKey,
     pack::{BAKE_FOR_THE_WEB, Pack},
     settings::at_value,
@@ -53,7 +54,7 @@ impl Sources {
             Some(packed) => packed.settings(path)?.under(in_code),
             None => Settings::read(reader, Some(path))?.under(in_code),
         };
-        let own = std::mem::take(&mut settings.shaders).remove(path).unwrap_or_default();
+        let mut own = std::mem::take(&mut settings.shaders).remove(path).unwrap_or_default();
         let language = (request.language.or(own.language))
             .or_else(|| Language::of_path(path))
             .ok_or_else(|| unknown_language(path))?;
@@ -79,18 +80,39 @@ impl Sources {
                 })?,
         };
         let stage = request.stage.or(own.stage);
-        let is_shadertoy = match &mut input {
-            Input::Text(includes) if language == Language::Glsl && tool.is_none() => {
-                glsl::complete(includes, stage, own.link.as_deref(), reader)?
+        let is_surface = surface::complete(&mut input, stage, reader)?;
+        if is_surface {
+            own.defs.extend(crate::engine::surface::defs_of(&input.files()));
+        }
+        let (is_shadertoy, tab) = match &mut input {
+            Input::Text(includes)
+                if language == Language::Glsl && tool.is_none() && !is_surface =>
+            {
+                let is_shadertoy = glsl::complete(includes, stage, own.link.as_deref(), reader)?;
+                (
+                    is_shadertoy,
+                    if is_shadertoy { glsl::join_project(includes, reader)? } else { None },
+                )
             }
-            _ => false,
+            _ => (false, None),
         };
         let constants = constants::names(&input);
-        let (scan, digest) = match (&input, packed) {
+        let (mut scan, digest) = match (&input, packed) {
             (Input::Sealed, Some(packed)) => (packed.scan.clone(), packed.digest.into()),
             _ => (SourceScan::of(&input, language, &constants, is_shadertoy), OnceLock::new()),
         };
+        if is_surface {
+            scan.mentioned.insert(SourceScan::SURFACE_MARK.to_owned());
+            scan.is_library = false;
+        }
+        if tab.is_some() {
+            scan.usual_group = FLAT_GROUP;
+        }
+        let needs_glue = scan.is_surface() && !language.is_wgsl();
+        let glue = needs_glue.then(|| surface::glue(path, &settings, &own, reader, packs));
         Ok(Self {
+            glue: glue.transpose()?.map(Box::new),
+            tab,
             key: CacheKey::of_files(path, &input),
             input: Arc::new(input),
             is_packed: packed.is_some(),
@@ -121,7 +143,7 @@ fn read_input(
     if root.text.trim().is_empty() {
         Err(empty())
     } else if language.is_wgsl() {
-        wgsl::gather(root, language, reader, &packs).map(Input::Wgsl)
+        wgsl::gather(surface::with_entry_points(root), language, reader, &packs).map(Input::Wgsl)
     } else {
         let is_slang = language == Language::Slang;
         let includes = Includes::gather(root, &settings.include_paths, is_slang, reader)?;

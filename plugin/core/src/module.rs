@@ -6,7 +6,7 @@ use crate::{
     Diagnostic, Reflection, Stage,
     diagnostic::with_causes,
     ir::read_spirv,
-    reflection::{BufferLayout, Interface, Resource, Widths},
+    reflection::{BufferLayout, Interface, MaterialInterface, Resource, Widths},
     requirement::{BackEndFault, Requirement},
 };
 
@@ -35,6 +35,7 @@ pub struct Module {
     /// Why lavapipe would take too long to compile it.
     pub(crate) software_obstacle: Option<Diagnostic>,
     pub(crate) left_out: Vec<LeftOut>,
+    pub(crate) material: MaterialInterface,
 }
 
 /// An entry point that a variant lacks, because it needs an `override` that has no value. Another
@@ -71,6 +72,8 @@ pub(crate) struct Metadata {
     software_obstacle: Option<Diagnostic>,
     #[serde(default)]
     left_out: Vec<LeftOut>,
+    #[serde(default)]
+    material: MaterialInterface,
 }
 
 #[derive(Serialize)]

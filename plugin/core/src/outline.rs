@@ -18,6 +18,10 @@ pub struct Outline {
     pub is_library: bool,
     /// It is a Shadertoy image shader: GLSL with `mainImage` and no `main`.
     pub is_shadertoy: bool,
+    /// It is a surface shader: it defines `surface`, and leaves its entry points to Bevy.
+    pub is_surface: bool,
+    /// It, or the code that calls its `surface`, imports a module that is not known.
+    pub misses_a_module: bool,
     /// The defs from the settings and the request, which win over a pipeline's.
     pub own_defs: Defs,
     /// The defs that its WGSL modules bring along.
@@ -28,6 +32,7 @@ pub struct Outline {
     pub fallback_files: Vec<String>,
     /// More about the shader, if it is WGSL.
     pub wgsl: Option<WgslOutline>,
+    sources: Arc<Sources>,
 }
 
 /// The part of an [`Outline`] that only WGSL and WESL have.
@@ -57,7 +62,38 @@ impl Outline {
         wgsl::with_module_defs(of_pipeline, self.module_defs.clone())
     }
 
-    pub(crate) fn of(sources: &Sources, request: &Request) -> Self {
+    /// The asset path and the text of every file that it is made of, itself first.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.sources.input.files().into_iter().map(|file| (file.path.as_str(), &*file.text))
+    }
+
+    /// The asset path of what one of its files includes or imports by a name. An include has its
+    /// quotes or angle brackets, and a module's name may have an item's at its end.
+    pub fn file_named(&self, from: &str, name: &str) -> Option<&str> {
+        match &*self.sources.input {
+            Input::Text(includes) => {
+                let from = includes.files.iter().position(|file| file.path == from)?;
+                Some(&includes.files[*includes.resolved.get(&(from, name.to_owned()))?].path)
+            }
+            Input::Wgsl(imports) => {
+                let name = wgsl::absolute_name(from, name);
+                let names = |module: &str| {
+                    name.strip_prefix(module)
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+                };
+                let modules = imports.modules.iter().filter(|module| names(&module.name));
+                Some(&modules.max_by_key(|module| module.name.len())?.file.path)
+            }
+            Input::Binary(_) | Input::Sealed => None,
+        }
+    }
+
+    /// Whether a def of this name could make a difference to the shader or to one of its fallbacks.
+    pub fn depends_on(&self, def: &str) -> bool {
+        self.sources.mentions(def) || self.sources.scan.pastes || !self.fallback_files.is_empty()
+    }
+
+    pub(crate) fn of(sources: &Arc<Sources>, request: &Request) -> Self {
         let own_defs = sources.own_defs(request);
         let wgsl = match &*sources.input {
             Input::Wgsl(imports) => Some(WgslOutline {
@@ -83,6 +119,9 @@ impl Outline {
         Self {
             is_library: sources.is_library(request),
             is_shadertoy: sources.scan.is_shadertoy,
+            is_surface: sources.scan.is_surface(),
+            misses_a_module: sources.imports().is_some_and(|imports| !imports.unknown.is_empty()),
+            sources: sources.clone(),
             own_defs,
             module_defs: sources.module_defs(),
             is_packed: sources.is_packed,

@@ -7,10 +7,11 @@ use wgpu_types::{BindGroupLayoutEntry, BindingType, ColorTargetState, VertexAttr
 
 pub use crate::recording::{DrawState, VertexBuffer};
 use crate::{
-    Code, Diagnostic, Module, Stage, back,
+    Code, Defs, Diagnostic, Module, Stage, back,
     containment::contained,
     diagnostic::nearest,
     engine,
+    engine::passes::Pass,
     module::LeftOut,
     reflection::{EntryPointInterface, Varying},
 };
@@ -55,9 +56,35 @@ pub struct Misfit {
     /// When two stages disagree: the same error placed in the vertex module, for when that is the
     /// one that the game wrote or changed.
     pub in_vertex_stage: Option<Diagnostic>,
+    /// The location of the input that the pipeline lacks, if that is the fault.
+    pub(crate) missing_input: Option<u32>,
 }
 
 impl Misfit {
+    /// Names the pass whose pipeline has these defs, and the def that tells it from the others.
+    #[must_use]
+    pub fn in_pass(mut self, defs: &Defs) -> Self {
+        let Some(pass) = Pass::of(defs) else { return self };
+        let def = self.missing_input.and_then(|location| pass.def_of_input(self.stage, location));
+        let advice = match def.filter(|def| !defs.contains_key(*def)) {
+            Some(def) => Some(format!(
+                "this pass has it only with the def `{def}`: test that def, or give the mesh the attribute"
+            )),
+            None => pass
+                .def()
+                .map(|def| format!("if only the main pass needs it, test the def `{def}`")),
+        };
+        for error in [Some(&mut self.error), self.in_vertex_stage.as_mut()].into_iter().flatten() {
+            error.message += &format!(", in {pass}");
+            let help = error.help.take().filter(|_| def.is_none() || advice.is_none());
+            error.help = help
+                .into_iter()
+                .chain(advice.clone())
+                .reduce(|first, second| format!("{first}; {second}"));
+        }
+        self
+    }
+
     /// The error as it concerns one stage's module, if it does.
     pub fn for_stage(&self, stage: Stage) -> Option<&Diagnostic> {
         match stage {
@@ -74,7 +101,12 @@ impl PipelineInterface<'_> {
         let mut misfits = Vec::new();
         let mut vertex = None;
         for shader in self.stages {
-            let misfit = |error| Misfit { stage: shader.stage, error, in_vertex_stage: None };
+            let misfit = |error| Misfit {
+                stage: shader.stage,
+                error,
+                in_vertex_stage: None,
+                missing_input: None,
+            };
             let entry = match shader.entry() {
                 Ok(entry) => entry,
                 Err(errors) => {
@@ -85,7 +117,7 @@ impl PipelineInterface<'_> {
             let mut errors = bindings::check(self, &shader.module.interface, entry);
             match shader.stage {
                 Stage::Vertex => {
-                    errors.extend(stage_io::attributes(self, entry));
+                    misfits.extend(stage_io::attributes(self, entry));
                     vertex = Some(entry);
                 }
                 Stage::Fragment => {

@@ -1,5 +1,7 @@
 //! The pipelines that a game has used, as a RON file.
 
+mod outdated;
+
 use std::{collections::BTreeMap, fs, io, path::Path};
 
 use ron::{extensions::Extensions, ser::PrettyConfig};
@@ -9,9 +11,14 @@ use wgpu_types::{
     VertexAttribute, VertexStepMode,
 };
 
-use crate::{Code, Diagnostic, Stage, defs::Defs, engine, settings::parse_ron, source::SourceFile};
+use crate::{
+    Code, Diagnostic, Request, Stage, defs::Defs, engine, settings::parse_ron, source::SourceFile,
+};
 
 const VERSION: u32 = 1;
+
+/// The def that a recording gives a stage whose shader is made in code, and so is in no file.
+pub const IN_CODE_DEF: &str = "SHADER_MADE_IN_CODE";
 
 /// A set of pipelines. Its text is sorted, so equal sets are equal files.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +27,8 @@ pub struct Recording {
     layouts: BTreeMap<String, Vec<BindGroupLayoutEntry>>,
     /// The pipelines, by their text in RON.
     pipelines: BTreeMap<String, RecordedPipeline>,
+    /// The file that each of those was read from, for messages.
+    files: BTreeMap<String, String>,
 }
 
 /// One pipeline.
@@ -111,14 +120,29 @@ fn options() -> ron::Options {
     ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME)
 }
 
+/// The request for a recorded shader, with no defs.
+pub(crate) fn request_of_recorded(path: &str) -> Request {
+    if RecordedStage::is_foreign(path) { Request::foreign(path) } else { Request::new(path) }
+}
+
 impl RecordedStage {
     /// Whether the shader at a path is Bevy's or another crate's, as all embedded WGSL is.
     pub fn is_foreign(path: &str) -> bool {
         engine::is_embedded_wgsl(path)
     }
+
+    /// The request for its variant.
+    pub fn request(&self) -> Request {
+        let request = request_of_recorded(&self.shader);
+        request.with_defs(&self.own_defs).with_pipeline_defs(self.defs.clone())
+    }
 }
 
 impl RecordedPipeline {
+    fn to_ron(&self) -> String {
+        options().to_string(self).unwrap_or_default()
+    }
+
     /// Its stages, in the order in which they run.
     pub fn stages(&self) -> impl Iterator<Item = (Stage, &RecordedStage)> {
         let all = [
@@ -177,6 +201,8 @@ impl Recording {
             }
             recording.add(pipeline);
         }
+        recording.files =
+            recording.pipelines.keys().map(|text| (text.clone(), name.to_owned())).collect();
         Ok(recording)
     }
 
@@ -192,14 +218,26 @@ impl Recording {
 
     /// Adds a pipeline, and says whether it is new.
     pub fn add(&mut self, pipeline: RecordedPipeline) -> bool {
-        let text = options().to_string(&pipeline).unwrap_or_default();
-        self.pipelines.insert(text, pipeline).is_none()
+        self.pipelines.insert(pipeline.to_ron(), pipeline).is_none()
+    }
+
+    /// Keeps the pipelines that `keep` chooses, and the layouts that they use.
+    pub fn retain(&mut self, mut keep: impl FnMut(&RecordedPipeline) -> bool) {
+        let Self { layouts, pipelines, .. } = self;
+        pipelines.retain(|_, pipeline| keep(pipeline));
+        layouts.retain(|name, _| pipelines.values().any(|pipeline| pipeline.groups.contains(name)));
+    }
+
+    /// The file that a pipeline was read from, unless it was added in code.
+    pub fn file_of(&self, pipeline: &RecordedPipeline) -> Option<&str> {
+        self.files.get(&pipeline.to_ron()).map(String::as_str)
     }
 
     /// Adds all the pipelines and layouts of another recording.
     pub fn merge(&mut self, mut other: Self) {
         self.layouts.append(&mut other.layouts);
         self.pipelines.append(&mut other.pipelines);
+        self.files.append(&mut other.files);
     }
 
     /// Every pipeline.
@@ -224,21 +262,28 @@ impl Recording {
         options().to_string_pretty(&stored, layout).unwrap_or_default() + "\n"
     }
 
-    /// The text of a recording with this one added to it. `name` is for messages.
+    /// The text of a recording once [`Recording::merge_into`] has added this one. `name` is for messages.
     pub fn merged_into_text(&self, name: &str, text: &str) -> Result<String, Diagnostic> {
         let mut all = Self::parse(name, text.as_bytes())?;
-        all.merge(self.clone());
+        all.update(self);
         Ok(all.to_ron())
     }
 
     /// Adds this to what a file holds, or makes the file. One that cannot be read is left alone.
+    ///
+    /// Where this shows that a bind group's layout has changed, the file's pipelines get the new one.
     pub fn merge_into(&self, path: &Path) -> Result<(), Diagnostic> {
         let mut all = if path.exists() { Self::read(path)? } else { Self::default() };
-        all.merge(self.clone());
+        all.update(self);
+        all.write(path)
+    }
+
+    /// Replaces a file with this, in one step.
+    pub fn write(&self, path: &Path) -> Result<(), Diagnostic> {
         let write = || -> io::Result<()> {
             let unfinished = path.with_added_extension(format!("{}.tmp", std::process::id()));
             fs::create_dir_all(path.parent().unwrap_or(path))?;
-            fs::write(&unfinished, all.to_ron())?;
+            fs::write(&unfinished, self.to_ron())?;
             fs::rename(unfinished, path)
         };
         write().map_err(|error| {

@@ -4,8 +4,10 @@ mod capabilities;
 mod interface;
 mod layout;
 mod locator;
+mod material;
 mod scalars;
 mod texture;
+pub(crate) mod uniforms;
 mod words;
 
 use rspirv::{
@@ -47,6 +49,18 @@ impl Reflection {
             entry_points: entry_points.collect(),
             bindings: Vec::new(),
         }
+    }
+
+    /// Takes the entry points and bindings of an interface that differs from the SPIR-V's.
+    pub(crate) fn keep_only(&mut self, interface: &Interface) {
+        let entries = interface.entry_points.iter();
+        self.entry_points = entries
+            .map(|entry| EntryPoint { name: entry.name.clone(), stage: entry.stage })
+            .collect();
+        self.bindings.retain(|binding| {
+            let mut resources = interface.resources.iter();
+            resources.any(|kept| (kept.group, kept.binding) == (binding.group, binding.binding))
+        });
     }
 
     /// Adds the bindings and entry points, from the legalized module.

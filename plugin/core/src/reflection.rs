@@ -4,6 +4,7 @@
 
 mod interface;
 mod layout;
+mod material;
 mod texture;
 
 use std::fmt;
@@ -14,6 +15,8 @@ pub(crate) use interface::{
     EntryPointInterface, Interface, Numeric, Resource, Site, Varying, Widths,
 };
 pub use layout::{BufferLayout, Field, RustField, StructLayout};
+pub(crate) use material::{Annotation, MaterialInterface, Strides, Uniform};
+pub use material::{ShaderTraits, Shape};
 pub use texture::{SampleType, Texture, TextureDimension};
 
 use crate::Stage;

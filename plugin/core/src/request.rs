@@ -15,6 +15,8 @@ pub struct Request {
     pub(crate) pipeline_defs: Defs,
     /// The shader is Bevy's or another crate's, so the project's settings are not for it.
     pub(crate) is_foreign: bool,
+    /// It asks for a surface shader's own functions, whatever pass its defs are those of.
+    pub(crate) is_unjoined: bool,
     /// The defs that describe the target. They win over the settings, and `defs` win over them.
     pub(crate) target_defs: Arc<Defs>,
 }
@@ -30,6 +32,7 @@ impl Request {
             defs: Defs::new(),
             pipeline_defs: Defs::new(),
             is_foreign: false,
+            is_unjoined: false,
             target_defs: Arc::default(),
         }
     }
@@ -40,6 +43,11 @@ impl Request {
         let request = Self::new(path);
         let language = Language::of_path(&request.path).filter(|language| language.is_wgsl());
         Self { is_foreign: true, ..request.with_language(language.unwrap_or(Language::Wgsl)) }
+    }
+
+    /// The same request for a surface shader's own functions, which every pass shares.
+    pub(crate) fn unjoined(&self) -> Self {
+        Self { is_unjoined: true, stage: None, entry_point: None, ..self.clone() }
     }
 
     /// The asset path of the shader.

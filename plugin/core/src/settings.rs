@@ -9,10 +9,10 @@ use ron::extensions::Extensions;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Code, DefValue, Diagnostic, Files, Language, Stage,
+    Code, DefValue, Diagnostic, Files, Language, Span, Stage,
     defs::Defs,
     diagnostic::nearest,
-    source::{Reader, SourceFile},
+    source::{Reader, SourceFile, tokens::tokens},
 };
 use parsed::SettingsFile;
 pub(crate) use remap::{Class, Remap};
@@ -145,6 +145,33 @@ pub(crate) fn at_value(error: Diagnostic, value: &str, reader: &mut Reader<'_>) 
     match SettingsFile::read(reader) {
         Ok(Some(file)) => file.at_value(error, value),
         _ => error,
+    }
+}
+
+/// An error in a RON file, at the first place where it has a string.
+pub(crate) fn error_at(file: &SourceFile, string: &str, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(Code::Settings, &file.path, message).at(span_of_string(file, string))
+}
+
+/// The first place, outside comments, where a RON file has a string.
+pub(crate) fn span_of_string(file: &SourceFile, string: &str) -> Option<Span> {
+    let quoted = format!("\"{string}\"");
+    file.span_of_offset(tokens(&file.text).find(|token| token.text == quoted)?.offset + 1)
+}
+
+/// Refuses a RON file of a later version, whose fields this build would call mistakes.
+pub(crate) fn check_version(file: &SourceFile, newest: u32) -> Result<(), Diagnostic> {
+    #[derive(Deserialize)]
+    struct Head {
+        version: Option<u32>,
+    }
+    match parse_ron(file) {
+        Ok(Head { version: Some(version) }) if !(1..=newest).contains(&version) => {
+            let message = format!("the file has version {version}; this build reads {newest}");
+            let span = file.text.find("version").and_then(|offset| file.span_of_offset(offset));
+            Err(Diagnostic::error(Code::Settings, &file.path, message).at(span))
+        }
+        _ => Ok(()),
     }
 }
 

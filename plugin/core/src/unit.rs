@@ -13,6 +13,7 @@ use crate::{
     defs::{self, CONSTANT_PREFIX, Defs},
     engine::{MATERIAL_BIND_GROUP, wgsl::Imports},
     settings::Remap,
+    shadertoy::TabRole,
     source::{Includes, SourceFile, tokens::tokens},
     tool::Tool,
 };
@@ -32,7 +33,7 @@ pub(crate) struct Unit {
 
 /// Whatever decides the output besides the files. Its `Debug` text goes into the cache key, so a
 /// new field is keyed without further work. It must never hold an absolute path or a time.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Options {
     pub language: Language,
     pub stage: Option<Stage>,
@@ -48,6 +49,8 @@ pub(crate) struct Options {
     /// Where resources with no binding go, outside compute shaders.
     pub material_group: u32,
     pub is_shadertoy: bool,
+    pub tab: Option<TabRole>,
+    pub is_surface: bool,
     /// Whether the shader is Bevy's or another crate's.
     pub is_foreign: bool,
     /// The external compiler, if one is used.
@@ -102,16 +105,26 @@ impl Unit {
             of_constants(&request.defs),
         ];
 
+        let (stage, entry_point) = match sources.glue {
+            // A surface shader's functions are compiled as one fragment shader that calls both.
+            Some(_) => (Some(Stage::Fragment), Some("main".to_owned())),
+            None => (
+                request.stage.or(own.stage),
+                request.entry_point.clone().or(own.entry_point.clone()),
+            ),
+        };
         let options = Options {
             language: sources.language,
-            stage: request.stage.or(own.stage),
-            entry_point: request.entry_point.clone().or(own.entry_point.clone()),
+            stage,
+            entry_point,
             defs,
             remap: sources.remap(),
             constants: constants.into_iter().flatten().collect(),
             pipeline_constants,
             material_group,
             is_shadertoy: scan.is_shadertoy,
+            tab: sources.tab.clone(),
+            is_surface: scan.is_surface(),
             is_foreign: request.is_foreign,
             tool: sources.tool.clone(),
         };
@@ -123,6 +136,23 @@ impl Unit {
             #[cfg(has_glslang)]
             glslang_time: Default::default(),
         })
+    }
+
+    /// The same variant, made from other files.
+    pub fn with_input(&self, input: Input) -> Self {
+        Self {
+            path: self.path.clone(),
+            options: self.options.clone(),
+            input: Arc::new(input),
+            cancellation: self.cancellation.clone(),
+            #[cfg(has_glslang)]
+            glslang_time: Default::default(),
+        }
+    }
+
+    /// Whether it is the part of a surface shader that its author wrote, in a language other than WGSL.
+    pub fn is_surface_functions(&self) -> bool {
+        self.options.is_surface && !self.options.language.is_wgsl()
     }
 
     /// The stage that the request, the settings, a `#pragma shader_stage` or the file name gives.

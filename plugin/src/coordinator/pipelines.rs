@@ -113,6 +113,7 @@ impl Pipelines {
             match (tracker.served(id).map(|build| &build.product), delivery) {
                 _ if queued.has_no_shader() => {}
                 _ if tracker.is_pending(id) => progress.pending += 1,
+                _ if tracker.served(id).is_some_and(|build| build.is_superseded) => {}
                 (_, Delivery::UnderWay) => progress.pending += 1,
                 (None, _) if queued.shaders.iter().any(is_loading) => progress.pending += 1,
                 (Some(Product::Pipeline(_)), Delivery::Built) => progress.ready += 1,
@@ -130,7 +131,8 @@ impl Pipelines {
     /// The pipelines that work now, each with the urgency that it will have in the next run.
     pub fn to_remember(&self, tracker: &Tracker<Shaders>) -> Vec<RememberedPipeline> {
         let remember = |(id, (queued, _)): (PipelineId, &(QueuedPipeline, _))| {
-            let Product::Pipeline(linked) = &tracker.served(id)?.product else { return None };
+            let build = tracker.served(id).filter(|build| !build.is_superseded)?;
+            let Product::Pipeline(linked) = &build.product else { return None };
             let priority = match self.start_up_count {
                 _ if queued.priority == Priority::Eager => Priority::Eager,
                 Some(count) if id >= count => Priority::Speculative,

@@ -8,6 +8,7 @@ use shader_kiln::Defs;
 use super::{
     Message, Offer, QueuedPipeline, Report, Shaders, ShortBuffer,
     housekeeping::Housekeeping,
+    layouts::WantedLayouts,
     loads::Loads,
     modules::ModuleIndex,
     pipelines::Pipelines,
@@ -36,7 +37,9 @@ pub(super) struct State {
     prebuilds: Prebuilds,
     statuses: Statuses,
     housekeeping: Housekeeping,
+    layouts: WantedLayouts,
     reloads: Vec<ShaderId>,
+    saved_manifests: Vec<String>,
     /// Whether nothing has happened since a report in which nothing was pending.
     is_at_rest: bool,
 }
@@ -55,7 +58,9 @@ impl State {
             prebuilds: Prebuilds::default(),
             statuses: Statuses::default(),
             housekeeping: Housekeeping::default(),
+            layouts: WantedLayouts::default(),
             reloads: Vec::new(),
+            saved_manifests: Vec::new(),
             is_at_rest: false,
         }
     }
@@ -78,11 +83,16 @@ impl State {
             Message::AssetSet { id, fingerprint, shader } => {
                 self.set_asset(id, fingerprint, shader)
             }
-            Message::AssetDropped(id) => self.remove(id),
+            Message::AssetDropped(id) => {
+                self.remove(id);
+                self.layouts.remove(id);
+            }
             #[cfg(feature = "hot_reload")]
             Message::FilesChanged(paths) => self.files_changed(&paths),
             #[cfg(feature = "hot_reload")]
             Message::ShaderOutdated(id) => self.events.push(Event::ShaderChanged(id)),
+            Message::DefsChanged(defs) => self.set_game_defs(defs),
+            Message::LayoutWanted(key) => self.layouts.want(key),
             Message::DeviceReady(gpu) => {
                 self.scheduler.context.gpu = Some(gpu);
                 (self.pipelines, self.prebuilds) = (Pipelines::default(), Prebuilds::default());
@@ -94,6 +104,17 @@ impl State {
             }
             Message::JobEnded(result) => self.end_job(result),
         }
+    }
+
+    /// Has each shader read again to which a changed def can make a difference.
+    fn set_game_defs(&mut self, defs: Defs) {
+        let files = self.sources.iter().filter(|(_, source)| !source.is_foreign());
+        let is_outdated = |id: &ShaderId| {
+            self.tracker.is_loading(*id)
+                || self.tracker.last_read(*id).is_some_and(|read| !read.has_game_defs(&defs))
+        };
+        self.events.extend(files.map(|(id, _)| *id).filter(is_outdated).map(Event::ShaderChanged));
+        self.scheduler.context.game_defs = Arc::new(defs);
     }
 
     fn is_file(&self, id: ShaderId) -> bool {
@@ -158,6 +179,11 @@ impl State {
             }
         }
         self.modules.files_changed(paths);
+        let is_manifest = |path: &&String| {
+            shader_kiln::material::MaterialFile::is_named_by(path)
+                || shader_kiln::shadertoy::ShadertoyProject::is_named_by(path)
+        };
+        self.saved_manifests.extend(paths.iter().filter(is_manifest).cloned());
     }
 
     fn add_pipeline(&mut self, queued: QueuedPipeline) {
@@ -184,6 +210,9 @@ impl State {
             JobResult::Built(job, build) => {
                 self.scheduler.finish(job);
                 self.events.push(Event::BuildEnded(job, build));
+            }
+            JobResult::Reflected(key, snapshot, layout) => {
+                self.layouts.end_job(key, &snapshot, layout)
             }
             JobResult::ModulesFound(searched, modules) => {
                 self.modules.end_search(&searched, modules)
@@ -228,6 +257,7 @@ impl State {
         if let Some(paths) = self.modules.start_search() {
             self.scheduler.add(Job::SearchModules(paths), Priority::Needed);
         }
+        self.layouts.start_jobs(&self.sources, &self.tracker, &mut self.scheduler);
         self.start_recorded();
         self.housekeeping.write_results_if_any(&mut self.scheduler);
         self.scheduler.take_scheduled()
@@ -279,6 +309,8 @@ impl State {
             }
             Effect::Cancel(job) => self.scheduler.cancel(job),
             Effect::Loaded(shader) => self.answer_loads(shader),
+            // Its objects keep what they draw with until their material has the new layout.
+            Effect::Serve(_, build) if build.is_superseded => {}
             Effect::Serve(pipeline, build) => {
                 self.pipelines.offer(pipeline, Some(build.product.clone()));
                 self.housekeeping.pipeline_served();
@@ -361,6 +393,7 @@ impl State {
         let is_working = !self.tracker.is_idle()
             || self.pipelines.has_offers()
             || self.modules.is_searching()
+            || self.layouts.is_working()
             || self.housekeeping.is_writing_results();
         progress.pending = progress.pending.max(is_working.into());
         self.is_at_rest = progress.pending == 0;
@@ -368,13 +401,17 @@ impl State {
             statuses: self.statuses.take_news(),
             assets: self.loads.take_replacements(),
             reloads: std::mem::take(&mut self.reloads),
+            saved_manifests: std::mem::take(&mut self.saved_manifests),
+            layouts: self.layouts.take_news(),
+            variants: toolchain.tally.take_new_variants(),
             counters,
             progress,
         })
     }
 
-    pub fn end_start_up(&mut self) {
+    pub fn end_loading(&mut self) {
         self.pipelines.end_start_up();
+        self.scheduler.context.toolchain.tally.log_engine_misses();
     }
 
     pub fn blame(&mut self, buffer: &ShortBuffer) -> bool {

@@ -32,13 +32,19 @@ pub(super) fn from_bevy_defs(defs: &[ShaderDefVal]) -> Defs {
 
 /// Leaves out the defs whose value is text, which Bevy cannot hold.
 pub(super) fn to_bevy_defs(defs: &Defs) -> Vec<ShaderDefVal> {
-    let convert = |(name, value): (&String, &DefValue)| match *value {
-        DefValue::Bool(value) => Some(ShaderDefVal::Bool(version::def_name(name), value)),
-        DefValue::Int(value) => Some(ShaderDefVal::Int(version::def_name(name), value)),
-        DefValue::UInt(value) => Some(ShaderDefVal::UInt(version::def_name(name), value)),
-        _ => None,
-    };
-    defs.iter().filter_map(convert).collect()
+    let for_bevy = defs.iter().filter(|(_, value)| !matches!(value, DefValue::Text(_)));
+    for_bevy.map(|(name, value)| to_bevy_def(name, value)).collect()
+}
+
+/// Bevy's form of a def. It has none for text, so that leaves a flag.
+pub(crate) fn to_bevy_def(name: &str, value: &DefValue) -> ShaderDefVal {
+    let name = version::def_name(name);
+    match *value {
+        DefValue::Bool(value) => ShaderDefVal::Bool(name, value),
+        DefValue::Int(value) => ShaderDefVal::Int(name, value),
+        DefValue::UInt(value) => ShaderDefVal::UInt(name, value),
+        _ => ShaderDefVal::Bool(name, true),
+    }
 }
 
 /// The defs that Bevy's pipeline cache adds to every shader. It keeps them private.
@@ -191,6 +197,8 @@ pub(super) fn pipeline(descriptor: &PipelineDescriptor) -> (Pipeline, Vec<Shader
 
     let label = label.as_deref().map(str::to_owned);
     let material = match stages[0].defs.get(MATERIAL_BIND_GROUP) {
+        // A post effect, which must not paint the error look over the game.
+        Some(DefValue::UInt(1)) if label.as_deref() != Some("ui_material_pipeline") => None,
         Some(DefValue::UInt(2)) => Some(MaterialKind::Mesh2d),
         Some(_) => Some(MaterialKind::Mesh3d),
         None => (label.as_deref() == Some("ui_material_pipeline")).then_some(MaterialKind::Ui),

@@ -15,7 +15,7 @@ use super::{
     assets::ExtractedShaders,
     convert,
     imports::Imports,
-    patience::{Patience, is_blit},
+    patience::{self, Patience, is_blit},
     plan::{CacheModel, CacheView, Content},
     proxy::{Answers, Expected},
     stubs::Stubs,
@@ -82,6 +82,12 @@ pub(super) fn serve_pipelines(
     }
     feeder.take_queued(&mut cache, &coordinator, Priority::Needed);
     feeder.patience.wait(&feeder.model, &coordinator);
+    let moves = feeder.moves.iter().filter(|moved| is_built(&cache, moved.old));
+    patience::wait_for_new_layouts(
+        moves.map(|moved| (moved.old, moved.new)),
+        &feeder.model,
+        &coordinator,
+    );
     for (id, offer) in coordinator.take_offers() {
         if matches!(offer, Some(Product::LeftToBevy(_))) {
             feeder.imports.copy_modules(&mut cache, &mut feeder.stubs, &extracted);

@@ -10,6 +10,24 @@ const FOR_ANY: Duration = Duration::from_millis(2);
 /// A frame waits this long for the pipelines that stock Bevy would have blocked on.
 const FOR_BLOCKING: Duration = Duration::from_secs(30);
 
+/// A frame waits this long for the pipelines of a material whose shader has been saved with other parameters.
+const FOR_NEW_LAYOUT: Duration = Duration::from_millis(500);
+
+/// Waits for the pipelines that objects have moved to because their material has a new layout. No
+/// other can stand in for those, and they were usually linked when the save was checked.
+pub(super) fn wait_for_new_layouts(
+    moves: impl Iterator<Item = (PipelineId, PipelineId)>,
+    model: &CacheModel,
+    coordinator: &Coordinator,
+) {
+    let has_new_layout = |(old, new): (PipelineId, PipelineId)| {
+        let [earlier, later] = [model.pipelines.get(old)?, model.pipelines.get(new)?];
+        let is_other = earlier.pipeline.reflected_layout()? != later.pipeline.reflected_layout()?;
+        (is_other && earlier.shaders().last() == later.shaders().last()).then_some(new)
+    };
+    coordinator.wait_for(&moves.filter_map(has_new_layout).collect::<Vec<_>>(), FOR_NEW_LAYOUT);
+}
+
 /// Whether a pipeline copies a camera's picture to its target. Bevy always blocks on that one, so
 /// that no frame goes without output.
 pub(super) fn is_blit(pipeline: &Pipeline) -> bool {

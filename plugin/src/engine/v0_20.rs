@@ -6,7 +6,7 @@ use bevy::{
     asset::AssetPath,
     material::descriptor::{ComputePipelineDescriptor, FragmentState, VertexState},
     prelude::*,
-    render::render_resource::PipelineCache,
+    render::render_resource::{PipelineCache, TextureView},
     shader::{ShaderImport, Source},
 };
 use shader_kiln::{Defs, Language, pipeline_constant};
@@ -16,6 +16,23 @@ use crate::{assets::ShaderId, pipeline::MaterialKind};
 
 /// What an observer is given when a component is inserted.
 pub(crate) type OnInsert<'w, 't, C> = On<'w, 't, Insert<C>>;
+
+/// The depth texture of a camera.
+pub(crate) type ViewDepth = bevy::render::view::ViewDepthStencilTexture;
+
+/// The view of a depth texture and its number of samples, if a shader may read it.
+pub(crate) fn bindable_depth(depth: &ViewDepth) -> Option<(&TextureView, u32)> {
+    let (texture, view) =
+        (depth.texture(), depth.attachment.depth_stencil_views().depth_only_view()?);
+    texture
+        .usage()
+        .contains(wgpu::TextureUsages::TEXTURE_BINDING)
+        .then(|| (view, texture.sample_count()))
+}
+
+/// Bevy's own shader for the prepass and for shadows.
+#[cfg(feature = "pbr")]
+pub(crate) const PREPASS_SHADER: &str = "embedded://bevy_pbr/prepass/prepass.wesl";
 
 /// The language that has imports and defs.
 pub(super) const DIALECT: Language = Language::Wesl;

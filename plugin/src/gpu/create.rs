@@ -58,8 +58,10 @@ impl Gpu {
         cache: Option<&wgpu::PipelineCache>,
     ) -> Result<GpuPipeline, String> {
         // On WebGPU, wgpu panics for the lack of these. A pack can hold a desktop's pipelines.
-        let lacking = parts.state.needed_features() - self.device.features();
-        if self.late_errors.is_some() && !lacking.is_empty() {
+        if self.late_errors.is_some()
+            && let lacking = parts.state.needed_features() - self.device.features()
+            && !lacking.is_empty()
+        {
             return Err(format!("it needs the wgpu feature {lacking}, which this browser lacks"));
         }
         self.catching_errors(|| {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy::log::info_span;
 use shader_kiln::{Code, Diagnostic, Stage, pipeline::Misfit};
 
-use super::{JobContext, tally::Demand};
+use super::{JobContext, layout::add_layout_faults, tally::Demand};
 use crate::{
     assets::{ForeignShader, ShaderSource, SharedPacks},
     gpu::{Gpu, LinkError, LinkKey, LinkStage, LinkedPipeline},
@@ -17,6 +17,9 @@ use crate::{
 pub(crate) struct Build {
     pub stages: Vec<CompiledShader>,
     pub product: Product,
+    /// Whether the pipeline was made for a layout that its shader no longer has. The product is then
+    /// for the pipeline that will take its place, and is not served.
+    pub is_superseded: bool,
 }
 
 /// What a build gives the game to draw with.
@@ -47,7 +50,7 @@ impl Build {
             true => Product::LeftToBevy(vec![None; snapshots.len()]),
             false => Product::Refused,
         };
-        Self { stages: snapshots.iter().map(stage).collect(), product }
+        Self { stages: snapshots.iter().map(stage).collect(), product, is_superseded: false }
     }
 }
 
@@ -84,23 +87,29 @@ impl JobContext {
     pub(super) fn build(&self, pipeline: &Pipeline, snapshots: &[Arc<Snapshot>]) -> Build {
         let path = snapshots.last().map_or("", |last| last.path());
         let _span = info_span!("shader_kiln.build", path, label = pipeline.label).entered();
-        let Some(gpu) = &self.gpu else {
-            return Build {
-                stages: vec![CompiledShader::default(); snapshots.len()],
-                product: Product::Refused,
-            };
+        let uncompiled = |product| Build {
+            stages: vec![CompiledShader::default(); snapshots.len()],
+            product,
+            is_superseded: false,
         };
+        let Some(gpu) = &self.gpu else { return uncompiled(Product::Refused) };
         if pipeline.is_mesh_pipeline() {
-            return Build {
-                stages: vec![CompiledShader::default(); snapshots.len()],
-                product: Product::LeftToBevy(vec![None; snapshots.len()]),
-            };
+            return uncompiled(Product::LeftToBevy(vec![None; snapshots.len()]));
+        }
+        let layout = self.current_layout(pipeline, snapshots);
+        if let Some((_, Ok(layout))) = &layout
+            && let Some(build) = self.build_superseded(pipeline, snapshots, layout)
+        {
+            return build;
         }
         if let Some(recorder) = &self.toolchain.recorder {
             recorder.add(pipeline, snapshots, &gpu.global_defs.defs);
         }
         let demand = Demand::of(pipeline, snapshots);
-        let (mut stages, linked) = self.compile_and_link(gpu, pipeline, snapshots, demand);
+        let (mut stages, mut linked) = self.compile_and_link(gpu, pipeline, snapshots, demand);
+        if layout.is_some_and(|(stage, layout)| add_layout_faults(&mut stages[stage], layout)) {
+            linked = None;
+        }
 
         let product = if let Some(linked) = linked {
             Product::Pipeline(linked)
@@ -125,7 +134,7 @@ impl JobContext {
                 pipeline.stages.iter().zip(snapshots).zip(&stages).map(module).collect(),
             )
         };
-        Build { stages, product }
+        Build { stages, product, is_superseded: false }
     }
 
     /// Each stage as it compiled, with any errors from linking, and the pipeline if there were none.
@@ -172,7 +181,8 @@ impl JobContext {
         // Our own check comes first, since it speaks in the author's names and gives lines.
         let last_own = last_own_stage(snapshots);
         if last_own.is_some() {
-            let lay = |misfit: &Misfit| {
+            let lay = |misfit: Misfit| {
+                let misfit = misfit.in_pass(&pipeline.stages[0].defs);
                 let mut own = (0..snapshots.len())
                     .rev()
                     .filter(|stage| !snapshots[*stage].source.is_foreign());
@@ -182,7 +192,7 @@ impl JobContext {
             };
             let stages = key.stage_modules(&modules);
             let misfits = key.state.with_interface(&stages, |interface| interface.check());
-            let errors: Vec<_> = misfits.iter().filter_map(lay).collect();
+            let errors: Vec<_> = misfits.into_iter().filter_map(lay).collect();
             if !errors.is_empty() {
                 return Err(errors);
             }

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use bevy::log::{error, warn, warn_once};
+use bevy::{
+    log::{warn, warn_once},
+    platform::time::Instant,
+};
 use shader_kiln::{Code, Diagnostic, Module, Origin, Request, Severity, cache::CacheKey};
 
 use super::{JobContext, tally::Demand};
@@ -110,9 +113,15 @@ impl JobContext {
     }
 
     /// Gets a module from a pack, from the cache or from a compiler, and counts it.
-    fn find_or_compile(&self, snapshot: &Snapshot, request: &Request, demand: Demand) -> Compiled {
+    pub(super) fn find_or_compile(
+        &self,
+        snapshot: &Snapshot,
+        request: &Request,
+        demand: Demand,
+    ) -> Compiled {
         let (toolchain, tally) = (&self.toolchain, &self.toolchain.tally);
         let context = snapshot.files.context().with_cancellation(&self.cancellation);
+        let start = Instant::now();
         let outcome = toolchain
             .compiler
             .compile_with(request, context.with_deferred_writes(&toolchain.pending_writes));
@@ -123,7 +132,11 @@ impl JobContext {
 
         let mut is_first_use = false;
         if let Ok((key, module)) = &compiled {
-            is_first_use = tally.count(*key, outcome.origin, demand);
+            is_first_use = tally.count(*key, outcome.origin, start.elapsed(), demand);
+            if demand != Demand::Prediction {
+                let defs = || toolchain.compiler.defs_of_variant(request, snapshot.files.context());
+                tally.list(*key, request.path(), defs);
+            }
             if is_first_use || outcome.origin != Origin::Memory {
                 lock(&snapshot.modules).push(module.clone());
             }
@@ -151,16 +164,12 @@ impl JobContext {
             miss.severity = Severity::Error;
         }
         self.toolchain.tally.add(|counters| counters.pack_misses += usize::from(is_first_use));
-        if miss.severity != Severity::Error {
-            if is_first_use {
-                warn!("\n{miss}");
-            }
-            return Ok(());
-        }
         // An error in one of the game's shaders is logged with its status.
-        if snapshot.source.is_foreign() {
-            error!("\n{miss}");
+        if snapshot.source.is_foreign() && is_first_use {
+            self.toolchain.tally.add_engine_miss(miss.clone());
+        } else if is_first_use && miss.severity != Severity::Error {
+            warn!("\n{miss}");
         }
-        Err(miss)
+        if miss.severity == Severity::Error { Err(miss) } else { Ok(()) }
     }
 }

@@ -90,8 +90,9 @@ impl JobContext {
         let _span = info_span!("shader_kiln.prebuild", label = pipeline.label).entered();
         let compiler = &self.toolchain.compiler;
         let find = |stage: &LinkStage| {
+            let start = bevy::platform::time::Instant::now();
             let (module, origin) = compiler.cached_module(stage.module, self.files.packs.all())?;
-            self.toolchain.tally.count(stage.module, origin, Demand::Prediction);
+            self.toolchain.tally.count(stage.module, origin, start.elapsed(), Demand::Prediction);
             Some(module)
         };
         let modules = pipeline.key.stages.iter().map(find).collect::<Option<_>>()?;

@@ -11,7 +11,8 @@ use std::{
 use bevy::log::error_once;
 use shader_kiln::{
     Defs,
-    recording::{RecordedStage, Recording},
+    material::LAYOUT_DEF,
+    recording::{IN_CODE_DEF, RecordedStage, Recording},
 };
 
 use super::tally::Demand;
@@ -61,8 +62,14 @@ impl Recorder {
         snapshot: &Snapshot,
         global_defs: &Defs,
     ) -> RecordedStage {
-        let (mut defs, mut own_defs) = (stage.defs.clone(), snapshot.source.defs().clone());
+        let (mut defs, mut own_defs) = (stage.defs.clone(), snapshot.game_defs());
+        own_defs.extend(snapshot.source.defs().clone());
         defs.extend(global_defs.clone());
+        // A pipeline stays the same one when its shader gains a parameter.
+        defs.entry(LAYOUT_DEF.to_owned()).and_modify(|layout| *layout = true.into());
+        if snapshot.source.is_foreign() && !RecordedStage::is_foreign(snapshot.path()) {
+            defs.insert(IN_CODE_DEF.to_owned(), true.into());
+        }
         if let Some(outline) = snapshot.outline() {
             defs = outline.with_module_defs(defs);
             // `bake` reads kiln.ron for itself. Where that wins over the code, so it must here.

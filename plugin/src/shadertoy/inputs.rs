@@ -20,19 +20,27 @@ pub(super) struct Uniform {
     pub date_at_time_zero: Vec4,
 }
 
-/// Where the last drag is and where it began, as parts of the window from its bottom left.
-#[derive(Default)]
-pub(super) struct Drag {
+/// The last drag of the mouse, in parts of the window from its bottom left.
+#[derive(Resource, Default)]
+pub(super) struct Pointer {
     at: Vec2,
     start: Vec2,
+    /// Shadertoy tells whether the button is down, and whether it has just gone down, by two signs.
+    signs: Vec2,
+    window_size: Vec2,
 }
 
-pub(super) fn feed(
-    mut materials: ResMut<Assets<ShadertoyMaterial>>,
+impl Pointer {
+    /// `iMouse` for a picture of some size.
+    pub fn mouse(&self, size: Vec2) -> Vec4 {
+        Vec4::from((self.at * size, self.start * self.signs * size))
+    }
+}
+
+pub(super) fn follow_pointer(
+    mut pointer: ResMut<Pointer>,
     window: Query<&Window, With<PrimaryWindow>>,
     buttons: Option<Res<ButtonInput<MouseButton>>>,
-    time: Res<Time>,
-    mut drag: Local<Drag>,
 ) {
     let window = window.single().ok();
     let is_down = buttons.as_ref().is_some_and(|buttons| buttons.pressed(MouseButton::Left));
@@ -40,20 +48,29 @@ pub(super) fn feed(
     if is_down
         && let Some(at) = window.and_then(|window| Some(window.cursor_position()? / window.size()))
     {
-        drag.at = Vec2::new(at.x, 1.0 - at.y);
+        pointer.at = Vec2::new(at.x, 1.0 - at.y);
         if is_new {
-            drag.start = drag.at;
+            pointer.start = pointer.at;
         }
     }
-    // Shadertoy tells the button's state by the signs of z and w.
-    let start = drag.start * Vec2::select(BVec2::new(is_down, is_new), Vec2::ONE, Vec2::NEG_ONE);
-    let window_size = window.map_or(Vec2::ZERO, |window| window.physical_size().as_vec2());
+    pointer.signs = Vec2::select(BVec2::new(is_down, is_new), Vec2::ONE, Vec2::NEG_ONE);
+    pointer.window_size = window.map_or(Vec2::ZERO, |window| window.physical_size().as_vec2());
+}
+
+/// `iDate` as it is now.
+pub(super) fn today() -> Vec4 {
+    date(SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default())
+}
+
+pub(super) fn feed(
+    mut materials: ResMut<Assets<ShadertoyMaterial>>,
+    pointer: Res<Pointer>,
+    time: Res<Time>,
+) {
     let mouse = |material: &ShadertoyMaterial| {
-        let size = material.resolution.unwrap_or(window_size);
-        Vec4::from((drag.at * size, start * size))
+        pointer.mouse(material.resolution.unwrap_or(pointer.window_size))
     };
-    let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    let date = date(now) - Vec4::W * time.elapsed_secs_wrapped();
+    let date = today() - Vec4::W * time.elapsed_secs_wrapped();
 
     let stale = materials.iter().filter(|(_, material)| {
         material.mouse != mouse(material)

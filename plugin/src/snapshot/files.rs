@@ -52,6 +52,10 @@ impl FrozenFiles {
         Context::new(self).with_packs(self.source.packs.all()).with_source_cache(&self.source_cache)
     }
 
+    pub fn has_packs(&self) -> bool {
+        !self.source.packs.all().is_empty()
+    }
+
     /// Whether reading it all again would give the same.
     pub fn is_current(&self, now: &AssetFiles) -> bool {
         self.has_libraries_of(now) && self.has_files(|_| true)

@@ -55,8 +55,12 @@ struct CacheFile {
 }
 
 /// The checksum is keyed, so that an intact entry under the wrong name fails it too.
-fn checksum(key: CacheKey, payload: &[u8]) -> blake3::Hash {
+pub(super) fn checksum(key: CacheKey, payload: &[u8]) -> blake3::Hash {
     blake3::keyed_hash(&key.0, payload)
+}
+
+pub(super) fn file_name(key: CacheKey) -> String {
+    format!("{}{ENTRY}", blake3::Hash::from(key.0))
 }
 
 fn is_older(time: SystemTime, age: Duration) -> bool {
@@ -70,7 +74,7 @@ impl DiskCache {
     }
 
     fn entry(&self, key: CacheKey) -> PathBuf {
-        self.folder.join(format!("{}{ENTRY}", blake3::Hash::from(key.0)))
+        self.folder.join(file_name(key))
     }
 
     /// The stored bytes. An entry that is missing or damaged in any way is a miss.

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Code, Diagnostic, Language, Request, Severity, Target,
     defs::{self, ANY_CONSTANT, CONSTANT_PREFIX, Defs},
-    engine::{MATERIAL_BIND_GROUP, headers, pipeline_defs, wgsl::scan},
+    engine::{MATERIAL_BIND_GROUP, headers, pipeline_defs, surface, wgsl::scan},
     limits,
     source::{SourceFile, tokens::tokens},
     unit::Input,
@@ -48,8 +48,11 @@ impl Checker<'_> {
         let Ok(sources) = self.compiler.sources(&request, self.project.context()) else {
             return request;
         };
-        let shader_check =
-            ShaderCheck { checker: self, request: &request, sources, modules: Default::default() };
+        if sources.glue.is_some() && self.project.has_bevy() {
+            let [forward, ..] = pipeline_defs::of_mesh_passes(target);
+            return request.with_pipeline_defs(forward);
+        }
+        let shader_check = ShaderCheck::new(self, &request, sources);
         // Other languages compile as they stand, unless they are told otherwise.
         let defs = if shader_check.is_wgsl() {
             shader_check.usual_defs(&Defs::new(), target)
@@ -61,7 +64,7 @@ impl Checker<'_> {
 }
 
 impl ShaderCheck<'_> {
-    fn is_wgsl(&self) -> bool {
+    pub(super) fn is_wgsl(&self) -> bool {
         matches!(*self.sources.input, Input::Wgsl(_))
     }
 
@@ -72,7 +75,28 @@ impl ShaderCheck<'_> {
     }
 
     fn try_defs(&self, defs: &Defs, target: &Target) -> Vec<Diagnostic> {
-        self.check_variant(&self.request.clone().with_pipeline_defs(defs.clone()), target)
+        let mut defs = defs.clone();
+        self.drop_defs_of_absent_modules(&mut defs);
+        // `in_every_pass` joins a surface shader to each pass once, and not once for each guess.
+        let request = Request { is_unjoined: true, ..self.request.clone() };
+        self.check_variant(&request.with_pipeline_defs(defs), target)
+    }
+
+    /// Takes out the defs that a game gives only to a shader which imports Bevy's lights.
+    fn drop_defs_of_absent_modules(&self, defs: &mut Defs) {
+        let mut modules = self.sources.imports().into_iter().flat_map(|imports| &imports.modules);
+        if !modules.any(|module| module.name.ends_with("::mesh_view_types")) {
+            defs.retain(|name, _| !pipeline_defs::is_brought_by_a_module(name));
+        }
+    }
+
+    /// What is wrong with a surface shader in the forward, the deferred and the shadow pass.
+    pub(super) fn in_every_pass(&self, target: &Target) -> Vec<Diagnostic> {
+        let open = self.open_values(&self.bases(target)[0]);
+        let passes = pipeline_defs::of_mesh_passes(target);
+        let passes =
+            passes.map(|defs| (defs.into_iter().chain(open.clone()).collect(), Defs::new()));
+        self.check_variants(&passes, target)
     }
 
     /// Leaves out each set of defs that equals an earlier one in all that this shader mentions.
@@ -91,6 +115,7 @@ impl ShaderCheck<'_> {
         {
             sets.rotate_right(1);
         }
+        sets.iter_mut().for_each(|defs| self.drop_defs_of_absent_modules(defs));
         sets
     }
 
@@ -133,6 +158,12 @@ impl ShaderCheck<'_> {
             Language::Wesl => files.flat_map(branches::wesl::of).collect(),
             _ => files.filter(tests).flat_map(branches::of).collect(),
         };
+        // The branches of a surface shader's entry points are those of its passes.
+        let added =
+            self.sources.input.files().first().and_then(|root| surface::first_added_line(root));
+        all.retain(|branch| {
+            branch.file != self.request.path || added.is_none_or(|line| branch.lines.start < line)
+        });
         let fixed = if all.is_empty() { BTreeSet::new() } else { self.fixed_names() };
         all.retain(|branch| {
             !branch
@@ -166,7 +197,11 @@ impl ShaderCheck<'_> {
             .filter(|mention| mention.needs_value);
         let mut open: Defs =
             needed.map(|mention| (mention.name.into_owned(), 1u32.into())).collect();
-        open.retain(|name, _| !base.contains_key(name) && !pipeline_defs::follows_gpu(name));
+        open.retain(|name, _| {
+            !base.contains_key(name)
+                && !pipeline_defs::follows_gpu(name)
+                && !pipeline_defs::is_brought_by_a_module(name)
+        });
         if !open.is_empty() {
             let (fixed, tested) = (self.fixed_names(), self.branches());
             open.retain(|name, _| !fixed.contains(name));

@@ -1,20 +1,17 @@
 //! The variants that were recorded or declared.
 
-use std::{
-    collections::{BTreeSet, HashSet},
-    sync::Arc,
-};
+use std::collections::{BTreeSet, HashSet};
 
 use rayon::prelude::*;
 
-use super::ShaderCheck;
+use super::{Checker, ShaderCheck};
 use crate::{
-    Code, DefValue, Diagnostic, Module, Request, Severity, Target,
+    Code, DefValue, Diagnostic, Request, Severity, Target,
     defs::{self, Defs},
     engine::{MATERIAL_BIND_GROUP, WEBGL2_MARK, pipeline_defs, wgsl},
     limits,
-    pipeline::{PipelineInterface, StageModule},
-    recording::{RecordedPipeline, RecordedStage},
+    material::LAYOUT_DEF,
+    recording::RecordedPipeline,
     settings::SETTINGS_FILE,
     unit::Input,
 };
@@ -22,8 +19,25 @@ use crate::{
 /// A pipeline's defs, and those that the game's code sets.
 pub(super) type VariantDefs = (Defs, Defs);
 
+impl Checker<'_> {
+    /// The request for each of a shader's recorded variants, and for each that the settings declare.
+    pub(crate) fn known_requests(&self, request: &Request, target: &Target) -> Vec<Request> {
+        let Ok(sources) = self.compiler.sources(request, self.project.context()) else {
+            return Vec::new();
+        };
+        let shader_check = ShaderCheck::new(self, request, sources);
+        let known = shader_check.known_variants(target).unwrap_or_default();
+        let requests = known.iter().map(|variant| shader_check.request_for(variant));
+        let for_target = |request: Request| match request.is_foreign {
+            true => request,
+            false => Request { is_unjoined: true, ..request }.for_target(target),
+        };
+        requests.map(for_target).collect()
+    }
+}
+
 impl ShaderCheck<'_> {
-    fn users(&self) -> &[&RecordedPipeline] {
+    pub(super) fn users(&self) -> &[&RecordedPipeline] {
         self.checker.users.get(self.request.path()).map_or(&[], Vec::as_slice)
     }
 
@@ -76,10 +90,15 @@ impl ShaderCheck<'_> {
         }
         // There may be many variants, so each keeps only the defs that matter.
         for (defs, _) in &mut variants {
-            defs.retain(|name, _| self.may_matter(name));
+            defs.retain(|name, _| {
+                self.may_matter(name) || [LAYOUT_DEF, MATERIAL_BIND_GROUP].contains(&name.as_str())
+            });
         }
         for (name, values) in axes {
             let each = |(defs, own): &VariantDefs| {
+                // The game may have set this def as it ran, and that value must not win over the others.
+                let mut own = own.clone();
+                own.remove(name);
                 values
                     .iter()
                     .map(|value| (with(defs, name, value), own.clone()))
@@ -91,7 +110,9 @@ impl ShaderCheck<'_> {
     }
 
     pub(super) fn may_matter(&self, def: &str) -> bool {
-        self.sources.scan.mentions(def) || !self.sources.own.fallbacks.is_empty()
+        // These tell a surface shader's pass from its functions alone, though only one is tested.
+        let names_a_pass = self.sources.glue.is_some() && def.ends_with("_PIPELINE");
+        names_a_pass || self.sources.mentions(def) || !self.sources.own.fallbacks.is_empty()
     }
 
     pub(super) fn request_for(&self, (defs, own): &VariantDefs) -> Request {
@@ -131,77 +152,18 @@ impl ShaderCheck<'_> {
         diagnostic
     }
 
-    /// How the shader fails to fit the pipelines that it was recorded in.
-    pub(super) fn recorded_misfits(&self) -> Vec<Diagnostic> {
-        let users = if self.request.is_foreign { &[] } else { self.users() };
-        users.par_iter().flat_map_iter(|pipeline| self.misfits_on_every_target(pipeline)).collect()
-    }
-
-    /// A recording does not say which target it was made on, so it is enough to fit on one.
-    fn misfits_on_every_target(&self, pipeline: &RecordedPipeline) -> Vec<Diagnostic> {
-        let targets = self.checker.targets;
-        let wanted = targets.iter().filter(|target| !self.sources.own.skips(target.name()));
-        let mut first = None;
-        for target in wanted.map(Some).chain(targets.is_empty().then_some(None)) {
-            match self.misfits(pipeline, target) {
-                Some(misfits) if !misfits.is_empty() => _ = first.get_or_insert(misfits),
-                _ => return Vec::new(),
-            }
-        }
-        first.unwrap_or_default()
-    }
-
-    /// Checks one pipeline, or gives `None` if a stage does not compile, which is reported
-    /// elsewhere.
-    fn misfits(
-        &self,
-        pipeline: &RecordedPipeline,
-        target: Option<&Target>,
-    ) -> Option<Vec<Diagnostic>> {
-        let module = |stage: &RecordedStage| -> Option<Arc<Module>> {
-            let request = if stage.shader == self.request.path {
-                self.request.clone()
-            } else {
-                request_of_recorded(&stage.shader)
-            };
-            let mut request =
-                request.with_defs(&stage.own_defs).with_pipeline_defs(stage.defs.clone());
-            if !request.is_foreign
-                && let Some(target) = target
-            {
-                request = request.for_target(target);
-            }
-            self.checker.compile(&request).ok().filter(|module| module.obstacles.is_empty())
+    /// The variant that gives a recorded material its layout, if that comes from reflection.
+    fn layout_request(&self, (defs, own): &VariantDefs, target: &Target) -> Option<Request> {
+        let (DefValue::UInt(group), true) =
+            (defs.get(MATERIAL_BIND_GROUP)?, defs.contains_key(LAYOUT_DEF))
+        else {
+            return None;
         };
-        let modules: Vec<_> =
-            pipeline.stages().map(|(_, stage)| module(stage)).collect::<Option<_>>()?;
-        let stages: Vec<_> = pipeline
-            .stages()
-            .zip(&modules)
-            .map(|((stage, recorded), module)| StageModule {
-                stage,
-                module,
-                entry_point: recorded.entry_point.as_deref(),
-            })
-            .collect();
-        let draw = pipeline.draw.clone().unwrap_or_default();
-        let interface = PipelineInterface {
-            stages: &stages,
-            groups: &self.checker.recording.groups(pipeline),
-            immediate_size: pipeline.immediate_size,
-            vertex_attributes: &draw
-                .buffers
-                .into_iter()
-                .flat_map(|buffer| buffer.attributes)
-                .collect::<Vec<_>>(),
-            color_targets: &draw.targets,
-            has_depth: draw.depth_stencil.is_some_and(|state| state.format.has_depth_aspect()),
-        };
-        let own = |misfit: &crate::pipeline::Misfit| {
-            let mut own = pipeline.stages().filter(|(_, stage)| stage.shader == self.request.path);
-            own.find_map(|(stage, _)| misfit.for_stage(stage).cloned())
-        };
-        Some(interface.check().iter().filter_map(own).collect())
+        let mut request = self.request.clone().with_defs(own).for_material_layout(*group, target);
+        let declared =
+            defs.iter().filter(|(name, _)| self.sources.own.variants.contains_key(*name));
+        request.pipeline_defs.extend(declared.map(|(name, value)| (name.clone(), value.clone())));
+        Some(request)
     }
 
     /// Compiles, with no complaint, what a game may ask for beyond what was checked.
@@ -226,16 +188,21 @@ impl ShaderCheck<'_> {
             variants.extend(
                 known.into_iter().chain(adapted(self.recorded(), target)).collect::<BTreeSet<_>>(),
             );
+            let mut requests: Vec<_> =
+                variants.iter().map(|variant| self.request_for(variant)).collect();
+            requests
+                .extend(variants.iter().filter_map(|variant| self.layout_request(variant, target)));
             // A shipped game can compile only WGSL on a miss, so the other languages get every
             // plausible variant.
-            if !matches!(*self.sources.input, Input::Wgsl(_)) {
+            if !self.is_wgsl() {
                 for defs in self.plausible_defs(target) {
-                    variants.extend(own_defs.iter().map(|own| (defs.clone(), own.clone())));
+                    let plausible =
+                        own_defs.iter().map(|own| self.request_for(&(defs.clone(), own.clone())));
+                    requests
+                        .extend(plausible.map(|request| Request { is_unjoined: true, ..request }));
                 }
             }
-            variants
-                .par_iter()
-                .for_each(|variant| drop(self.check_variant(&self.request_for(variant), target)));
+            requests.par_iter().for_each(|request| drop(self.check_variant(request, target)));
         }
     }
 }
@@ -244,8 +211,4 @@ impl ShaderCheck<'_> {
 fn adapted(variants: BTreeSet<VariantDefs>, target: &Target) -> BTreeSet<VariantDefs> {
     let adapt = |(defs, own): VariantDefs| (pipeline_defs::adapted(&defs, target.defs()), own);
     variants.into_iter().map(adapt).collect()
-}
-
-pub(crate) fn request_of_recorded(path: &str) -> Request {
-    if RecordedStage::is_foreign(path) { Request::foreign(path) } else { Request::new(path) }
 }

@@ -1,14 +1,14 @@
 //! An asset folder, with the WGSL of the crates that its game depends on.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     io,
     path::{self, Path, PathBuf},
     sync::{Mutex, OnceLock, PoisonError},
 };
 
 use crate::{
-    Context, Files, Folder, Library, SourceCache,
+    Context, Files, Folder, FolderWalk, Library, SourceCache,
     engine::{
         EMBEDDED,
         crates::{self, Crates, VIEW_MODULE},
@@ -25,6 +25,8 @@ pub struct Project {
     source_cache: SourceCache,
     /// Every file that was looked for.
     asked: Mutex<BTreeSet<PathBuf>>,
+    /// What an editor has in the place of some files, by their asset paths.
+    unsaved: BTreeMap<String, String>,
 }
 
 impl Project {
@@ -35,6 +37,7 @@ impl Project {
             crates: OnceLock::new(),
             source_cache: SourceCache::default(),
             asked: Mutex::default(),
+            unsaved: BTreeMap::new(),
         }
     }
 
@@ -47,6 +50,30 @@ impl Project {
             asked: Mutex::default(),
             ..self
         }
+    }
+
+    /// The same project read afresh, with an editor's text in the place of the files at some asset paths.
+    #[must_use]
+    pub fn with_unsaved(self, unsaved: BTreeMap<String, String>) -> Self {
+        Self { unsaved, ..self.reread() }
+    }
+
+    /// The asset paths of its material files and Shadertoy projects, sorted.
+    pub fn manifests(&self) -> Vec<String> {
+        let mut files = FolderWalk::of(&self.folder.locate("").unwrap_or_default()).files;
+        files.retain(|file| Self::is_manifest(file));
+        files.sort();
+        files
+    }
+
+    /// The files and folders that its shaders may have come from, for a build script to watch.
+    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
+        let roots: Vec<_> = self.folder.roots().map(Path::to_owned).collect();
+        let asked = self.asked.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_outside = |file: &&PathBuf| !roots.iter().any(|root| file.starts_with(root));
+        let others: Vec<_> =
+            asked.iter().filter(is_outside).filter(|file| file.is_file()).cloned().collect();
+        [roots, others].concat()
     }
 
     /// The context in which to compile its shaders, so that each is read only once.
@@ -69,8 +96,9 @@ impl Project {
 
     /// Whether there is a file at an asset path, spelt as it is.
     pub(crate) fn has_file(&self, path: &str) -> bool {
-        self.locate(path).is_some_and(|file| file.is_file())
-            && !self.folder.is_in_the_wrong_case(path)
+        self.unsaved.contains_key(path)
+            || self.locate(path).is_some_and(|file| file.is_file())
+                && !self.folder.is_in_the_wrong_case(path)
     }
 
     /// Whether a file, or one in a folder, was looked for. The path is absolute.
@@ -85,7 +113,7 @@ impl Project {
         crates::other_bevy(&self.folder.locate("").unwrap_or_default())
     }
 
-    pub(super) fn has_bevy(&self) -> bool {
+    pub(crate) fn has_bevy(&self) -> bool {
         self.library(VIEW_MODULE).is_some()
     }
 
@@ -98,10 +126,11 @@ impl Files for Project {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let file = self.locate(path).ok_or(io::ErrorKind::NotFound)?;
         self.asked.lock().unwrap_or_else(PoisonError::into_inner).insert(file.clone());
-        if self.folder.is_in_the_wrong_case(path) {
-            return Err(io::ErrorKind::NotFound.into());
+        match self.unsaved.get(path) {
+            Some(text) => Ok(text.clone().into_bytes()),
+            None if self.folder.locate(path).is_some() => self.folder.read(path),
+            None => read_file(&file),
         }
-        read_file(&file)
     }
 
     fn spelling(&self, path: &str) -> Option<String> {

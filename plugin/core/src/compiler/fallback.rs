@@ -81,6 +81,9 @@ impl Compiler {
         mut compile: impl FnMut(&Request) -> Result<Arc<Module>, Vec<Diagnostic>>,
     ) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
+        if targets.is_empty() {
+            return warnings;
+        }
         let sources = self.sources(request, context);
         let is_skipped = |target: &Target| {
             sources.as_ref().is_ok_and(|sources| sources.own.skips(target.name()))

@@ -72,4 +72,6 @@ codes! {
     PackMiss = "pack-miss",
     /// A bug in a compiler, not in the shader.
     Internal = "internal",
+    /// A material's parameter has a wrong name or type.
+    Parameter = "parameter",
 }

@@ -1,9 +1,10 @@
-//! The built-in headers: `#include <bevy/NAME>`.
+//! The built-in headers, `#include <bevy/NAME>`, and the built-in modules, `bevy_shader_kiln::NAME`.
 
-use crate::source::SourceFile;
+use super::surface::slots;
+use crate::{Language, source::SourceFile};
 
 /// The source that a built-in header's path starts with.
-pub(super) const SOURCE: &str = "kiln://";
+pub(crate) const SOURCE: &str = "kiln://";
 
 /// The header that stands in front of a Shadertoy shader.
 pub(crate) const SHADERTOY: &str = "<bevy/shadertoy.glsl>";
@@ -25,7 +26,14 @@ const HEADERS: &[(&str, &str)] = headers![
     "mesh3d.hlsl",
     "mesh3d_io.glsl",
     "mesh3d_io.hlsl",
+    "post_effect.glsl",
+    "post_effect.hlsl",
+    "post_effect_io.glsl",
+    "post_effect_io.hlsl",
     "shadertoy.glsl",
+    "surface.glsl",
+    "surface.hlsl",
+    "surface_main.h",
     "transform.glsl",
     "transform.hlsl",
     "ui.glsl",
@@ -56,17 +64,58 @@ const NEWER: &[(&str, &str)] = headers![
     "ui_io.hlsl",
 ];
 
+#[cfg(not(bevy_0_20))]
+const MODULES: &[(&str, &str)] = headers![
+    "bevy":
+    "post_effect.wgsl",
+    "surface.wgsl",
+    "surface_inputs.wgsl",
+    "surface_outputs.wgsl",
+    "surface_pbr.wgsl",
+];
+#[cfg(bevy_0_20)]
+const MODULES: &[(&str, &str)] = headers![
+    "bevy_0_20":
+    "post_effect.wesl",
+    "surface.wesl",
+    "surface_inputs.wesl",
+    "surface_outputs.wesl",
+    "surface_pbr.wesl",
+];
+
 /// The material's bind group in the pipelines that a header is for, where it is not a 3D one's.
-const MATERIAL_GROUPS: &[(&str, u32)] = &[("bevy/mesh2d.", 2), ("bevy/ui.", 1)];
+const MATERIAL_GROUPS: &[(&str, u32)] =
+    &[("bevy/mesh2d.", 2), ("bevy/ui.", 1), ("bevy/post_effect.", 1)];
 
 pub(crate) fn find(name: &str) -> Option<SourceFile> {
-    let (name, text) = NEWER.iter().chain(HEADERS).find(|(known, _)| *known == name)?;
-    // A checkout may have turned the line ends.
-    Some(SourceFile::new(&format!("{SOURCE}{name}"), text.replace('\r', "")))
+    let written = || {
+        let mut all = NEWER.iter().chain(HEADERS).chain(MODULES);
+        // A checkout may have turned the line ends.
+        Some(all.find(|(known, _)| *known == name)?.1.replace('\r', ""))
+    };
+    let text = match name {
+        "bevy/surface_types.glsl" => slots::header(Language::Glsl),
+        "bevy/surface_types.hlsl" => slots::header(Language::Hlsl),
+        "bevy/surface.wgsl" | "bevy/surface.wesl" => written()? + &slots::wgsl_structs(),
+        _ => written()?,
+    };
+    Some(SourceFile::new(&format!("{SOURCE}{name}"), text))
+}
+
+/// The built-in header or module at a path.
+pub(crate) fn at_path(path: &str) -> Option<SourceFile> {
+    find(path.strip_prefix(SOURCE)?)
+}
+
+/// The path of the built-in module that an import knows by this name.
+pub(crate) fn module_path(name: &str) -> Option<String> {
+    let start = format!("bevy/{}.", name.strip_prefix("bevy_shader_kiln::")?);
+    let (file, _) = MODULES.iter().find(|(file, _)| file.starts_with(&start))?;
+    Some(format!("{SOURCE}{file}"))
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    HEADERS.iter().map(|(name, _)| *name)
+    HEADERS.iter().map(|(name, _)| *name).filter(|name| !name.ends_with(".h"))
 }
 
 pub(crate) fn is_built_in(file: &SourceFile) -> bool {

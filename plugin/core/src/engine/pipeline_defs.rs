@@ -20,6 +20,10 @@ const PREPASS: &str = "PREPASS_PIPELINE PREPASS_FRAGMENT DEPTH_PREPASS NORMAL_PR
 const DEFERRED: &str =
     "DEFERRED_PREPASS MOTION_VECTOR_PREPASS MOTION_VECTOR_PREPASS_OR_DEFERRED_PREPASS";
 const MESH_2D: &str = "MATERIAL_BIND_GROUP=2 TONEMAPPING_LUT_TEXTURE_BINDING_INDEX=2 TONEMAPPING_LUT_SAMPLER_BINDING_INDEX=3";
+/// A UI material, a post effect or a tab of a Shadertoy project.
+const FLAT: &str = "MATERIAL_BIND_GROUP=1";
+const SHADOW: &str =
+    "PREPASS_PIPELINE DEPTH_PREPASS NORMAL_PREPASS_OR_DEFERRED_PREPASS MAY_DISCARD";
 
 /// The defs of Bevy's usual pipelines. The first set is a plain 3D material's, and the last is for
 /// a shader with no pipeline.
@@ -29,7 +33,9 @@ const SETS: &[&[&str]] = &[
     &[MESH, PREPASS],
     &[MESH, PREPASS, FULL_MESH, DEFERRED],
     &[MESH, MESH_2D, TONEMAPPED],
-    &["MATERIAL_BIND_GROUP=1"],
+    &[FLAT],
+    &[FLAT, "SCENE_DEPTH"],
+    &[FLAT, "SCENE_DEPTH SCENE_DEPTH_MULTISAMPLED"],
     &[],
 ];
 
@@ -81,6 +87,33 @@ pub(crate) fn usual(target: &Target, matters: impl Fn(&str) -> bool) -> Vec<Defs
         adapted(&chosen.map(|(name, value)| (name.clone(), value.clone())).collect(), target.defs())
     };
     PARSED.iter().map(chosen).collect()
+}
+
+fn set_of(parts: &[&str], target: &Target) -> Defs {
+    adapted(&[NUMBERS].iter().chain(parts).flat_map(|part| parse(part)).collect(), target.defs())
+}
+
+/// The defs of the plainest pipeline of the kind of material that has this bind group.
+pub(crate) fn of_plain_material(group: u32, target: &Target) -> Defs {
+    let parts: &[&str] = match group {
+        1 => &[FLAT],
+        2 => &[MESH, MESH_2D],
+        _ => &[MESH, FORWARD],
+    };
+    let mut defs = set_of(parts, target);
+    defs.insert(MATERIAL_BIND_GROUP.to_owned(), group.into());
+    defs
+}
+
+/// The defs of the forward, the deferred and the shadow pass of a 3D material.
+pub(crate) fn of_mesh_passes(target: &Target) -> [Defs; 3] {
+    [&[MESH, FORWARD][..], &[MESH, PREPASS, DEFERRED], &[MESH, SHADOW]]
+        .map(|parts| set_of(parts, target))
+}
+
+/// Whether a def reaches only the shaders that import the module with Bevy's lights.
+pub(crate) fn is_brought_by_a_module(name: &str) -> bool {
+    matches!(name, "MAX_DIRECTIONAL_LIGHTS" | "MAX_CASCADES_PER_LIGHT" | "MAX_RECT_LIGHTS")
 }
 
 /// Whether Bevy sets this def by itself, for some pipelines and not for others.

@@ -27,10 +27,14 @@ pub use dialect::forget_composers;
 #[cfg(all(bevy_0_20, feature = "unstable"))]
 pub(crate) use dialect::linked_text;
 pub(crate) use dialect::{
-    check_library, def_uses, gather, module_name, needs_pipeline, scan, spelling, unmangle,
-    with_module_defs,
+    absolute_name, check_library, def_uses, gather, module_name, needs_pipeline, scan, spelling,
+    unmangle, with_module_defs,
 };
 pub(crate) use imports::{Imports, PackedModules};
+
+/// The language that has imports and defs.
+pub(crate) const DIALECT: crate::Language =
+    if cfg!(bevy_0_20) { crate::Language::Wesl } else { crate::Language::Wgsl };
 
 /// A valid WGSL shader with its imports and defs resolved.
 pub(crate) struct Composed {

@@ -43,7 +43,7 @@ use crate::{
         size,
     },
     spirv,
-    unit::Unit,
+    unit::{Input, Unit},
 };
 use call::{Answer, Call};
 use dialect::Dialect;
@@ -102,6 +102,16 @@ pub(super) fn translate(unit: &Unit, includes: &Includes) -> Result<Translation,
     })
 }
 
+/// HLSL or Slang as the preprocessor leaves it, unless that finds an error.
+pub(super) fn preprocessed(unit: &Unit, includes: &Includes) -> Option<String> {
+    let mut unit = unit.with_input(Input::Text(includes.clone()));
+    unit.options.language = Language::Hlsl;
+    expansion::check(&unit, includes).ok()?;
+    let mut session =
+        Session { unit: &unit, includes, diagnostics: Vec::new(), bevy_varyings: Widths::new() };
+    Some(session.preprocess_hlsl().ok()?.text)
+}
+
 impl Session<'_> {
     /// Compiles a GLSL shader, after the vertex shader that it is linked with if there is one.
     fn glsl(&mut self) -> Result<dr::Module, Vec<Diagnostic>> {
@@ -148,14 +158,14 @@ impl Session<'_> {
     /// Preprocesses one GLSL shader, and brings it from its dialect to glslang's.
     fn prepare_glsl(&mut self, root: usize, stage: Stage) -> Result<Prepared, Vec<Diagnostic>> {
         let includes = self.includes;
-        let dialect = Dialect::of(&includes.files[root].text, self.unit.options.is_shadertoy);
+        let dialect = Dialect::of(&includes.files[root].text, &self.unit.options);
         let mut files = Vec::new();
         for (index, file) in includes.files.iter().enumerate() {
             let mut edits = Edits::default();
             bevy_dialect::make_plain_macros(&file.text, &mut edits);
             dialect.edit_file(&file.text, &mut edits);
             if index == root {
-                dialect.edit_root(&file.text, includes, &mut edits);
+                dialect.edit_root(&file.text, includes, self.unit.options.tab.as_ref(), &mut edits);
             }
             files.push(edits.apply(&*file.text));
         }

@@ -4,6 +4,7 @@ use crate::{
     Code, Diagnostic, Stage,
     engine::headers,
     settings::at_value,
+    shadertoy::{PROJECT_FILE, ShadertoyProject, TabRole},
     source::{Includes, Reader, SourceFile, declarations, path, tokens::tokens},
     unit::stated_stage,
 };
@@ -48,6 +49,21 @@ pub(super) fn complete(
         includes.link(vertex, reader)?;
     }
     Ok(false)
+}
+
+/// If the project in a Shadertoy shader's folder has it as a tab, adds the Common tab and gives its role.
+pub(super) fn join_project(
+    includes: &mut Includes,
+    reader: &mut Reader<'_>,
+) -> Result<Option<TabRole>, Diagnostic> {
+    let shader = includes.root().path.clone();
+    let Some(manifest) = path::join(path::parent(&shader), PROJECT_FILE) else { return Ok(None) };
+    let Some(bytes) = reader.bytes(&manifest)? else { return Ok(None) };
+    let role = ShadertoyProject::parse(&manifest, &bytes)?.role_of(&shader);
+    if let Some(common) = role.as_ref().and_then(|role| role.common.as_ref()) {
+        includes.imply(common, reader)?;
+    }
+    Ok(role)
 }
 
 /// Refuses RetroArch's `.slang` files, which hold two stages of GLSL and no Slang.

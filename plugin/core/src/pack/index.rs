@@ -10,6 +10,7 @@ use crate::{
     engine,
     key::KeyHasher,
     settings::ShaderSettings,
+    shadertoy::TabRole,
     unit::{Input, SourceScan, Sources},
 };
 
@@ -87,6 +88,12 @@ impl VariantName {
         let engine = engine::VARIANT_MARK.map(str::to_owned);
         let mut words: Vec<_> =
             engine.into_iter().chain(stage).chain(entry.map(|name| format!("[{name}]"))).collect();
+        // A shader's digest is of its own files, so a pack that outlives Bevy's modules keeps its functions.
+        words.extend(
+            sources.glue_for(request).map(|glue| {
+                format!("[lit by {}]", &blake3::Hash::from(glue.digest()).to_hex()[..8])
+            }),
+        );
         for (name, value) in sources.all_defs(request) {
             match value {
                 DefValue::Bool(true) if Target::is_def(&name) => _ = device.insert(name, 1),
@@ -115,6 +122,18 @@ impl fmt::Display for VariantName {
 }
 
 impl PackedShader {
+    /// Whether its settings mean the same as some that a bake has just written.
+    #[cfg(feature = "bake")]
+    pub fn has_settings(&self, text: &str) -> bool {
+        let other = Self { settings: text.to_owned(), ..Self::default() };
+        self.settings("") == other.settings("")
+    }
+
+    #[cfg(feature = "bake")]
+    pub fn has_variants(&self) -> bool {
+        !self.variants.is_empty()
+    }
+
     /// What stands in for the project's settings. They cannot name a program.
     pub fn settings(&self, path: &str) -> Result<Settings, Diagnostic> {
         let (defs, own): (Defs, ShaderSettings) = match self.settings.as_str() {
@@ -134,7 +153,7 @@ impl PackedShader {
 impl Sources {
     /// A hash of the files and of the settings other than defs. Unlike the cache key, it is the
     /// same in every release, and wherever the files were found.
-    pub(super) fn digest(&self) -> [u8; 32] {
+    pub(crate) fn digest(&self) -> [u8; 32] {
         *self.digest.get_or_init(|| {
             let mut hasher = KeyHasher::default();
             hasher.add("language", self.language.to_string());
@@ -155,6 +174,9 @@ impl Sources {
                 }
                 Input::Binary(bytes) => _ = hasher.add("binary", bytes),
                 Input::Sealed => {}
+            }
+            if let Some(TabRole { is_buffer, cubes, .. }) = &self.tab {
+                hasher.add("tab", format!("{is_buffer} {cubes:?}"));
             }
             for rule in self.remap() {
                 hasher.add("remap", ron::to_string(&rule).unwrap_or_default());

@@ -42,23 +42,28 @@ fn compress(bytes: &[u8], path: &str) -> Result<CompressedEntry, Diagnostic> {
 }
 
 impl PackWriter {
+    /// A shader's settings as a pack stores them.
+    pub fn settings_of(sources: &Sources, request: &Request) -> String {
+        let mut own = ShaderSettings {
+            language: request.language.or(sources.own.language),
+            stage: request.stage.or(sources.own.stage),
+            entry_point: request.entry_point.clone().or(sources.own.entry_point.clone()),
+            defs: sources.own.defs.clone(),
+            remap: sources.remap(),
+            constants: sources.settings.constants.clone(),
+            fallbacks: sources.own.fallbacks.clone(),
+            ..ShaderSettings::default()
+        };
+        own.defs.extend(request.defs.clone());
+        own.constants.extend(sources.own.constants.clone());
+        ron::to_string(&(&sources.settings.defs, own)).unwrap_or_default()
+    }
+
     /// Adds what stands in for a shader's files. What `request` sets becomes part of its settings.
     pub fn add_shader(&mut self, sources: &Sources, request: &Request) {
         let mut packed = PackedShader { digest: sources.digest(), ..PackedShader::default() };
         if !request.is_foreign {
-            let mut own = ShaderSettings {
-                language: request.language.or(sources.own.language),
-                stage: request.stage.or(sources.own.stage),
-                entry_point: request.entry_point.clone().or(sources.own.entry_point.clone()),
-                defs: sources.own.defs.clone(),
-                remap: sources.remap(),
-                constants: sources.settings.constants.clone(),
-                fallbacks: sources.own.fallbacks.clone(),
-                ..ShaderSettings::default()
-            };
-            own.defs.extend(request.defs.clone());
-            own.constants.extend(sources.own.constants.clone());
-            packed.settings = ron::to_string(&(&sources.settings.defs, own)).unwrap_or_default();
+            packed.settings = Self::settings_of(sources, request);
             match &*sources.input {
                 Input::Wgsl(imports) => packed.wgsl = Some(imports.root.text.to_string()),
                 _ => packed.scan = sources.scan.clone(),

@@ -26,10 +26,11 @@ fn only(locations: impl Iterator<Item = u32>) -> String {
 pub(super) fn attributes(
     pipeline: &PipelineInterface<'_>,
     vertex: &EntryPointInterface,
-) -> Vec<Diagnostic> {
+) -> Vec<Misfit> {
     let given = || pipeline.vertex_attributes.iter();
     let errors = vertex.inputs.iter().filter_map(|input| {
-        let (has, help) = match given().find(|found| found.shader_location == input.location) {
+        let found = given().find(|found| found.shader_location == input.location);
+        let (has, help) = match found {
             // Missing components are filled in, so only the kind of number matters.
             Some(found) if attribute_kind(found.format) == input.ty.kind => return None,
             Some(found) => {
@@ -41,7 +42,12 @@ pub(super) fn attributes(
             ),
         };
         let message = format!("{}, but the vertex buffers have {has}", subject(input));
-        Some(input.site.place.error(Code::Pipeline, message).with_help(help))
+        Some(Misfit {
+            stage: Stage::Vertex,
+            error: input.site.place.error(Code::Pipeline, message).with_help(help),
+            in_vertex_stage: None,
+            missing_input: found.is_none().then_some(input.location),
+        })
     });
     errors.collect()
 }
@@ -75,6 +81,7 @@ pub(super) fn varyings(
             stage: Stage::Fragment,
             error: error(&input.site.place),
             in_vertex_stage: Some(error(output.map_or(&vertex.place, |found| &found.site.place))),
+            missing_input: output.is_none().then_some(input.location),
         })
     });
     misfits.collect()

@@ -13,7 +13,10 @@ use super::{
     words::{self, WgslDeclaration},
 };
 use crate::{
-    engine::wgsl::unmangle,
+    engine::{
+        surface::{JOINED_PATH, VERTEX_ENTRY, definer},
+        wgsl::unmangle,
+    },
     reflection::Site,
     source::SourceFile,
     spirv::{self, Place},
@@ -33,7 +36,9 @@ pub(crate) struct Locator<'a> {
 impl<'a> Locator<'a> {
     pub fn new(unit: &'a Unit, module: &'a dr::Module) -> Self {
         let (index, uses, declarations) = Default::default();
-        Self { unit, files: unit.input.files(), module, index, uses, declarations }
+        let mut files = unit.input.files();
+        files.retain(|file| file.path != JOINED_PATH);
+        Self { unit, files, module, index, uses, declarations }
     }
 
     pub fn path(&self) -> &str {
@@ -47,6 +52,16 @@ impl<'a> Locator<'a> {
     }
 
     pub fn entry_point(&self, name: &str) -> Place {
+        // The entry points of a surface shader are ours, so the function that they call stands in.
+        let name = match name {
+            VERTEX_ENTRY
+                if self.unit.options.is_surface && definer(&self.files, "vertex").is_some() =>
+            {
+                "vertex"
+            }
+            _ if self.unit.options.is_surface => "surface",
+            _ => name,
+        };
         let found =
             self.files.iter().find_map(|file| Some(at(file, words::call(&file.text, name)?)));
         found.unwrap_or_else(|| Place::of_unit(self.unit))

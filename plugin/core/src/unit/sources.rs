@@ -11,9 +11,13 @@ use super::Input;
 use crate::{
     DefValue, Diagnostic, Language, Request, Settings, Target,
     defs::{CONSTANT_PREFIX, Defs},
-    engine::{MATERIAL_BIND_GROUP, WEBGL2_MARK, webgl2_mesh_defs, wgsl::with_module_defs},
+    engine::{
+        MATERIAL_BIND_GROUP, WEBGL2_MARK, surface, webgl2_mesh_defs,
+        wgsl::{Imports, with_module_defs},
+    },
     key::CacheKey,
     settings::{Remap, ShaderSettings},
+    shadertoy::TabRole,
     tool::Tool,
 };
 
@@ -36,6 +40,10 @@ pub(crate) struct Sources {
     pub digest: OnceLock<[u8; 32]>,
     /// Whether the shader's file is missing, and a pack stands in for it.
     pub is_packed: bool,
+    /// For a surface shader that is not WGSL: the WGSL that its functions are joined to in each pass.
+    pub glue: Option<Box<Sources>>,
+    /// Its role, if it is a tab of a Shadertoy project.
+    pub tab: Option<TabRole>,
 }
 
 /// What must be known of a shader to tell its variants apart. Packs store this.
@@ -57,6 +65,14 @@ pub(crate) struct SourceScan {
 }
 
 impl SourceScan {
+    /// What a surface shader has among its mentions. No def has this name, and a pack has no other
+    /// room for the fact.
+    pub const SURFACE_MARK: &str = "surface shader";
+
+    pub fn is_surface(&self) -> bool {
+        self.mentioned.contains(Self::SURFACE_MARK)
+    }
+
     /// Whether a def of this name could make a difference.
     pub fn mentions(&self, def: &str) -> bool {
         self.mentioned.contains(if def.starts_with(CONSTANT_PREFIX) {
@@ -111,14 +127,37 @@ impl Sources {
         }
     }
 
+    /// The WGSL that it is composed from: its own, or that of its glue.
+    pub fn imports(&self) -> Option<&Imports> {
+        match &*self.input {
+            Input::Wgsl(imports) => Some(imports),
+            _ => self.glue.as_ref()?.imports(),
+        }
+    }
+
+    /// The glue, if a request is for a surface shader's functions joined to it.
+    pub fn glue_for(&self, request: &Request) -> Option<&Sources> {
+        let is_joined = !request.is_unjoined && surface::is_mesh_pass(&request.pipeline_defs);
+        self.glue.as_deref().filter(|_| is_joined)
+    }
+
+    /// Whether a def of this name could make a difference to any variant.
+    pub fn mentions(&self, def: &str) -> bool {
+        self.scan.mentions(def) || self.glue.as_ref().is_some_and(|glue| glue.mentions(def))
+    }
+
     /// The defs that its WGSL modules bring along.
     pub fn module_defs(&self) -> Defs {
-        let Input::Wgsl(imports) = &*self.input else { return Defs::new() };
+        let Some(imports) = self.imports() else { return Defs::new() };
         imports.modules.iter().flat_map(|module| module.defs.clone()).collect()
     }
 
     /// [`Sources::defs`], with those of its modules. This tells its variants in a pack apart.
     pub fn all_defs(&self, request: &Request) -> Defs {
+        if self.glue.is_some() {
+            let of_glue = self.glue_for(request).map(|glue| glue.all_defs(request));
+            return of_glue.into_iter().flatten().chain(self.defs(request)).collect();
+        }
         let brought = self.module_defs();
         let brought = brought.iter().filter(|(name, _)| self.scan.mentioned.contains(*name));
         let brought = brought.map(|(name, value)| (name.clone(), self.plainest(name, value)));

@@ -11,14 +11,14 @@ use graph::ImportGraph;
 const CORE_ORDER: &[&str] = &[
     // Plain data, and the reading of files.
     "limits", "defs", "language", "back_end", "key", "watch", "diagnostic", "cancellation",
-    "containment", "ir", "source", "settings", "target", "request", "requirement", "reflection",
+    "containment", "ir", "source", "settings", "shadertoy", "target", "request", "requirement", "reflection",
     "module",
     // Bevy's version, and the input of one compile.
-    "engine", "folder", "recording", "tool", "unit",
+    "engine", "material", "folder", "recording", "tool", "unit",
     // What several stages share.
     "hlsl", "back", "spirv", "cache", "pack", "context",
     // The stages, in the order in which they run.
-    "load", "front", "isolation", "legalize", "reflect", "gate",
+    "load", "front", "isolation", "legalize", "reflect", "gate", "surface",
     // What drives the stages, and what uses their result.
     "build", "outline", "compiler", "output", "pipeline", "check", "bake", "migrate", "unstable",
 ];

@@ -6,7 +6,8 @@ use super::{constant_sizes, dialect::Details, type_sizes};
 use crate::{
     Diagnostic,
     defs::Defs,
-    engine, limits,
+    engine::{self, headers},
+    limits,
     source::{
         Library, Reader, SourceFile,
         size::{self, TokenBudget},
@@ -100,6 +101,9 @@ impl<'a, 'f> ModuleReader<'a, 'f> {
 
     /// A WGSL file's text, or else a pack's copy of it.
     pub fn read(&mut self, path: &str) -> Result<Option<SourceFile>, Diagnostic> {
+        if let Some(file) = headers::at_path(path) {
+            return Ok(Some(file));
+        }
         if let Some(file) = self.reader.text(path)? {
             return Ok(Some(file));
         }
@@ -109,6 +113,9 @@ impl<'a, 'f> ModuleReader<'a, 'f> {
 
     /// The WGSL module of this name, among the project's or else in a pack.
     pub fn library(&self, name: &str) -> Option<Library> {
+        if let Some(path) = headers::module_path(name) {
+            return Some(Library { path, ..Library::default() });
+        }
         self.reader.files.library(name).or_else(|| {
             let path = self.packs.path_of(name)?;
             Some(Library { path: path.to_owned(), ..Library::default() })

@@ -43,3 +43,8 @@ pub(crate) fn with_module_defs(mut defs: Defs, of_modules: Defs) -> Defs {
     defs.extend(of_modules);
     defs
 }
+
+/// A module's name as every file would spell it. No name depends on its importer in this dialect.
+pub(crate) fn absolute_name(_importer: &str, name: &str) -> String {
+    name.to_owned()
+}

@@ -92,3 +92,10 @@ pub(crate) fn needs_pipeline(imports: &Imports, own_defs: &Defs) -> bool {
 pub(crate) fn unmangle(text: &str) -> String {
     text.to_owned()
 }
+
+/// A module's name as every file would spell it, with no `super` or `self`.
+pub(crate) fn absolute_name(importer: &str, name: &str) -> String {
+    let segments: Vec<_> = name.split("::").map(str::to_owned).collect();
+    let resolved = module_paths::resolve(&module_paths::of_asset(importer), &segments);
+    resolved.map_or_else(|| name.to_owned(), |module| module.to_string())
+}

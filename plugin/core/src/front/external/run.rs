@@ -11,7 +11,7 @@ use crate::front::{
     hlsl::{self, Entry, Program},
     macros,
     merge::merge,
-    precompiled, unknown_stage, unread_inputs,
+    precompiled, text_with_entry_points, unknown_stage, unread_inputs,
 };
 use crate::{
     Code, Diagnostic, Language, Severity, Stage, limits,
@@ -110,7 +110,11 @@ fn runs(unit: &Unit, tool: &Tool) -> Result<Vec<Option<Entry>>, Diagnostic> {
             stage: unit.stated_stage().ok_or_else(|| unknown_stage(unit))?,
         })]);
     }
-    let text = hlsl::joined(includes);
+    // The tool has macros of its own, so ours run only if they may be what hides an entry point.
+    let mut text = hlsl::joined(includes);
+    if Program::new(&declarations::parse(&text)).choose(unit).is_err() {
+        text = text_with_entry_points(unit, includes);
+    }
     let nodes = declarations::parse(&text);
     let program = Program::new(&nodes);
     let chosen = program.choose(unit);

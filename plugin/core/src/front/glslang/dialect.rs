@@ -3,11 +3,15 @@
 
 use std::collections::HashSet;
 
-use crate::engine::headers;
-use crate::source::{
-    Includes,
-    edits::Edits,
-    tokens::{Token, tokens},
+use crate::{
+    engine::headers,
+    shadertoy::TabRole,
+    source::{
+        Includes,
+        edits::Edits,
+        tokens::{Token, tokens},
+    },
+    unit::Options,
 };
 
 /// Extensions of ES 1.00 that every later version has built in.
@@ -35,7 +39,10 @@ const SHADERTOY_INPUTS: &[&str] = &[
     "iChannel3",
 ];
 
-const SHADERTOY_MAIN: &str = "\nvoid main() { vec4 shadertoy_color = vec4(0.0); mainImage(shadertoy_color, shadertoy_frag_coord.xy); shadertoy_show(shadertoy_color); }\n";
+const SHADERTOY_MAIN: &str = "\nvoid main() { vec4 shadertoy_color = vec4(0.0); mainImage(shadertoy_color, shadertoy_frag_coord.xy);";
+const SHOW_IMAGE: &str = "shadertoy_show(shadertoy_color); }\n";
+/// A buffer keeps what it is given, with its alpha and beyond the range of a colour.
+const KEEP_IN_BUFFER: &str = "shadertoy_output = shadertoy_color; }\n";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -66,8 +73,8 @@ fn word<'a>(line: &[Token<'a>], index: usize) -> &'a str {
 
 impl Dialect {
     /// The dialect of the file that is compiled.
-    pub fn of(text: &str, is_shadertoy: bool) -> Self {
-        if is_shadertoy {
+    pub fn of(text: &str, options: &Options) -> Self {
+        if options.is_shadertoy {
             return Self { kind: Kind::Shadertoy, version: 300, is_es: true };
         }
         let all: Vec<_> = tokens(text).filter(|token| token.directive.is_some()).collect();
@@ -81,7 +88,12 @@ impl Dialect {
             | (_, "compatibility") => Kind::Old,
             _ => Kind::Current,
         };
-        Self { kind, version, is_es: version == 100 || profile == "es" }
+        let is_es = version == 100 || profile == "es";
+        // The header for surface shaders needs 4.50, which has all that the older versions have.
+        if options.is_surface && (kind == Kind::Old || is_es) {
+            return Self { kind: Kind::Old, version: 450, is_es: false };
+        }
+        Self { kind, version, is_es }
     }
 
     /// Whether glslang compiles it as GLSL ES, which lets no name of a built-in function be reused.
@@ -112,7 +124,13 @@ impl Dialect {
     }
 
     /// Edits the file that is compiled, so that it has a version that glslang takes.
-    pub fn edit_root(self, text: &str, includes: &Includes, edits: &mut Edits) {
+    pub fn edit_root(
+        self,
+        text: &str,
+        includes: &Includes,
+        tab: Option<&TabRole>,
+        edits: &mut Edits,
+    ) {
         if self.kind == Kind::Current {
             return;
         }
@@ -125,10 +143,12 @@ impl Dialect {
             head.extend(value.map(|value| format!("#define {} {value}\n", stand_in(name))));
         }
         if self.kind == Kind::Shadertoy {
-            head += &shadertoy_header(includes);
+            head += &shadertoy_header(includes, tab);
             remove_shadertoy_inputs(&all, edits);
             // `mainImage` may be a macro, so its caller goes through the preprocessor too.
-            edits.append(text.len(), SHADERTOY_MAIN);
+            let end =
+                if tab.is_some_and(|tab| tab.is_buffer) { KEEP_IN_BUFFER } else { SHOW_IMAGE };
+            edits.append(text.len(), format!("{SHADERTOY_MAIN} {end}"));
         }
         edits.prepend(0, head + "#line 1\n");
     }
@@ -163,13 +183,34 @@ fn stand_in(name: &str) -> String {
 }
 
 /// The lines that declare those of Shadertoy's inputs that the shader names.
-fn shadertoy_header(includes: &Includes) -> String {
+fn shadertoy_header(includes: &Includes, tab: Option<&TabRole>) -> String {
     let own_files = includes.files.iter().filter(|file| !headers::is_built_in(file));
-    let words: HashSet<&str> =
+    let mut words: HashSet<&str> =
         own_files.flat_map(|file| tokens(&file.text)).map(|token| token.text).collect();
+
+    // The header knows only flat channels, so a cube and the list of sizes are declared after it.
+    let (cubes, mut after) = (tab.map_or(&[][..], |tab| &tab.cubes), String::new());
+    let channels = ["iChannel0", "iChannel1", "iChannel2", "iChannel3"];
+    let lists_sizes = !cubes.is_empty() && words.remove("iChannelResolution");
+    if lists_sizes {
+        words.extend(channels);
+    }
+    for (number, name) in (0..).zip(channels).filter(|(number, _)| cubes.contains(number)) {
+        words.remove(name);
+        let binding = 1 + 2 * number;
+        after += &format!(
+            "layout(set = MATERIAL_BIND_GROUP, binding = {binding}) uniform samplerCube {name};\n"
+        );
+    }
+    if lists_sizes {
+        let sizes = channels.map(|name| format!("vec3(textureSize({name}, 0), 1.0)")).join(", ");
+        after += &format!("vec3 iChannelResolution[4] = vec3[]({sizes});\n");
+    }
+    after.extend(tab.and_then(|tab| tab.common.as_ref()).map(|name| format!("#include {name}\n")));
+
     let used = SHADERTOY_INPUTS.iter().filter(|name| words.contains(*name));
     let defines: String = used.map(|name| format!("#define SHADERTOY_USES_{name}\n")).collect();
-    format!("{defines}#include {}\n", headers::SHADERTOY)
+    format!("{defines}#include {}\n{after}", headers::SHADERTOY)
 }
 
 /// Copies made for other viewers declare the inputs themselves.

@@ -36,9 +36,13 @@ fn is_placed_error(found: &Diagnostic) -> bool {
 }
 
 impl Session<'_> {
-    pub(super) fn hlsl(&mut self) -> Result<dr::Module, Vec<Diagnostic>> {
+    pub(super) fn preprocess_hlsl(&mut self) -> Result<Source, Vec<Diagnostic>> {
         let files = self.includes.files.iter().map(|file| directives::relax(&file.text));
-        let source = self.preprocess(0, Stage::Fragment, &files.collect::<Vec<_>>())?;
+        self.preprocess(0, Stage::Fragment, &files.collect::<Vec<_>>())
+    }
+
+    pub(super) fn hlsl(&mut self) -> Result<dr::Module, Vec<Diagnostic>> {
+        let source = self.preprocess_hlsl()?;
         let text = source.text.clone();
         let nodes = declarations::parse(&text);
         let program = Program::new(&nodes);

@@ -16,7 +16,7 @@ use crate::{
     defs::Defs,
     diagnostic::with_causes,
     engine::{
-        EMBEDDED,
+        EMBEDDED, is_engine_file,
         wgsl::{Composed, Imports, text_def_error, validator},
     },
     limits,
@@ -58,7 +58,7 @@ pub(in crate::engine::wgsl) fn compose(
     if !imports.details.is_layered() && !imports.files().any(|file| file.text.contains("(auto)")) {
         let mut cached = idle().pop().unwrap_or_else(CachedComposer::new);
         // Bevy's debug builds also refuse a fault in a function that nothing calls.
-        let is_embedded = |path: &str| path.starts_with(EMBEDDED);
+        let is_embedded = |path: &str| path.starts_with(EMBEDDED) || is_engine_file(path);
         cached.composer.validate = imports.modules.is_empty()
             || !imports.modules.iter().all(|module| is_embedded(&module.file.path));
         let composed = cached.compose(imports, defs);

@@ -1,0 +1,78 @@
+//! Gathers what a material must know of a shader: its uniforms, their annotations and its traits.
+
+use crate::{
+    Stage,
+    diagnostic::Place,
+    engine::{self, surface},
+    limits,
+    reflection::{Annotation, Interface, MaterialInterface, ShaderTraits, Uniform},
+    source::{
+        SourceFile,
+        tokens::{code, is_word},
+    },
+    unit::Unit,
+};
+
+const MARKS: [&str; 3] = ["@default", "@range", "@color"];
+
+impl MaterialInterface {
+    pub fn of(unit: &Unit, mut uniforms: Vec<Uniform>, interface: &Interface) -> Self {
+        let has_stage = |stage| interface.entry_points.iter().any(|entry| entry.stage == stage);
+        if unit.options.is_foreign || !has_stage(Stage::Fragment) {
+            return Self::default();
+        }
+        uniforms.retain(|uniform| {
+            let mut resources = interface.resources.iter();
+            resources.any(|resource| {
+                (resource.group, resource.binding) == (uniform.group, uniform.binding)
+                    && !engine::is_engine_file(&resource.site.place.file)
+            })
+        });
+        uniforms.truncate(limits::PARAMETERS + 1);
+
+        let files = unit.input.files();
+        let has_any = |words: &[&str]| words.iter().any(|word| surface::has_word(&files, word));
+        let is_surface = unit.options.is_surface;
+        let traits = ShaderTraits {
+            is_surface,
+            has_vertex: match is_surface {
+                true => surface::definer(&files, "vertex").is_some(),
+                false => has_stage(Stage::Vertex),
+            },
+            discards: is_surface && has_any(&["discard", "clip"]),
+            needs_forward_pass: !is_surface
+                || has_any(&[
+                    "light_count",
+                    "get_light",
+                    "ambient_light",
+                    "scene_depth",
+                    "scene_distance",
+                ])
+                || has_any(&["diffuse_transmission", "specular_transmission"]),
+            transmits: is_surface && has_any(&["specular_transmission"]),
+            reads_screen_depth: has_any(&["screen_depth", "screen_distance", "depth_texture"]),
+        };
+        let own = files.iter().filter(|file| !engine::is_engine_file(&file.path));
+        let annotations = own.flat_map(|file| annotations(file)).take(limits::PARAMETERS).collect();
+        Self { uniforms, annotations, traits, surface_text: None }
+    }
+}
+
+/// An annotation is about the declaration on its own line or, if there is none, on the next.
+fn annotations(file: &SourceFile) -> impl Iterator<Item = Annotation> {
+    let mut above: Option<(usize, String)> = None;
+    (1..).zip(file.text.lines()).filter_map(move |(number, line)| {
+        let (declaration, comment) = line.split_once("//").unwrap_or((line, ""));
+        if MARKS.iter().any(|mark| comment.contains(mark)) {
+            above.get_or_insert((number, String::new())).1 += comment;
+        }
+        if declaration.trim().is_empty() && line.contains("//") {
+            return None;
+        }
+        let (number, comment) = above.take()?;
+        let words = code(declaration).filter(|word| is_word(word)).map(str::to_owned).collect();
+        let column = file.line(number)?.chars().take_while(|letter| *letter != '/').count() + 1;
+        let place = Place { file: file.path.clone(), span: file.span_at(number, column) };
+        Some(Annotation { words, comment, place })
+    })
+}
