@@ -33,8 +33,14 @@ mod manual {
     struct Cache;
     #[doc = include_str!("../../docs/editing.md")]
     struct Editing;
+    #[doc = include_str!("../../docs/effects.md")]
+    struct Effects;
+    #[doc = include_str!("../../docs/languages.md")]
+    struct Languages;
     #[doc = include_str!("../../docs/limits.md")]
     struct Limits;
+    #[doc = include_str!("../../docs/materials.md")]
+    struct Materials;
     #[doc = include_str!("../../docs/shipping.md")]
     struct Shipping;
     #[doc = include_str!("../../docs/web.md")]
