@@ -15,6 +15,7 @@ use crate::{
     args::{PackCommand, VerifyArgs},
     log,
     root::{Root, print},
+    targets,
 };
 
 pub fn run(command: &PackCommand) -> Result<Verdict, CliError> {
@@ -55,6 +56,7 @@ fn verify(pack: &Pack, args: &VerifyArgs) -> Result<Verdict, CliError> {
         std::fs::read_dir(assets).map_err(CliError::file(assets))?;
         let root = Root::open(assets, &args.common)?;
         let bake = Bake::of_project(root.project).with_compiler(root.compiler);
+        let bake = targets::all(&args.scope)?.into_iter().fold(bake, Bake::with_target);
         let bake = args.scope.variants.iter().fold(bake, Bake::with_recording);
         let faults = bake.compare(pack, &|path| args.common.request(path))?;
         if !faults.is_empty() {

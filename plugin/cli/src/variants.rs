@@ -76,7 +76,9 @@ fn list(file: &Path, shows_all: bool) -> Result<Verdict, CliError> {
             "{number}  {}  {stage}{entry}, in {pipelines} pipeline{plural}",
             recorded.shader
         )?;
-        let defs: Vec<_> = words(&recorded.own_defs).chain(words(&recorded.defs)).collect();
+        let mut of_pipeline = recorded.defs.clone();
+        of_pipeline.retain(|name, _| !recorded.own_defs.contains_key(name));
+        let defs: Vec<_> = words(&recorded.own_defs).chain(words(&of_pipeline)).collect();
         writeln!(
             out,
             "    {}",

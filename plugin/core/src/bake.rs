@@ -59,7 +59,7 @@ pub struct Baked {
     /// What the shaders' authors should know.
     pub warnings: Vec<Diagnostic>,
     /// The files and folders that it was made from: the assets, the recordings, the targets' profiles,
-    /// the WGSL of other crates, and the external compilers.
+    /// the WGSL of other crates with the lock file that chose them, and the external compilers.
     pub inputs: Vec<PathBuf>,
 }
 
@@ -156,6 +156,16 @@ impl Bake {
         Ok(recording)
     }
 
+    fn targets(&self) -> Result<Vec<Target>, Diagnostic> {
+        let named = self.targets.iter().cloned().map(Ok);
+        let mut targets: Vec<_> =
+            named.chain(self.profiles.iter().map(Target::from_file)).collect::<Result<_, _>>()?;
+        if targets.is_empty() {
+            targets.extend(Target::built_in("desktop"));
+        }
+        Ok(targets)
+    }
+
     /// The shaders in the asset folder, with any that a material names in a hidden folder or another source.
     fn own_shaders(&self) -> Vec<String> {
         let (mut own, project) = (self.project.shaders(), &self.project);
@@ -191,13 +201,7 @@ impl Bake {
         };
         let root = project.locate("").unwrap_or_default();
         fs::read_dir(&root).map_err(|error| io_error(&root, "read the asset folder", error))?;
-        let recording = self.recording()?;
-        let named = self.targets.iter().cloned().map(Ok);
-        let mut targets: Vec<_> =
-            named.chain(self.profiles.iter().map(Target::from_file)).collect::<Result<_, _>>()?;
-        if targets.is_empty() {
-            targets.extend(Target::built_in("desktop"));
-        }
+        let (recording, targets) = (self.recording()?, self.targets()?);
         let mut checker = Checker::new(compiler, project, &recording, &targets)?;
         checker.is_baking = true;
 

@@ -11,9 +11,14 @@ fn wgsl(body: &str) -> String {
 #[test]
 fn each_case_gets_its_verdict() {
     let report = report(cases().path(), "check . --target max");
-    let at_fault =
-        report["shaders"].as_array().unwrap().iter().filter(|shader| shader["status"] != "ok");
+    let shaders = report["shaders"].as_array().unwrap().iter();
+    let (libraries, at_fault): (Vec<_>, Vec<_>) = shaders
+        .filter(|shader| shader["status"] != "ok")
+        .partition(|shader| shader["status"] == "library");
+    let libraries: Vec<_> = libraries.iter().map(|shader| &shader["path"]).collect();
+    assert_eq!(libraries, ["lib_ramp.glsl"]);
     let found: Vec<_> = at_fault
+        .into_iter()
         .map(|shader| {
             let error = shader["diagnostics"]
                 .as_array()
@@ -30,6 +35,7 @@ fn each_case_gets_its_verdict() {
         })
         .collect();
     let expected = [
+        "engine_def_in_glsl.frag source 4",
         "error_validation_only.wgsl source 2",
         "import_cycle_a.wgsl cycle 1",
         "import_cycle_b.wgsl cycle 1",

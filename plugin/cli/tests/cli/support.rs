@@ -39,6 +39,27 @@ pub fn kiln(folder: impl AsRef<Path>, arguments: &str) -> (i32, String, String) 
     run(&mut command(folder, arguments))
 }
 
+/// Runs the command, and requires an exit status and some words in its output. It gives all of that.
+#[track_caller]
+pub fn expect(folder: impl AsRef<Path>, arguments: &str, status: i32, words: &[&str]) -> String {
+    let (found, out, err) = kiln(folder, arguments);
+    let said = out + &err;
+    assert_eq!(found, status, "{arguments}: {said}");
+    for words in words {
+        assert!(said.contains(words), "{arguments} does not say {words:?}: {said}");
+    }
+    said
+}
+
+/// The shaders of which `a.pack` has a variant.
+pub fn baked_shaders(folder: impl AsRef<Path>) -> Vec<String> {
+    let list = expect(folder, "pack list a.pack", 0, &[]);
+    let lines = list.lines().filter(|line| !line.ends_with("no variants"));
+    let mut paths: Vec<_> = lines.map(|line| line.split(' ').next().unwrap().to_owned()).collect();
+    paths.dedup();
+    paths
+}
+
 #[track_caller]
 pub fn json(folder: impl AsRef<Path>, arguments: &str) -> Value {
     let (_, out, err) = kiln(folder, &format!("{arguments} --format json"));

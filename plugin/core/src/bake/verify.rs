@@ -7,7 +7,7 @@ use crate::{
     Code, Diagnostic, Request, Target,
     check::Checker,
     pack::{self, Pack, PackWriter},
-    recording::{RecordedStage, request_of_recorded},
+    recording::request_of_recorded,
 };
 
 impl Bake {
@@ -21,7 +21,7 @@ impl Bake {
         request: &dyn Fn(&str) -> Request,
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
         let Self { project, compiler, .. } = self;
-        let recording = self.recording()?;
+        let (recording, targets) = (self.recording()?, self.targets()?);
         let checker = Checker::new(compiler, project, &recording, &[])?;
         let own = self.own_shaders();
         let packed: BTreeSet<&str> = pack.list().into_iter().map(|line| line.path).collect();
@@ -33,10 +33,10 @@ impl Bake {
             fault(path, "the pack has this shader, and the assets no longer have it");
         }
 
-        let foreign =
-            packed.iter().filter(|path| RecordedStage::is_foreign(path) && project.has_file(path));
+        let mut others: BTreeSet<&str> = packed.iter().copied().chain(checker.recorded()).collect();
+        others.retain(|path| project.has_file(path) && !own.iter().any(|own| own == path));
         let requests = own.iter().map(|path| request(path));
-        for asked in requests.chain(foreign.map(|path| request_of_recorded(path))) {
+        for asked in requests.chain(others.into_iter().map(request_of_recorded)) {
             let path = asked.path();
             let Some(stored) = pack.shader(path) else {
                 fault(path, "the pack lacks this shader");
@@ -66,11 +66,14 @@ impl Bake {
                 && !stored.has_settings(&PackWriter::settings_of(&sources, &asked))
             {
                 fault(path, "this shader's settings have changed since it was baked");
-            } else if let Some(strongest) =
-                Target::built_in("max").filter(|_| stored.has_variants())
-            {
-                // Whatever the targets are, a bake has each known variant for this one too.
-                let mut known = checker.known_requests(&asked, &strongest).into_iter();
+            } else if stored.has_variants() {
+                // A target may have only a fallback, or nothing. Every bake has the variants for `max`.
+                let needs_it = |target: &&Target| {
+                    sources.own.fallbacks.is_empty() && !sources.own.skips(target.name())
+                };
+                let strongest = Target::built_in("max");
+                let wanted = strongest.iter().chain(targets.iter().filter(needs_it));
+                let mut known = wanted.flat_map(|target| checker.known_requests(&asked, target));
                 if let Some(miss) = known.find_map(|variant| {
                     pack::find(std::slice::from_ref(pack), &sources, &variant).err()
                 }) {

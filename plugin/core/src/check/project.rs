@@ -73,7 +73,12 @@ impl Project {
         let is_outside = |file: &&PathBuf| !roots.iter().any(|root| file.starts_with(root));
         let others: Vec<_> =
             asked.iter().filter(is_outside).filter(|file| file.is_file()).cloned().collect();
-        [roots, others].concat()
+        // Another release of a crate is in another folder, so only the lock file shows an upgrade.
+        let lock = self.crates.get().and_then(|_| {
+            let assets = self.folder.locate("")?.canonicalize().ok()?;
+            assets.ancestors().map(|above| above.join("Cargo.lock")).find(|lock| lock.is_file())
+        });
+        roots.into_iter().chain(others).chain(lock).collect()
     }
 
     /// The context in which to compile its shaders, so that each is read only once.

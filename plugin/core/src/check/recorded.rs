@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{Checker, ShaderCheck};
 use crate::{
-    Code, DefValue, Diagnostic, Language, MATERIAL_BIND_GROUP, Module, Target, engine,
+    Code, DefValue, Diagnostic, Language, MATERIAL_BIND_GROUP, Module, Severity, Target, engine,
     material::{LAYOUT_DEF, MaterialLayout},
     pipeline::{Misfit, PipelineInterface, StageModule},
     recording::{IN_CODE_DEF, RecordedPipeline, RecordedStage, request_of_recorded},
@@ -21,7 +21,7 @@ impl Checker<'_> {
         }
         let own = pipeline.stages().map(|(_, stage)| stage.shader.as_str());
         own.filter(|path| !RecordedStage::is_foreign(path)).find_map(|path| {
-            if self.missing_recorded(path).is_some_and(|found| !found.allows_fallback()) {
+            if self.missing_recorded(path).is_some_and(|found| found.severity == Severity::Error) {
                 return Some(format!("{path} is not among the files"));
             }
             let request = request_of_recorded(path);
