@@ -5,10 +5,12 @@ mod definition;
 mod hover;
 mod workspace;
 
+use std::time::Duration;
+
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use lsp_types::{
-    HoverProviderCapability, OneOf, ServerCapabilities, TextDocumentSyncKind,
-    TextDocumentSyncOptions, TextDocumentSyncSaveOptions,
+    HoverProviderCapability, OneOf, PublishDiagnosticsParams, ServerCapabilities,
+    TextDocumentSyncKind, TextDocumentSyncOptions, TextDocumentSyncSaveOptions,
     notification::{
         DidChangeTextDocument, DidChangeWatchedFiles, DidCloseTextDocument, DidOpenTextDocument,
         DidSaveTextDocument, Notification as LspNotification, PublishDiagnostics,
@@ -18,6 +20,9 @@ use lsp_types::{
 
 use crate::{CliError, Verdict, args::LspArgs, targets};
 use workspace::Workspace;
+
+/// How long the user must stop typing before the slow checks are made.
+const PAUSE: Duration = Duration::from_secs(1);
 
 fn protocol_error(error: impl std::fmt::Display) -> CliError {
     CliError::Usage(format!("the connection to the editor has failed: {error}"))
@@ -29,24 +34,30 @@ pub fn run(args: &LspArgs) -> Result<Verdict, CliError> {
     let capabilities = serde_json::to_value(capabilities()).map_err(protocol_error)?;
     connection.initialize(capabilities).map_err(protocol_error)?;
     let send = |message: Message| connection.sender.send(message).map_err(protocol_error);
-    for message in &connection.receiver {
-        match message {
-            Message::Request(request)
+    let publish = |news: Vec<PublishDiagnosticsParams>| {
+        news.into_iter().try_for_each(|params| {
+            send(Notification::new(PublishDiagnostics::METHOD.to_owned(), params).into())
+        })
+    };
+    loop {
+        let patience = if workspace.has_unjoined() { PAUSE } else { Duration::MAX };
+        match connection.receiver.recv_timeout(patience) {
+            Ok(Message::Request(request))
                 if connection.handle_shutdown(&request).map_err(protocol_error)? =>
             {
                 break;
             }
-            Message::Request(request) => send(answer(request, &mut workspace).into())?,
-            Message::Notification(notification) => take_in(&notification, &mut workspace),
-            Message::Response(_) => {}
+            Ok(Message::Request(request)) => send(answer(request, &mut workspace).into())?,
+            Ok(Message::Notification(notification)) => take_in(&notification, &mut workspace),
+            Ok(Message::Response(_)) => {}
+            Err(error) if error.is_timeout() => publish(workspace.join_next().unwrap_or_default())?,
+            Err(_) => break,
         }
         // Edits that arrived during a check are taken together, so the server never falls behind.
         while connection.receiver.is_empty()
             && let Some(news) = workspace.check_next()
         {
-            for params in news {
-                send(Notification::new(PublishDiagnostics::METHOD.to_owned(), params).into())?;
-            }
+            publish(news)?;
         }
     }
     drop(connection);

@@ -21,6 +21,15 @@ pub struct Root {
 
 impl Root {
     pub fn open(root: &Path, args: &CommonArgs) -> Result<Self, CliError> {
+        let mut root = Self::open_alone(root, args)?;
+        if let Some(store) = team_cache::open(args)? {
+            root.compiler = root.compiler.with_shared_cache(store);
+        }
+        Ok(root)
+    }
+
+    /// Opens it with no team cache, which cannot have what an editor's user has only just typed.
+    pub fn open_alone(root: &Path, args: &CommonArgs) -> Result<Self, CliError> {
         let mut folder = Folder::new(root);
         let mut settings = Settings::default();
         // Each `-I` folder is a numbered source, which keeps its real path out of cache keys.
@@ -36,9 +45,6 @@ impl Root {
             && let Some(cache) = args.cache.path()
         {
             compiler = compiler.with_cache_dir(cache);
-        }
-        if let Some(store) = team_cache::open(args)? {
-            compiler = compiler.with_shared_cache(store);
         }
         let project = Project::new(folder);
         match project.other_bevy() {

@@ -103,6 +103,7 @@ pub struct Checker<'a> {
     /// Whether to also compile the variants that a game might ask for, though nothing says that it
     /// will.
     pub(crate) is_baking: bool,
+    joins_surfaces: bool,
     compiled: AtomicUsize,
     cache_hits: AtomicUsize,
     cache_trouble: OnceLock<Diagnostic>,
@@ -146,10 +147,18 @@ impl<'a> Checker<'a> {
             targets,
             ship_to,
             is_baking: false,
+            joins_surfaces: true,
             compiled: AtomicUsize::new(0),
             cache_hits: AtomicUsize::new(0),
             cache_trouble: OnceLock::new(),
         })
+    }
+
+    /// Checks only the functions of a surface shader, and does not join them to Bevy's passes. That
+    /// finds nearly every mistake in a fraction of the time, as an editor needs.
+    #[must_use]
+    pub fn without_joining_surfaces(self) -> Self {
+        Self { joins_surfaces: false, ..self }
     }
 
     /// How many modules it has compiled so far.
@@ -262,7 +271,9 @@ impl<'a> Checker<'a> {
                     .filter(|found| found.severity == Severity::Error);
                 findings.diagnostics.extend(errors.map(|error| target.ship_warning(error)));
             }
-            findings.diagnostics.extend(shader_check.recorded_misfits());
+            if self.joins_surfaces || !shader_check.sources.scan.is_surface() {
+                findings.diagnostics.extend(shader_check.recorded_misfits());
+            }
             if Status::of(&findings.diagnostics) == Status::Error {
                 findings.statuses.fill(Status::Error);
             } else if self.is_baking {
@@ -358,7 +369,8 @@ impl<'a> ShaderCheck<'a> {
         match self.known_variants(target) {
             Ok(variants) if variants.is_empty() => {
                 let mut found = self.guess(target);
-                if self.sources.scan.is_surface() && Status::of(&found) == Status::Ok {
+                let is_joined = self.checker.joins_surfaces && self.sources.scan.is_surface();
+                if is_joined && Status::of(&found) == Status::Ok {
                     found.extend(self.in_every_pass(target));
                 }
                 found
@@ -372,7 +384,10 @@ impl<'a> ShaderCheck<'a> {
         if self.sources.glue_for(request).is_some() {
             let functions = self.compile(&request.unjoined());
             // With no sources of Bevy's to join them to, the functions are all that can be checked.
-            if functions.is_err() || !self.checker.project.has_bevy() {
+            if functions.is_err()
+                || !self.checker.joins_surfaces
+                || !self.checker.project.has_bevy()
+            {
                 return functions;
             }
         }

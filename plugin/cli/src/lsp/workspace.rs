@@ -8,7 +8,7 @@ use std::{
 use lsp_types::{PublishDiagnosticsParams, TextDocumentPositionParams, Uri};
 use shader_kiln::{
     Code, Diagnostic, Language, Request, SETTINGS_FILE, Target,
-    check::{Checker, Project},
+    check::{Checker, Project, Status},
 };
 
 use super::convert;
@@ -30,11 +30,20 @@ pub(super) struct Workspace<'a> {
     documents: BTreeMap<PathBuf, Document>,
     /// The documents to check, the most urgent first.
     due: VecDeque<PathBuf>,
+    /// The documents whose surface shaders have had only their own functions checked.
+    unjoined: BTreeSet<PathBuf>,
     /// What the last check of each document found, by the file that it is in.
     findings: BTreeMap<PathBuf, Findings>,
 }
 
 type Findings = BTreeMap<PathBuf, Vec<lsp_types::Diagnostic>>;
+
+/// How much of a surface shader is checked.
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    Functions,
+    Joined,
+}
 
 struct Document {
     /// The URI as the editor spells it.
@@ -60,8 +69,8 @@ pub(super) struct Cursor<'a> {
 
 impl<'a> Workspace<'a> {
     pub fn new(args: &'a LspArgs, targets: Vec<Target>) -> Self {
-        let (roots, outdated, documents, due, findings) = Default::default();
-        Self { args, targets, roots, outdated, documents, due, findings }
+        let (roots, outdated, documents, due, unjoined, findings) = Default::default();
+        Self { args, targets, roots, outdated, documents, due, unjoined, findings }
     }
 
     pub fn set_text(&mut self, uri: Uri, version: i32, text: String) {
@@ -107,8 +116,10 @@ impl<'a> Workspace<'a> {
     /// Opens a root, or reads it again with the editor's text if that has changed.
     fn refresh(&mut self, path: &Path) -> Result<(), CliError> {
         if self.outdated.remove(path) || !self.roots.contains_key(path) {
-            let root =
-                self.roots.remove(path).map_or_else(|| Root::open(path, &self.args.common), Ok)?;
+            let root = self
+                .roots
+                .remove(path)
+                .map_or_else(|| Root::open_alone(path, &self.args.common), Ok)?;
             let open = self.documents.values().filter(|document| document.root == path);
             let unsaved = open.map(|document| (document.asset_path.clone(), document.text.clone()));
             let project = root.project.with_unsaved(unsaved.collect());
@@ -131,10 +142,26 @@ impl<'a> Workspace<'a> {
     /// Checks the most urgent document, and gives the diagnostics of each file that this concerns.
     pub fn check_next(&mut self) -> Option<Vec<PublishDiagnosticsParams>> {
         let file = self.due.pop_front()?;
+        Some(self.check_and_compare(file, Depth::Functions))
+    }
+
+    /// Whether [`Self::join_next`] has anything to do.
+    pub fn has_unjoined(&self) -> bool {
+        !self.unjoined.is_empty()
+    }
+
+    /// Checks a surface shader in Bevy's passes, which takes too long to do for each keystroke.
+    pub fn join_next(&mut self) -> Option<Vec<PublishDiagnosticsParams>> {
+        let file = self.unjoined.pop_first()?;
+        Some(self.check_and_compare(file, Depth::Joined))
+    }
+
+    fn check_and_compare(&mut self, file: PathBuf, depth: Depth) -> Vec<PublishDiagnosticsParams> {
+        self.unjoined.remove(&file);
         let old = self.findings.remove(&file).unwrap_or_default();
         let mut concerned: BTreeSet<_> = old.into_keys().chain([file.clone()]).collect();
         if self.documents.contains_key(&file) {
-            let new = self.check(&file).unwrap_or_else(|error| {
+            let new = self.check(&file, depth).unwrap_or_else(|error| {
                 let found = match error {
                     CliError::Settings(found) => *found,
                     other => Diagnostic::error(Code::Settings, "the project", other.to_string()),
@@ -144,7 +171,7 @@ impl<'a> Workspace<'a> {
             concerned.extend(new.keys().cloned());
             self.findings.insert(file, new);
         }
-        Some(concerned.iter().filter_map(|file| self.diagnostics_of(file)).collect())
+        concerned.iter().filter_map(|file| self.diagnostics_of(file)).collect()
     }
 
     fn diagnostics_of(&self, file: &Path) -> Option<PublishDiagnosticsParams> {
@@ -163,7 +190,7 @@ impl<'a> Workspace<'a> {
         })
     }
 
-    fn check(&mut self, file: &Path) -> Result<Findings, CliError> {
+    fn check(&mut self, file: &Path, depth: Depth) -> Result<Findings, CliError> {
         let root = self.documents[file].root.clone();
         self.refresh(&root)?;
         let (Root { project, compiler }, asset_path) =
@@ -172,9 +199,20 @@ impl<'a> Workspace<'a> {
         let (mut found, mut sources) = (Vec::new(), BTreeSet::new());
         match Checker::new(compiler, project, &recording, &self.targets) {
             Ok(checker) if asset_path == SETTINGS_FILE => found.extend(checker.missing_shaders()),
-            Ok(checker) => {
+            Ok(mut checker) => {
+                if depth == Depth::Functions {
+                    checker = checker.without_joining_surfaces();
+                }
                 for request in self.requests(&self.roots[&root], asset_path) {
-                    found.extend(checker.check(&request).diagnostics);
+                    let findings = checker.check(&request);
+                    let outline = compiler.outline(&request, project.context());
+                    if depth == Depth::Functions
+                        && !findings.statuses.contains(&Status::Error)
+                        && outline.is_ok_and(|outline| outline.is_surface)
+                    {
+                        self.unjoined.insert(file.to_owned());
+                    }
+                    found.extend(findings.diagnostics);
                     sources.extend(compiler.dependencies(&request, project.context()));
                 }
             }

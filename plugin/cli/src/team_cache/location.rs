@@ -33,6 +33,7 @@ pub(super) fn open(location: &str, fills: bool) -> Result<Opened, CliError> {
             "must have no user, password or query. Put credentials in {AUTHORIZATION}, or in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
         )));
     }
+    #[allow(deprecated, reason = "the provider that rustls prefers needs CMake to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let retry = RetryConfig { max_retries: 1, ..RetryConfig::default() };
     let store: object_store::Result<Arc<dyn ObjectStore>> = match url.scheme() {
@@ -64,7 +65,8 @@ pub(super) fn open(location: &str, fills: bool) -> Result<Opened, CliError> {
 
 fn s3(url: &Url, retry: RetryConfig) -> object_store::Result<Arc<dyn ObjectStore>> {
     // With no key, the library would ask the cloud's metadata service for one.
-    let is_anonymous = env::var_os("AWS_ACCESS_KEY_ID").is_none();
+    // CI services give an empty string for a secret that a job may not have.
+    let is_anonymous = env::var_os("AWS_ACCESS_KEY_ID").is_none_or(|key| key.is_empty());
     let bucket = AmazonS3Builder::from_env()
         .with_bucket_name(url.host_str().unwrap_or_default())
         .with_skip_signature(is_anonymous)
