@@ -1,6 +1,7 @@
 //! A small scene that uses every shader language, and a live viewer for one shader.
 
 mod cracks;
+mod fern;
 mod host;
 mod materials;
 mod preview;
@@ -50,7 +51,7 @@ struct Args {
     /// Build all of the packs' recorded pipelines at the start
     #[arg(long, requires = "pack")]
     warm_up: bool,
-    /// Fill the frame with one fragment or Shadertoy shader, given by its path under the asset folder
+    /// Show one file under the asset folder. A fragment shader, a Shadertoy shader or a shadertoy.ron fills the frame, and a surface shader or a *.material.ron is put on a lit sphere
     #[arg(long, value_name = "SHADER")]
     preview: Option<String>,
     /// Draw with no window at a fixed time, save the picture, print the counters and exit

@@ -1,73 +1,51 @@
-//! Fills the frame with one fragment shader.
+//! Shows one shader, material file or Shadertoy project.
+
+mod flat;
+mod lit;
 
 use std::{
     fs,
     path::{Path, PathBuf},
 };
 
-use bevy::{
-    camera::ScalingMode,
-    core_pipeline::tonemapping::{DebandDither, Tonemapping},
-    mesh::MeshVertexBufferLayoutRef,
-    pbr::{MaterialPipeline, MaterialPipelineKey},
-    prelude::*,
-    render::render_resource::{
-        AsBindGroup, RenderPipelineDescriptor, SpecializedMeshPipelineError,
-    },
-};
+use bevy::prelude::*;
 use bevy_shader_kiln::{
     ShaderChanged,
-    shadertoy::{ShadertoyMaterial, ShadertoyPlugin},
+    material::{ShaderMaterial, ShaderMaterialPlugin},
+    shadertoy::ShadertoyPlugin,
 };
-use shader_kiln::{Compiler, Folder, Request};
+use shader_kiln::{Compiler, Folder, Request, material::MaterialFile, shadertoy::ShadertoyProject};
 
 #[derive(Resource, Clone)]
 pub struct PreviewPlugin {
     assets: PathBuf,
     path: String,
-    is_shadertoy: bool,
+    kind: Kind,
 }
 
-#[derive(Asset, TypePath, AsBindGroup, Clone)]
-#[bind_group_data(Fragment)]
-struct Canvas {
-    #[uniform(0)]
-    colour: Vec4,
-    /// With none, Bevy binds a white one.
-    #[texture(1)]
-    #[sampler(2)]
-    texture: Option<Handle<Image>>,
-    fragment: Handle<Shader>,
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// A plain fragment shader, or a file that cannot be told from one yet.
+    Fragment,
+    Shadertoy,
+    ShadertoyProject,
+    Surface,
+    MaterialFile,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Fragment(Handle<Shader>);
-
-impl From<&Canvas> for Fragment {
-    fn from(canvas: &Canvas) -> Self {
-        Self(canvas.fragment.clone())
-    }
-}
-
-impl Material for Canvas {
-    fn enable_prepass() -> bool {
-        false
-    }
-
-    fn enable_shadows() -> bool {
-        false
-    }
-
-    fn specialize(
-        _: &MaterialPipeline,
-        descriptor: &mut RenderPipelineDescriptor,
-        _: &MeshVertexBufferLayoutRef,
-        key: MaterialPipelineKey<Self>,
-    ) -> Result<(), SpecializedMeshPipelineError> {
-        if let Some(fragment) = &mut descriptor.fragment {
-            fragment.shader = key.bind_group_data.0;
+impl Kind {
+    fn of(assets: &Path, path: &str) -> Self {
+        if MaterialFile::is_named_by(path) {
+            return Self::MaterialFile;
         }
-        Ok(())
+        if ShadertoyProject::is_named_by(path) {
+            return Self::ShadertoyProject;
+        }
+        match Compiler::default().outline(&Request::new(path), (&Folder::new(assets)).into()) {
+            Ok(outline) if outline.is_shadertoy => Self::Shadertoy,
+            Ok(outline) if outline.is_surface => Self::Surface,
+            _ => Self::Fragment,
+        }
     }
 }
 
@@ -92,7 +70,7 @@ impl PreviewPlugin {
             path => path.to_owned(),
         };
         let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        Ok(Self { is_shadertoy: is_shadertoy(assets, &path), assets: assets.to_owned(), path })
+        Ok(Self { kind: Kind::of(assets, &path), assets: assets.to_owned(), path })
     }
 }
 
@@ -100,21 +78,22 @@ impl Plugin for PreviewPlugin {
     fn build(&self, app: &mut App) {
         app.insert_resource(self.clone())
             .insert_resource(ClearColor(Color::BLACK))
-            .add_plugins((MaterialPlugin::<Canvas>::default(), ShadertoyPlugin::default()))
+            .add_plugins((
+                flat::plugin,
+                ShadertoyPlugin::default(),
+                ShaderMaterialPlugin::default(),
+            ))
             .add_systems(Startup, spawn)
-            .add_systems(Update, restart_for_shadertoy.run_if(on_message::<ShaderChanged>));
+            .add_systems(Update, restart_for_another_kind.run_if(on_message::<ShaderChanged>));
     }
 }
 
-fn is_shadertoy(assets: &Path, path: &str) -> bool {
-    let outline = Compiler::default().outline(&Request::new(path), (&Folder::new(assets)).into());
-    outline.is_ok_and(|outline| outline.is_shadertoy)
-}
-
-/// Bevy never drops a pipeline, and a Shadertoy shader does not fit the plain material's. So when
-/// one is pasted in, the viewer starts over.
-fn restart_for_shadertoy(preview: Res<PreviewPlugin>) {
-    if !preview.is_shadertoy && is_shadertoy(&preview.assets, &preview.path) {
+/// Bevy never drops a pipeline, and one kind of shader does not fit another's. So when a Shadertoy
+/// shader or a surface shader is pasted in, the viewer starts over. A half-typed one may look like a
+/// plain fragment shader, so that kind is no reason to.
+fn restart_for_another_kind(preview: Res<PreviewPlugin>) {
+    let kind = Kind::of(&preview.assets, &preview.path);
+    if kind != preview.kind && kind != Kind::Fragment {
         #[cfg(unix)]
         if let Ok(program) = std::env::current_exe() {
             let mut command = std::process::Command::new(program);
@@ -123,30 +102,19 @@ fn restart_for_shadertoy(preview: Res<PreviewPlugin>) {
                 std::os::unix::process::CommandExt::exec(command.args(std::env::args_os().skip(1)))
             );
         }
-        warn!("{} is now a Shadertoy shader. Start the viewer again.", preview.path);
+        warn!("{} is now another kind of shader. Start the viewer again.", preview.path);
     }
 }
 
 fn spawn(mut commands: Commands, preview: Res<PreviewPlugin>, server: Res<AssetServer>) {
-    let scaling_mode = ScalingMode::Fixed { width: 2.0, height: 2.0 };
-    commands.spawn((
-        Camera3d::default(),
-        Projection::from(OrthographicProjection {
-            scaling_mode,
-            ..OrthographicProjection::default_3d()
-        }),
-        Transform::from_xyz(0.0, 0.0, 5.0),
-        (Tonemapping::None, DebandDither::Disabled, Msaa::Off),
-    ));
-    let fragment = server.load(Path::new(&preview.path).to_owned());
-    let mut square = commands.spawn(Mesh3d(server.add(Rectangle::new(2.0, 2.0).into())));
-    if preview.is_shadertoy {
-        square.insert(MeshMaterial3d(server.add(ShadertoyMaterial::new(fragment))));
-    } else {
-        square.insert(MeshMaterial3d(server.add(Canvas {
-            colour: Vec4::ONE,
-            texture: None,
-            fragment,
-        })));
+    let (commands, path) = (&mut commands, PathBuf::from(&preview.path));
+    match preview.kind {
+        Kind::Fragment => flat::spawn_fragment(commands, &server, server.load(path)),
+        Kind::Shadertoy => flat::spawn_shadertoy(commands, &server, server.load(path)),
+        Kind::ShadertoyProject => flat::spawn_project(commands, server.load(path)),
+        Kind::Surface => {
+            lit::spawn(commands, &server, server.add(ShaderMaterial::new(server.load(path))))
+        }
+        Kind::MaterialFile => lit::spawn(commands, &server, server.load(path)),
     }
 }

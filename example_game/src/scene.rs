@@ -1,18 +1,26 @@
-//! Four pieces of pottery on a shelf, in front of a kiln's firebox.
+//! Four pieces of pottery in front of a kiln's firebox, and a burning jar and a fern on its wall.
 
-use std::f32::consts::{FRAC_PI_2, TAU};
+use std::{
+    f32::consts::{FRAC_PI_2, TAU},
+    path::PathBuf,
+};
 
 use bevy::{
-    asset::RenderAssetUsages,
+    asset::{RenderAssetUsages, io::embedded::EmbeddedAssetRegistry},
     core_pipeline::tonemapping::Tonemapping,
     light::{CascadeShadowConfigBuilder, DirectionalLightShadowMap},
     mesh::{Indices, PrimitiveTopology},
     prelude::*,
 };
-use bevy_shader_kiln::shadertoy::{ShadertoyMaterial, ShadertoyPlugin};
+use bevy_shader_kiln::{
+    ShaderPacksPlugin,
+    material::{ShaderMaterial, ShaderMaterialPlugin},
+    shadertoy::{ShadertoyMaterial, ShadertoyPlugin},
+};
 
 use crate::{
     cracks::{self, Cracks},
+    fern,
     materials::{self, Banner, Ember, Glaze, Glazed, Lustre, Plate},
 };
 
@@ -34,12 +42,22 @@ const PLACES: [(f32, &str); 4] = [
     (2.85, "plate.frag\nf64, with a fallback"),
 ];
 const PLINTH_HEIGHT: f32 = 0.3;
+/// The middle of the top of each shelf on the wall.
+const JAR_SHELF: Vec3 = Vec3::new(-2.25, 1.8, -1.45);
+const FERN_SHELF: Vec3 = Vec3::new(2.2, 1.8, -1.45);
 
 #[derive(Component)]
 struct Spinning;
 
+/// The asset path of the jar's material file.
+#[derive(Resource)]
+struct JarMaterial(String);
+
 pub fn plugin(app: &mut App) {
+    let jar_material = find_jar_material(app);
     app.add_plugins((materials::plugin, cracks::plugin, ShadertoyPlugin::default()))
+        .add_plugins(ShaderMaterialPlugin::default())
+        .insert_resource(jar_material)
         .insert_resource(ClearColor(Color::BLACK))
         .insert_resource(GlobalAmbientLight {
             color: Color::srgb(0.6, 0.7, 1.0),
@@ -47,8 +65,24 @@ pub fn plugin(app: &mut App) {
             ..default()
         })
         .insert_resource(DirectionalLightShadowMap { size: 1024 })
-        .add_systems(Startup, (spawn_room, spawn_firebox, spawn_pottery, spawn_captions))
-        .add_systems(Update, spin);
+        .add_systems(
+            Startup,
+            (spawn_room, spawn_firebox, spawn_pottery, spawn_shelves, spawn_captions),
+        )
+        .add_systems(Update, (spin, fern::sway));
+}
+
+/// A pack holds only shaders, and this game ships with no other file. So with a pack, the material
+/// file is a copy that is built into the program.
+fn find_jar_material(app: &App) -> JarMaterial {
+    const PATH: &str = "materials/dissolve.material.ron";
+    if !app.is_plugin_added::<ShaderPacksPlugin>() {
+        return JarMaterial(PATH.to_owned());
+    }
+    let copy = include_bytes!("../../assets/materials/dissolve.material.ron");
+    let registry = app.world().resource::<EmbeddedAssetRegistry>();
+    registry.insert_asset(PathBuf::new(), PATH.as_ref(), copy);
+    JarMaterial(format!("embedded://{PATH}"))
 }
 
 fn spawn_room(mut commands: Commands, server: Res<AssetServer>) {
@@ -83,10 +117,10 @@ fn spawn_room(mut commands: Commands, server: Res<AssetServer>) {
     };
     let mesh = |mesh: Mesh| Mesh3d(server.add(mesh));
     let slate = matte(Color::srgb(0.27, 0.29, 0.35));
-    commands.spawn((mesh(Plane3d::new(Vec3::Y, Vec2::splat(10.0)).into()), slate.clone()));
+    commands.spawn((mesh(Plane3d::new(Vec3::Y, Vec2::splat(10.0)).into()), slate));
     commands.spawn((
         mesh(Rectangle::new(20.0, 12.0).into()),
-        slate,
+        matte(Color::srgb(0.4, 0.42, 0.48)),
         Transform::from_xyz(0.0, 0.0, -2.0),
     ));
     let plinth = (
@@ -124,7 +158,7 @@ fn spawn_pottery(mut commands: Commands, server: Res<AssetServer>, cracks: Res<C
     };
     let glazed =
         Glazed { base: clay, extension: Glaze { colour: Color::srgb(0.15, 0.62, 0.6).into() } };
-    commands.spawn((mesh(vase()), MeshMaterial3d(server.add(glazed)), at(0, 0.0)));
+    commands.spawn((mesh(turned(vase)), MeshMaterial3d(server.add(glazed)), at(0, 0.0)));
 
     let ember = Ember { cracks: cracks.0.clone() };
     let sphere = mesh(Sphere::new(0.7).mesh().uv(64, 32));
@@ -151,6 +185,28 @@ fn spawn_pottery(mut commands: Commands, server: Res<AssetServer>, cracks: Res<C
     commands.spawn((disc, MeshMaterial3d(server.add(plate)), at(3, 0.8).with_rotation(leaning)));
 }
 
+/// The two objects here have surface shaders, and no Rust struct.
+fn spawn_shelves(mut commands: Commands, server: Res<AssetServer>, jar_material: Res<JarMaterial>) {
+    let mesh = |mesh: Mesh| Mesh3d(server.add(mesh));
+    let matte = |base_color| {
+        let material = StandardMaterial { base_color, perceptual_roughness: 0.85, ..default() };
+        MeshMaterial3d(server.add(material))
+    };
+    let board = (mesh(Cuboid::new(0.6, 0.06, 1.1).into()), matte(Color::srgb(0.5, 0.38, 0.28)));
+    for top in [JAR_SHELF, FERN_SHELF] {
+        commands.spawn((board.clone(), Transform::from_translation(top - 0.03 * Vec3::Y)));
+    }
+
+    let dissolve = server.load::<ShaderMaterial>(&jar_material.0);
+    let place = Transform::from_translation(JAR_SHELF);
+    commands.spawn((mesh(turned(jar)), MeshMaterial3d(dissolve), place));
+
+    let pot = ConicalFrustum { radius_top: 0.22, radius_bottom: 0.15, height: 0.3 };
+    let place = Transform::from_translation(FERN_SHELF + 0.15 * Vec3::Y);
+    commands.spawn((mesh(pot.into()), matte(Color::srgb(0.75, 0.42, 0.28)), place));
+    fern::spawn(&mut commands, &server, FERN_SHELF + 0.27 * Vec3::Y);
+}
+
 fn spawn_captions(mut commands: Commands, server: Res<AssetServer>) {
     let strip = Node {
         position_type: PositionType::Absolute,
@@ -170,6 +226,18 @@ fn spawn_captions(mut commands: Commands, server: Res<AssetServer>) {
             Node { width: percent(25), ..default() },
         ));
     }
+    let corner = Node { position_type: PositionType::Absolute, top: px(24), ..default() };
+    for (caption, justify, node) in [
+        (
+            "dissolve.frag\nLit GLSL, with a\nmaterial file",
+            Justify::Left,
+            Node { left: percent(3), ..corner.clone() },
+        ),
+        ("fern.hlsl\nLit HLSL,\nskinned", Justify::Right, Node { right: percent(3), ..corner }),
+    ] {
+        let layout = TextLayout { justify, ..default() };
+        commands.spawn((Text::new(caption), TextFont::from_font_size(15.0), layout, node));
+    }
 }
 
 fn spin(time: Res<Time>, mut pieces: Query<&mut Transform, With<Spinning>>) {
@@ -179,13 +247,23 @@ fn spin(time: Res<Time>, mut pieces: Query<&mut Transform, With<Spinning>>) {
     }
 }
 
+/// The vase's radius and height, from its foot at 0 to its lip at 1.
+fn vase(v: f32) -> Vec2 {
+    Vec2::new(0.15 + 0.47 * bump(v, 0.36, 0.3) + 0.17 * bump(v, 1.02, 0.12), 1.9 * v)
+}
+
+/// The jar's radius and height, from its foot at 0 to its lip at 1.
+fn jar(v: f32) -> Vec2 {
+    Vec2::new(0.16 + 0.32 * bump(v, 0.52, 0.32) + 0.08 * bump(v, 1.0, 0.08), 1.25 * v)
+}
+
+fn bump(v: f32, centre: f32, width: f32) -> f32 {
+    (-((v - centre) / width).powi(2)).exp()
+}
+
 /// A profile turned on a wheel. U runs round it, and V from the foot to the lip.
-fn vase() -> Mesh {
+fn turned(profile: fn(f32) -> Vec2) -> Mesh {
     const STEPS: u32 = 64;
-    let profile = |v: f32| {
-        let bump = |centre: f32, width: f32| (-((v - centre) / width).powi(2)).exp();
-        Vec2::new(0.15 + 0.47 * bump(0.36, 0.3) + 0.17 * bump(1.02, 0.12), 1.9 * v)
-    };
     let grid = (0..=STEPS).flat_map(|row| (0..=STEPS).map(move |column| UVec2::new(column, row)));
     let uvs = Vec::from_iter(grid.clone().map(|point| point.as_vec2() / STEPS as f32));
     let turn =

@@ -16,7 +16,9 @@ use bevy::{
     },
     time::TimeUpdateStrategy,
 };
-use bevy_shader_kiln::{ShaderChanged, ShaderKiln};
+use bevy_shader_kiln::{
+    ShaderChanged, ShaderKiln, material::ShaderMaterial, shadertoy::ShadertoyProject,
+};
 use image::{ExtendedColorType, ImageFormat, ImageResult};
 
 use crate::host;
@@ -81,9 +83,12 @@ fn advance(
     mut canvas: ResMut<Canvas>,
     kiln: Res<ShaderKiln>,
     mut changes: MessageReader<ShaderChanged>,
+    mut materials: MessageReader<AssetEvent<ShaderMaterial>>,
+    mut projects: MessageReader<AssetEvent<ShadertoyProject>>,
     mut cameras: Query<&mut Camera>,
 ) {
-    let has_changed = changes.read().count() > 0;
+    let has_changed =
+        changes.read().count() + materials.read().count() + projects.read().count() > 0;
     canvas.step = match canvas.step {
         Step::Reading(reader) if has_changed => {
             commands.entity(reader).despawn();

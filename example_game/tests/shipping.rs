@@ -7,7 +7,7 @@ mod support;
 use std::{env, fs};
 
 use shader_kiln::{Bake, Target};
-use support::{Copy, GAME};
+use support::{Copy, GAME, assert_jar_and_fern};
 
 #[test]
 fn a_build_with_no_compilers_draws_the_same_from_a_pack_on_either_gpu() {
@@ -42,6 +42,7 @@ fn a_build_with_no_compilers_draws_the_same_from_a_pack_on_either_gpu() {
         let (picture, counters) = run(&shipped, gpu, &format!("--pack {recorded_on}.pack"));
         println!("recorded on GPU {recorded_on}, run on GPU {gpu}: {counters}");
         assert!(picture == pictures[gpu]);
+        assert_jar_and_fern(&picture);
         assert!(counters["pack_hits"].as_u64() > Some(5) && counters["cache_hits"] == 0);
         assert!(counters["failed"] == 0 && counters["rejected"] == 0);
         assert_eq!(counters["compiled"], counters["pack_misses"]);

@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    ops::Range,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -11,10 +12,10 @@ use serde_json::Value;
 
 pub const GAME: &str = env!("CARGO_BIN_EXE_example_game");
 
-const ASSETS: &str = if cfg!(bevy_0_20) {
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets")
+const ROOT: &str = if cfg!(bevy_0_20) {
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../..")
 } else {
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../assets")
+    concat!(env!("CARGO_MANIFEST_DIR"), "/..")
 };
 
 pub struct Copy(tempfile::TempDir);
@@ -31,8 +32,13 @@ fn copy(from: &Path, to: &Path) {
 
 impl Copy {
     pub fn new() -> Self {
+        Self::of("assets")
+    }
+
+    /// Copies a folder of the repository to `assets`.
+    pub fn of(assets: &str) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        copy(Path::new(ASSETS), &folder.path("assets"));
+        copy(&Path::new(ROOT).join(assets), &folder.path("assets"));
         folder
     }
 
@@ -69,4 +75,19 @@ impl Copy {
         );
         (self.picture(), serde_json::from_str(out.lines().last().unwrap()).unwrap())
     }
+}
+
+/// Asserts that the jar and the fern are drawn with their own shaders.
+#[track_caller]
+pub fn assert_jar_and_fern(picture: &RgbImage) {
+    let count = |columns: Range<u32>, rows: Range<u32>, matches: fn([u8; 3]) -> bool| {
+        let points = rows.flat_map(|y| columns.clone().map(move |x| (x, y)));
+        points.filter(|at| matches(picture[*at].0)).count()
+    };
+    let china = count(210..310, 30..150, |[red, _, blue]| blue > 90 && red.abs_diff(blue) < 40);
+    let embers = count(210..310, 30..150, |[red, _, blue]| red > 220 && blue < 150);
+    assert!(china > 500 && embers > 100, "the jar has {china} pale pixels and {embers} glowing");
+    // A frond reaches this far from the pot only if its joints have bent it.
+    let leaves = count(730..800, 30..150, |[red, green, blue]| green > 50 && green > red.max(blue));
+    assert!(leaves > 100, "the fern has {leaves} pixels at its side");
 }

@@ -12,7 +12,7 @@ use std::{collections::BTreeSet, env, fs, ops::Range, path::PathBuf, sync::LazyL
 
 use image::RgbImage;
 use shader_kiln::{Bake, Target};
-use support::{Copy, GAME};
+use support::{Copy, GAME, assert_jar_and_fern};
 use visit::{Visit, WhenMissing};
 
 /// The columns and rows of the picture that something covers.
@@ -114,6 +114,7 @@ fn assert_whole_scene(visit: &Visit) {
     for area in [VASE, RING, PLATE, FIREBOX, BANNER] {
         assert_as_on_vulkan(&visit.picture, area);
     }
+    assert_jar_and_fern(&visit.picture);
     if is_webgpu() {
         assert_as_on_vulkan(&visit.picture, EMBER);
     } else {
