@@ -162,3 +162,11 @@ fn a_warm_run_never_starts_glslang() {
     assert!(workers() > 0);
     assert_eq!(workers(), 0);
 }
+
+#[test]
+#[cfg(not(feature = "team_cache"))]
+fn a_build_with_no_team_cache_says_which_feature_gives_one() {
+    let game = project(&[("a.frag", &glsl("", "1"))]);
+    let (status, _, err) = kiln(&game, "check a.frag --no-cache --team-cache store");
+    assert!(status == 2 && err.contains("--features team_cache"), "{err}");
+}
