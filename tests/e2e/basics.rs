@@ -37,7 +37,7 @@ const TINT: Vec4 = Vec4::new(1.0, 0.5, 0.25, 1.0);
 /// The same shader in each language, for a vertex stage that has its UVs at `location`.
 fn textured(location: u32) -> Project {
     let sources = TEXTURED.into_iter().zip([TEXTURED_WGSL, TEXTURED_GLSL, TEXTURED_HLSL]);
-    sources.fold(Project::new(), |project, (path, text)| {
+    sources.fold(Project::warm(), |project, (path, text)| {
         project.with(path, text.replace("UV", &location.to_string()))
     })
 }
@@ -129,7 +129,7 @@ fn a_vertex_shader_is_the_right_way_up_in_every_language() {
         void main() { gl_Position = vec4(corners[gl_VertexIndex % 3], 0.0, 1.0); }";
     let hlsl = "static const float2 corners[] = {{-0.5, 0.0}, {0.5, 0.0}, {0.0, 0.9}};
         float4 main(uint n : SV_VertexID) : SV_Position { return float4(corners[n % 3], 0.0, 1.0); }";
-    let project = Project::new()
+    let project = Project::warm()
         .with_cases(&["spirv_y_flip.wgsl"])
         .with("tip.vert", glsl)
         .with("tip.vert.hlsl", hlsl)
@@ -164,7 +164,7 @@ fn a_compute_shader_fills_its_buffer_in_every_language() {
         @compute @workgroup_size(32) fn main(@builtin(local_invocation_index) n: u32) { cells[n] += 1.0; }";
     let hlsl = "RWStructuredBuffer<float> cells : register(u0);
         [numthreads(32, 1, 1)] void main(uint n : SV_GroupIndex) { cells[n] += 1.0; }";
-    let project = Project::new()
+    let project = Project::warm()
         .with_cases(&["glsl_compute_minimal.comp"])
         .with("add.wgsl", wgsl)
         .with("add.comp.hlsl", hlsl)
@@ -183,7 +183,7 @@ fn a_compute_shader_fills_its_buffer_in_every_language() {
 #[test]
 fn a_shader_that_is_not_wgsl_is_spirv_once_it_has_loaded() {
     let paths = ["spirv_sparse_bindings.spv", "glsl_compute_minimal.comp"];
-    let project = Project::new().with_cases(&paths);
+    let project = Project::warm().with_cases(&paths);
     let mut game = project.start();
     for handle in paths.map(|path| game.load::<Shader>(path)) {
         game.until("it has loaded", |game| {
@@ -196,7 +196,7 @@ fn a_shader_that_is_not_wgsl_is_spirv_once_it_has_loaded() {
 
 #[test]
 fn doubles_run_and_are_refused_by_name_once_the_device_lacks_them() {
-    let project = Project::new().with_cases(&["cap_f64.wgsl", "glsl_compute_minimal.comp"]);
+    let project = Project::warm().with_cases(&["cap_f64.wgsl", "glsl_compute_minimal.comp"]);
     let (this, that) = (1.0 + 1e-12, 3.0);
     assert_eq!(project.start().compute("cap_f64.wgsl", &[this, that]), [this * that, that]);
 
@@ -218,7 +218,7 @@ fn doubles_run_and_are_refused_by_name_once_the_device_lacks_them() {
 
 #[test]
 fn a_bad_file_gets_a_clear_error_and_the_error_look() {
-    let project = Project::new()
+    let project = Project::warm()
         .with_cases(&[
             "reload_syntax_error.wgsl",
             "reload_empty_file.wgsl",

@@ -43,7 +43,7 @@ fn set_defs_2d(game: &mut Game, square: Entity, defs: Vec<ShaderDefVal>) {
 #[test]
 fn an_object_whose_material_changes_its_defs_keeps_its_old_look_until_the_new_one_is_built() {
     for kind in ["3D", "2D", "UI"] {
-        let project = Project::new().with("a.wgsl", SHADER);
+        let project = Project::warm().with("a.wgsl", SHADER);
         let mut game = project.start();
         let shaders = game.fragment("a.wgsl");
         match kind {
@@ -63,7 +63,7 @@ fn an_object_whose_material_changes_its_defs_keeps_its_old_look_until_the_new_on
 #[test]
 fn a_changed_object_stays_while_new_pipelines_of_the_same_shader_are_built_for_others() {
     for is_ui in [false, true] {
-        let project = Project::new().with("a.wgsl", SHADER);
+        let project = Project::warm().with("a.wgsl", SHADER);
         let mut game = project.start();
         let show = |game: &mut Game, defs: Vec<ShaderDefVal>| {
             let shaders = Shaders { defs, ..game.fragment("a.wgsl") };
@@ -96,7 +96,7 @@ fn a_changed_object_stays_while_new_pipelines_of_the_same_shader_are_built_for_o
 
 #[test]
 fn an_object_stays_when_it_moves_to_a_pipeline_that_was_let_through_unfinished() {
-    let project = Project::new().with("a.wgsl", SHADER);
+    let project = Project::warm().with("a.wgsl", SHADER);
     let mut game = project.start();
     let plain = game.fragment("a.wgsl");
     let (centre, corner) = (game.show_2d(plain.clone()), show_in_corner(&mut game, plain.clone()));
@@ -114,7 +114,7 @@ fn an_object_stays_when_it_moves_to_a_pipeline_that_was_let_through_unfinished()
 
 #[test]
 fn an_object_stays_when_objects_of_other_shaders_move_to_its_new_pipeline_with_it() {
-    let project = Project::new().with("a.wgsl", SHADER).with("b.wgsl", flat_wgsl(BLUE));
+    let project = Project::warm().with("a.wgsl", SHADER).with("b.wgsl", flat_wgsl(BLUE));
     let mut game = project.start();
     let (own, other) = (game.fragment("a.wgsl"), game.fragment("b.wgsl"));
     show_in_corner(&mut game, other.clone());
@@ -131,7 +131,7 @@ fn an_object_stays_when_objects_of_other_shaders_move_to_its_new_pipeline_with_i
 
 #[test]
 fn an_object_is_never_drawn_by_the_shader_of_the_material_that_it_had_before() {
-    let project = Project::new().with("a.wgsl", flat_wgsl(RED)).with("b.wgsl", flat_wgsl(GREEN));
+    let project = Project::warm().with("a.wgsl", flat_wgsl(RED)).with("b.wgsl", flat_wgsl(GREEN));
     let mut game = project.start();
     game.show(game.fragment("a.wgsl"));
     game.picture().assert_centre(RED);
@@ -145,7 +145,7 @@ fn an_object_is_never_drawn_by_the_shader_of_the_material_that_it_had_before() {
 
 #[test]
 fn a_lit_object_and_its_shadow_stay_while_its_material_becomes_two_sided() {
-    let project = Project::new();
+    let project = Project::warm();
     for view in [View::Forward, View::Deferred] {
         let mut game = project.start();
         game.show_pbr(view);

@@ -38,7 +38,7 @@ pub fn assert_goes_straight(game: &mut Game, before: [f32; 3], after: [f32; 3]) 
 
 #[test]
 fn a_broken_save_keeps_the_last_good_look() {
-    let project = Project::new().with("kept.wgsl", flat_wgsl(RED));
+    let project = Project::warm().with("kept.wgsl", flat_wgsl(RED));
     let mut game = project.start();
     game.show(game.fragment("kept.wgsl"));
     let mut colour = RED;
@@ -75,7 +75,7 @@ fn a_broken_save_keeps_the_last_good_look() {
 
 #[test]
 fn an_include_is_followed_through_its_whole_life() {
-    let project = Project::new()
+    let project = Project::warm()
         .with("fx/a.frag", USES_HEADER)
         .with("kiln.ron", r#"(include_paths: ["lib"])"#)
         .with("other.frag", flat_glsl(BLUE));
@@ -120,7 +120,8 @@ fn defs_follow_the_settings_the_meta_file_and_the_asset() {
                 settings: (shader_defs: [UInt("LEVEL", {level})])))"#
         )
     };
-    let project = Project::new().with("a.wgsl", shader).with("kiln.ron", r#"(defs: {"LEVEL": 1})"#);
+    let project =
+        Project::warm().with("a.wgsl", shader).with("kiln.ron", r#"(defs: {"LEVEL": 1})"#);
     let mut game = project.start();
     let shaders = game.fragment("a.wgsl");
     game.show(shaders.clone());
@@ -155,7 +156,7 @@ fn stages_that_change_together_swap_together() {
         void main() { pixel = vec4(colour * COLOUR, 1.0); }";
     // 3D materials get variants, and 2D ones share their shaders' ids.
     for is_3d in [true, false] {
-        let project = Project::new()
+        let project = Project::warm()
             .with("a.vert", vertex)
             .with("a.frag", fragment)
             .with("colour.glsl", header(0, RED));
@@ -193,7 +194,7 @@ fn a_save_goes_live_only_if_every_variant_in_use_compiles() {
             rgb(colour)
         )
     };
-    let project = Project::new().with("a.wgsl", shader(RED, ""));
+    let project = Project::warm().with("a.wgsl", shader(RED, ""));
     let mut game = project.start();
     for use_variants in [false, true] {
         let shaders = Shaders { use_variants, ..game.fragment("a.wgsl") };
@@ -226,7 +227,7 @@ fn a_save_goes_live_only_if_every_variant_in_use_compiles() {
 fn a_copy_of_a_loaded_shader_has_its_own_defs_and_reloads() {
     let shader =
         |copied| format!("#ifdef COPY\n{}\n#else\n{}\n#endif", flat_wgsl(copied), flat_wgsl(RED));
-    let project = Project::new().with("a.wgsl", shader(GREEN));
+    let project = Project::warm().with("a.wgsl", shader(GREEN));
     let mut game = project.start();
     let original = game.load::<Shader>("a.wgsl");
     game.settle();
@@ -242,7 +243,7 @@ fn a_copy_of_a_loaded_shader_has_its_own_defs_and_reloads() {
 #[test]
 #[cfg(unix)]
 fn includes_behind_linked_folders_are_followed() {
-    let project = Project::new()
+    let project = Project::warm()
         .with("a.frag", USES_HEADER.replace("colour.glsl", "real/colour.glsl"))
         .with("real/colour.glsl", header(RED));
     let link = |to: &std::path::Path, name| {
@@ -255,7 +256,7 @@ fn includes_behind_linked_folders_are_followed() {
     project.write("real/colour.glsl", header(GREEN));
     assert_goes_straight(&mut game, RED, GREEN);
 
-    let outside = Project::new().with("colour.glsl", header(BLUE));
+    let outside = Project::warm().with("colour.glsl", header(BLUE));
     link(&outside.assets(), "late");
     project.write("a.frag", USES_HEADER.replace("colour.glsl", "late/colour.glsl"));
     assert_goes_straight(&mut game, GREEN, BLUE);
@@ -266,7 +267,7 @@ fn includes_behind_linked_folders_are_followed() {
 #[test]
 fn more_loads_than_may_wait_all_end_with_their_shaders() {
     let paths = Vec::from_iter((0..150).map(|n| format!("{n}.wgsl")));
-    let project = paths.iter().fold(Project::new(), |it, path| it.with(path, flat_wgsl(GREEN)));
+    let project = paths.iter().fold(Project::warm(), |it, path| it.with(path, flat_wgsl(GREEN)));
     let mut game = project.start();
     let handles = Vec::from_iter(paths.iter().map(|path| game.load::<Shader>(path)));
     game.until("all have their text", |game| {

@@ -71,7 +71,7 @@ fn the_built_in_headers_give_what_bevys_wgsl_does() {
         ];
         let project = sources
             .into_iter()
-            .fold(Project::new(), |it, (path, text)| it.with(path, text.replace("MESH", mesh)));
+            .fold(Project::warm(), |it, (path, text)| it.with(path, text.replace("MESH", mesh)));
         let mut game = project.start();
         set_time(&mut game, 0.75);
         let place = Transform::from_xyz(0.25, -0.125, 0.0)
@@ -112,7 +112,7 @@ fn opengl_sources_with_no_locations_or_bindings_run() {
         uniform vec4 tint;
         out vec4 pixel;
         void main() { pixel = texture(paint, where) * tint * vec4(1.0, shade, 1.0, 1.0); }";
-    let project = Project::new()
+    let project = Project::warm()
         .with("gl.vert", vertex)
         .with("gl.frag", fragment)
         .with_cases(&["glsl_es_300.frag"]);
@@ -135,7 +135,7 @@ fn opengl_sources_with_no_locations_or_bindings_run() {
 fn a_shadertoy_shader_runs_the_right_way_up() {
     let inputs = "void mainImage(out vec4 c, vec2 at) { c = vec4(step(vec2(8.0, 4.0), at), iMouse.x + step(2020.0, iDate.x), 0.0); }";
     let project =
-        Project::new().with_cases(&["glsl_shadertoy_style.glsl"]).with("inputs.glsl", inputs);
+        Project::warm().with_cases(&["glsl_shadertoy_style.glsl"]).with("inputs.glsl", inputs);
     let mut game =
         project.launch().start_with(|app| _ = app.add_plugins(ShadertoyPlugin::default()));
     game.camera_3d();
@@ -169,7 +169,7 @@ fn external_compilers_draw() {
     let slang = r#"
         [[vk::binding(0, 3)]] ConstantBuffer<float4> tint;
         [shader("fragment")] float4 shade() : SV_Target { return tint.bgra; }"#;
-    let project = Project::new().with_cases(&["bitfields.dxbc"]).with("a.slang", slang);
+    let project = Project::warm().with_cases(&["bitfields.dxbc"]).with("a.slang", slang);
     let mut game = project.start();
     let tint = Vec4::from_array([0xF30, 0xA, 0, 0].map(f32::from_bits));
     let picture = game.paint(Paint { tint, ..game.fragment("bitfields.dxbc").into() });
@@ -204,7 +204,7 @@ fn attributes_keep_the_meaning() {
         }";
     let early = "[earlydepthstencil] float4 main([[vk::location(2)]] float2 uv : TEXCOORD0) : SV_Target { return float4(uv, 0, 1); }";
     let project =
-        Project::new().with("a.hlsl", hlsl).with("a.comp", glsl).with("early.hlsl", early);
+        Project::warm().with("a.hlsl", hlsl).with("a.comp", glsl).with("early.hlsl", early);
     let mut game = project.start();
     for path in ["a.hlsl", "a.comp"] {
         assert_eq!(game.compute(path, &[0u32, 1, 2, 3, 9]), [6, 109, 212, 15, 9], "{path}");
@@ -220,7 +220,7 @@ fn hlsl_multiplies_a_bevy_matrix_as_wgsl_does() {
     let (turn, point) =
         (Mat4::from_cols_array(&std::array::from_fn(|n| n as f32)), Vec4::new(1.0, 2.0, 3.0, 4.0));
     let before = [&turn.to_cols_array()[..], &point.to_array(), &[0.0; 4]].concat();
-    let project = Project::new().with("a.hlsl", hlsl);
+    let project = Project::warm().with("a.hlsl", hlsl);
     assert_eq!(project.start().compute("a.hlsl", &before)[20..], (turn * point).to_array());
 }
 
@@ -228,7 +228,7 @@ fn hlsl_multiplies_a_bevy_matrix_as_wgsl_does() {
 fn an_hlsl_number_can_be_swizzled() {
     let hlsl = "RWStructuredBuffer<float4> cells : register(u0);
         [numthreads(1, 1, 1)] void main() { cells[0] = float4(7.xx / 2.rr, 1.5.xx + 25e-2.xx); }";
-    let project = Project::new().with("a.hlsl", hlsl);
+    let project = Project::warm().with("a.hlsl", hlsl);
     assert_eq!(project.start().compute("a.hlsl", &[0f32; 4]), [3.0, 3.0, 1.75, 1.75]);
 }
 
@@ -241,7 +241,7 @@ fn hlsl_remainders_take_the_sign_of_the_dividend_and_raw_buffers_count() {
             cells.Store4(0, asuint(float4(fmod(fmod(x, 8), 2.0), x % 1.0, FOLDED, (int)x % 4)));
             cells.InterlockedAdd(16, 1);
         }";
-    let project = Project::new().with("a.hlsl", hlsl);
+    let project = Project::warm().with("a.hlsl", hlsl);
     assert_eq!(
         project.start().compute("a.hlsl", &[-5.5f32, 0.0, 0.0, 0.0, 0.0]),
         [-1.5, -0.5, -0.25, -1.0, f32::from_bits(1)]

@@ -34,7 +34,7 @@ fn assert_rejected(game: &Game, path: &str, words: &[&str]) {
 #[test]
 fn a_misfit_is_refused_on_first_load_and_on_reload() {
     let project =
-        Project::new().with_cases(&MISFITS.map(|(path, _)| path)).with("a.wgsl", flat_wgsl(GREEN));
+        Project::warm().with_cases(&MISFITS.map(|(path, _)| path)).with("a.wgsl", flat_wgsl(GREEN));
     let mut game = project.start();
     for (path, words) in MISFITS {
         assert!(game.paint(game.fragment(path)).is_error_look(), "{path}");
@@ -62,7 +62,7 @@ fn a_misfit_is_refused_in_2d_ui_and_compute() {
         )
     };
     let project =
-        Project::new().with("2d.wgsl", misfit).with("ui.wgsl", misfit).with("add.comp", add(4));
+        Project::warm().with("2d.wgsl", misfit).with("ui.wgsl", misfit).with("add.comp", add(4));
     let mut game = project.start();
     for path in ["2d.wgsl", "ui.wgsl"] {
         let shaders = game.fragment(path);
@@ -96,7 +96,7 @@ fn a_misfit_effect_leaves_the_picture_alone() {
             void main() {{ pixel = tint; }}"
         )
     };
-    let project = Project::new().with("effect.frag", effect(3)).with("a.wgsl", flat_wgsl(GREEN));
+    let project = Project::warm().with("effect.frag", effect(3)).with("a.wgsl", flat_wgsl(GREEN));
     let mut game = project
         .launch()
         .start_with(|app| _ = app.add_plugins(FullscreenMaterialPlugin::<Effect>::default()));
@@ -113,7 +113,7 @@ fn a_misfit_effect_leaves_the_picture_alone() {
 
 #[test]
 fn a_later_pipeline_that_does_not_fit_a_shader_in_use_does_not_quit_the_game() {
-    let project = Project::new().with_cases(&["glsl_compute_minimal.comp"]);
+    let project = Project::warm().with_cases(&["glsl_compute_minimal.comp"]);
     let path = "glsl_compute_minimal.comp";
     let mut game = project.start();
     assert_eq!(game.compute(path, &[1f32; 32]), [2.0; 32]);
@@ -152,7 +152,7 @@ fn an_error_at_draw_time_rolls_back_and_other_errors_reach_the_game() {
             @fragment fn fragment() -> @location(0) vec4<f32> {{ return colours[{count} - 1]; }}"
         )
     };
-    let project = Project::new().with("stored.wgsl", reads(3));
+    let project = Project::warm().with("stored.wgsl", reads(3));
     let mut game = project.launch().start_with(|app| {
         app.add_plugins(MaterialPlugin::<Stored>::default()).init_resource::<GameErrors>();
         app.insert_resource(RenderErrorHandler(|error, world, _| {
@@ -203,7 +203,7 @@ fn an_error_at_draw_time_rolls_back_every_pipeline_that_shares_the_shader() {
             @compute @workgroup_size(1) fn main() {{ cells[{count} - 1] += #{{AMOUNT}}; }}"
         )
     };
-    let project = Project::new().with("add.wgsl", adds(1));
+    let project = Project::warm().with("add.wgsl", adds(1));
     let mut game = project.start();
     let pipelines = Vec::from_iter((1..=8).map(|amount| {
         let mut descriptor = game.compute_descriptor("add.wgsl", &[storage_entry(0)]);
@@ -230,7 +230,7 @@ struct Look {
 #[test]
 fn the_opt_in_check_names_fields_that_differ_from_the_rust_type() {
     let path = "layout_fields_swapped.wgsl";
-    let project = Project::new().with_cases(&[path]);
+    let project = Project::warm().with_cases(&[path]);
     let mut game = project
         .launch()
         .plugin(|plugin| plugin.with_struct_check::<Look>(&in_dialect(path), "look"))
@@ -271,7 +271,7 @@ fn with_fallbacks() -> Project {
         "by_def.frag": (fallbacks: [(path: "none.frag"), (defs: {"PLAIN": true}), (path: "red.wgsl")]),
         "by_file.frag": (fallbacks: [(path: "green.wgsl")]),
     })"#;
-    let project = Project::new().with("kiln.ron", settings).with("asks.wgsl", ASKS_THE_GPU);
+    let project = Project::warm().with("kiln.ron", settings).with("asks.wgsl", ASKS_THE_GPU);
     let project = project.with("green.wgsl", flat_wgsl(GREEN)).with("red.wgsl", flat_wgsl(RED));
     ["by_def.frag", "by_file.frag", "none.frag"]
         .into_iter()
@@ -350,7 +350,7 @@ struct Found(RenderErrorHandler);
 
 #[test]
 fn a_handler_that_passes_errors_on_to_the_one_that_it_found_reaches_the_one_before() {
-    let project = Project::new();
+    let project = Project::warm();
     let mut game = project.launch().start_with(|app| {
         app.init_resource::<GameErrors>().insert_resource(RenderErrorHandler(|_, world, _| {
             world.resource_mut::<GameErrors>().0.push("first".to_owned());

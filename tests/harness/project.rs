@@ -3,11 +3,12 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::Mutex,
+    sync::{LazyLock, Mutex},
 };
 
 use bevy::shader::Shader;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use super::{
     Game, Launch,
@@ -32,6 +33,21 @@ pub fn case(name: &str) -> Vec<u8> {
     fs::read(Path::new(CASES).join(name)).unwrap()
 }
 
+/// The files that a game with nothing but a camera leaves in its cache.
+static ENGINE_CACHE: LazyLock<Vec<(PathBuf, Vec<u8>)>> = LazyLock::new(|| {
+    let project = Project::new();
+    let mut game = project.start();
+    game.camera_3d();
+    game.go_quiet();
+    drop(game);
+    let entries = WalkDir::new(project.cache()).into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file()).map(|file| {
+        let path = file.path().strip_prefix(project.cache()).unwrap();
+        (path.to_owned(), fs::read(file.path()).unwrap())
+    });
+    files.collect()
+});
+
 impl Default for Project {
     fn default() -> Self {
         Self::new()
@@ -42,6 +58,18 @@ impl Project {
     pub fn new() -> Self {
         let project = Self { folder: TempDir::new().unwrap(), modules: Mutex::default() };
         fs::create_dir(project.assets()).unwrap();
+        project
+    }
+
+    /// A project whose cache already has the shaders that Bevy needs at every start, which saves a
+    /// test seconds. It has none of the project's own.
+    pub fn warm() -> Self {
+        let project = Self::new();
+        for (path, bytes) in &*ENGINE_CACHE {
+            let file = project.cache().join(path);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, bytes).unwrap();
+        }
         project
     }
 

@@ -20,6 +20,7 @@
 
 mod annotations;
 mod file;
+mod fit;
 mod layout;
 mod value;
 

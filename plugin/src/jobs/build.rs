@@ -107,7 +107,9 @@ impl JobContext {
         }
         let demand = Demand::of(pipeline, snapshots);
         let (mut stages, mut linked) = self.compile_and_link(gpu, pipeline, snapshots, demand);
-        if layout.is_some_and(|(stage, layout)| add_layout_faults(&mut stages[stage], layout)) {
+        if let (Some((stage, layout)), Some((_, group))) = (layout, pipeline.reflected_layout())
+            && add_layout_faults(&mut stages[stage], layout, group)
+        {
             linked = None;
         }
 

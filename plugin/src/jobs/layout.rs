@@ -49,7 +49,8 @@ impl JobContext {
             snapshot.files.context(),
             attempt,
         )?;
-        Ok(Arc::new(Layout::new(Some(MaterialLayout::of(&fit.value, group)?))))
+        let layout = MaterialLayout::of(&fit.value, group)?.within_limits_of(&target)?;
+        Ok(Arc::new(Layout::new(Some(layout))))
     }
 
     /// If a pipeline's layout comes from reflection: the stage whose shader gives it, and that layout now.
@@ -101,7 +102,14 @@ impl Pipeline {
 }
 
 /// Adds to a stage what is wrong with its shader's layout, and says whether that stops the pipeline.
-pub(super) fn add_layout_faults(stage: &mut CompiledShader, layout: LayoutResult) -> bool {
+pub(super) fn add_layout_faults(
+    stage: &mut CompiledShader,
+    layout: LayoutResult,
+    group: u32,
+) -> bool {
+    let reflected = layout.as_ref().ok().and_then(|layout| layout.reflected.as_ref());
+    let misfit = reflected.and_then(|layout| layout.misfit_of(stage.module()?, group));
+    let layout = misfit.map_or(layout, |misfit| Err(vec![misfit]));
     let found: Vec<Diagnostic> = match &layout {
         Ok(layout) => layout.reflected.iter().flat_map(|layout| layout.warnings.clone()).collect(),
         // A misfit only follows from the layout that is missing.

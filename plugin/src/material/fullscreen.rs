@@ -79,7 +79,7 @@ impl FullscreenPipelines<'_> {
 /// Draws one triangle over all of a texture. `offsets` are the dynamic ones of group 0.
 pub(crate) fn draw(
     encoder: &mut CommandEncoder,
-    target: &TextureView,
+    (target, load): (&TextureView, LoadOp<wgpu::Color>),
     pipeline: &RenderPipeline,
     [view, own]: [&BindGroup; 2],
     offsets: &[u32],
@@ -88,7 +88,7 @@ pub(crate) fn draw(
         view: target,
         depth_slice: None,
         resolve_target: None,
-        ops: default(),
+        ops: Operations { load, store: StoreOp::Store },
     };
     let descriptor = RenderPassDescriptor {
         label: Some("fullscreen_effect"),

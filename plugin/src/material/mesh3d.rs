@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy::{
     material::OpaqueRendererMethod,
     mesh::MeshVertexBufferLayoutRef,
-    pbr::{MaterialPipeline, MaterialPipelineKey},
+    pbr::{MaterialPipeline, MaterialPipelineKey, MeshPipelineKey},
     prelude::*,
     render::render_resource::{
         Face, FragmentState, RenderPipelineDescriptor, SpecializedMeshPipelineError,
@@ -178,7 +178,9 @@ impl Material for ShaderMaterial {
     ) -> Result<(), SpecializedMeshPipelineError> {
         let MaterialKey { shader, alpha_mode, alpha_cutoff, double_sided } = key.bind_group_data;
         let traits = shader.layout.traits();
-        descriptor.primitive.cull_mode = (!double_sided).then_some(Face::Back);
+        let is_mirrored = key.mesh_key.contains(MeshPipelineKey::INVERT_CULLING);
+        let hidden_side = if is_mirrored { Face::Front } else { Face::Back };
+        descriptor.primitive.cull_mode = (!double_sided).then_some(hidden_side);
         shader.use_layout(descriptor, Self::GROUP);
 
         if has_def(descriptor, "PREPASS_PIPELINE") {

@@ -108,11 +108,11 @@ fn keep_depth(
         device.is_some_and(|device| device.limits().max_storage_buffers_per_shader_stage == 0);
     for (effect, mut camera, msaa) in &mut cameras {
         let usages = TextureUsages::from(camera.depth_texture_usages);
+        let can_be_bound = !is_webgl2 || *msaa == Msaa::Off;
         if effect.bound.as_ref().is_some_and(|bound| bound.layout.traits().reads_screen_depth)
-            && !usages.contains(TextureUsages::TEXTURE_BINDING)
-            && (!is_webgl2 || *msaa == Msaa::Off)
+            && usages.contains(TextureUsages::TEXTURE_BINDING) != can_be_bound
         {
-            camera.depth_texture_usages = (usages | TextureUsages::TEXTURE_BINDING).into();
+            camera.depth_texture_usages = (usages ^ TextureUsages::TEXTURE_BINDING).into();
         }
     }
 }

@@ -3,6 +3,7 @@
 //! A ratio is stock Bevy's time divided by ours. `docs/performance.md` gives the method.
 
 mod frames;
+mod materials;
 mod reload;
 mod variants;
 
@@ -16,12 +17,13 @@ const FRAME: Duration = Duration::from_micros(16_667);
 fn main() {
     // Cargo passes `--bench`; any other argument picks a part.
     let wanted = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
-    let parts: [(&str, fn()); 5] = [
+    let parts: [(&str, fn()); 6] = [
         ("variants", variants::run),
         ("reload", reload::run),
         ("start", frames::start),
         ("mid_game", frames::mid_game),
         ("idle", frames::idle),
+        ("materials", materials::run),
     ];
     for (name, run) in parts {
         if wanted.is_empty() || wanted.iter().any(|it| it == name) {

@@ -17,7 +17,7 @@ fn module(name: &str, colour: [f32; 3]) -> String {
 
 #[test]
 fn a_shader_made_in_code_imports_a_module_that_the_game_loads() {
-    let project = Project::new().with("tones.wgsl", module("studio::tones", RED));
+    let project = Project::warm().with("tones.wgsl", module("studio::tones", RED));
     let mut game = project.start();
     let _module = game.load::<Shader>("tones.wgsl");
     let text = String::from_utf8(case("import_named_module_never_loaded.wgsl")).unwrap();
@@ -42,7 +42,7 @@ fn a_module_that_breaks_one_importer_changes_for_none_that_bevy_composes() {
     let both = |colour| {
         format!("{}\nfn dawn() -> vec3<f32> {{ return dusk(); }}", module("studio::tones", colour))
     };
-    let project = Project::new()
+    let project = Project::warm()
         .with("tones.wgsl", both(RED))
         .with("a.wgsl", importer("dusk"))
         .with("b.wgsl", importer("dawn"));

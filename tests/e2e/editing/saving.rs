@@ -88,7 +88,7 @@ impl<'a> Sentinel<'a> {
 
 #[test]
 fn every_way_of_saving_works() {
-    let project = Project::new().with("fx/a.wgsl", flat_wgsl(RED));
+    let project = Project::warm().with("fx/a.wgsl", flat_wgsl(RED));
     let path = project.file("fx/a.wgsl");
     let mut game = project.start();
     game.show_2d(game.fragment("fx/a.wgsl"));
@@ -138,7 +138,7 @@ fn a_checkout_of_hundreds_of_files_compiles_only_what_changed() {
         format!("@compute @workgroup_size(1) fn main() {{ var number = {number}u; }}")
     };
     let paths = Vec::from_iter((0..300).map(|number| format!("many/{}/{number}.wgsl", number % 7)));
-    let project = paths.iter().fold(Project::new(), |project, path| project.with(path, text(0)));
+    let project = paths.iter().fold(Project::warm(), |project, path| project.with(path, text(0)));
     let mut game = project.start();
     let _shaders = Vec::from_iter(paths.iter().map(|path| game.load::<Shader>(path)));
     game.until("all have loaded", |game| game.kiln().shaders().count() == paths.len());
@@ -159,7 +159,7 @@ fn links_and_named_sources_are_followed() {
     use std::os::unix::fs::symlink;
 
     let project =
-        Project::new().with("mods/a.frag", USES_HEADER).with("mods/colour.glsl", header(RED));
+        Project::warm().with("mods/a.frag", USES_HEADER).with("mods/colour.glsl", header(RED));
     let project = project
         .with("far/b.frag", flat_glsl(RED))
         .with("lone.frag", flat_glsl(RED))
@@ -197,7 +197,7 @@ fn bevys_own_watcher_causes_no_second_reload() {
             "#version 450\nlayout(binding = 0) buffer B {{ uint cell; }};\nvoid main() {{ cell += {amount}; }}"
         )
     };
-    let project = Project::new().with("add.comp", add(1));
+    let project = Project::warm().with("add.comp", add(1));
     image::RgbImage::new(1, 1).save(project.file("late.png")).unwrap();
     let mut launch = project.launch();
     launch.assets.watch_for_changes_override = Some(true);
@@ -231,7 +231,7 @@ fn bevys_own_watcher_causes_no_second_reload() {
 
 #[test]
 fn a_shader_that_is_missing_at_first_is_picked_up() {
-    let project = Project::new();
+    let project = Project::warm();
     let mut game = project.start();
     let shaders = game.fragment("late/a.frag");
     game.show_2d(shaders.clone());

@@ -14,7 +14,7 @@ const NEVER_ENDS: &str = "// stall\nvoid main() {}";
 /// A project whose GLSL goes to a script. That copies the SPIR-V that a shader's comment names, and
 /// for [`NEVER_ENDS`] it notes its process id and sleeps.
 fn project() -> Project {
-    let project = Project::new();
+    let project = Project::warm();
     for (name, colour) in [("red", RED), ("green", GREEN), ("blue", BLUE)] {
         let files = MemoryFiles::default().with("a.frag", flat_glsl(colour));
         let module = Compiler::default().compile(&Request::new("a.frag"), &files).result.unwrap();

@@ -31,7 +31,7 @@ const HLSL: &str = "
 
 #[test]
 fn layouts_are_those_of_the_language() {
-    let project = Project::new().with("std140.comp", STD140).with("packed.comp.hlsl", HLSL);
+    let project = Project::warm().with("std140.comp", STD140).with("packed.comp.hlsl", HLSL);
     let mut game = start(&project);
 
     // In floats: `m` at 0, `list` at 8, `lights` at 24 with 16 each, and the rows of `wide` from 56.
@@ -69,7 +69,7 @@ const LONG_ARRAYS: &str = "#version 450
 
 #[test]
 fn a_long_padded_array_is_copied_whole_and_its_padding_is_left_alone() {
-    let project = Project::new().with("a.comp", LONG_ARRAYS);
+    let project = Project::warm().with("a.comp", LONG_ARRAYS);
     let mut expected = counting(2 * 36 * 4);
     for element in 0..36 {
         expected[(36 + element) * 4] = if element == 35 { -1.0 } else { element as f32 * 4.0 };
@@ -98,7 +98,7 @@ const COUNTERS: &str = "#version 450
 
 #[test]
 fn qualifiers_counters_and_remaps() {
-    let project = Project::new()
+    let project = Project::warm()
         .with_cases(&["glsl_compute_minimal.comp", "glsl_writeonly_buffer.comp"])
         .with("qualified.comp", QUALIFIED)
         .with("counters.comp", COUNTERS)

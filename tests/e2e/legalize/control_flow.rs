@@ -48,7 +48,7 @@ fn run(game: &mut Game, shaders: &[(&str, bool)]) -> Vec<Vec<f32>> {
 }
 
 fn project_of(shaders: &[Shader]) -> Project {
-    shaders.iter().fold(Project::new(), |all, shader| all.with(&shader.path, &shader.contents))
+    shaders.iter().fold(Project::warm(), |all, shader| all.with(&shader.path, &shader.contents))
 }
 
 #[track_caller]
@@ -93,7 +93,7 @@ fn what_naga_would_get_wrong_is_drawn_right_at_the_start_and_after_a_save() {
         ("saved.frag", flat_glsl(RED), switch),
         ("saved.wgsl", flat_wgsl(RED), text("wgsl_loop_var_zero.wgsl")),
     ];
-    let project = Project::new();
+    let project = Project::warm();
     shaders.iter().for_each(|(path, contents)| project.write(path, contents));
     edits.iter().for_each(|(path, before, _)| project.write(path, before));
 
@@ -146,7 +146,7 @@ fn a_wgsl_variable_is_zero_on_each_turn_by_every_route() {
         "fn layers(pages: texture_2d_array<f32>) -> u32 { return textureNumLayers(pages); }
         @group(1) @binding(0) var pages: texture_2d_array<f32>;
         @fragment fn shade() -> @location(0) vec4f { return vec4f(f32(layers(pages))); }";
-    let project = Project::new()
+    let project = Project::warm()
         .with("sums.wgsl", format!("#define_import_path game::sums\n{SUMS}"))
         .with("plain.wgsl", format!("{SUMS}\n{WRITES_SUMS}"))
         .with("composed.wgsl", format!("{imports}\n{WRITES_SUMS}"))
@@ -164,7 +164,7 @@ fn a_wgsl_variable_is_zero_on_each_turn_by_every_route() {
     assert!(first.compiled >= 3 && first.composed_by_bevy >= 1, "{first:?}");
     assert!(counters_if_right(project.launch().with_passthrough().start()).cache_hits >= 3);
 
-    let (pack, empty) = (project.root().join("a.pack"), Project::new());
+    let (pack, empty) = (project.root().join("a.pack"), Project::warm());
     Bake::new(project.assets()).write(&pack).unwrap();
     assert!(counters_if_right(empty.launch().with_pack(&pack).start()).pack_hits >= 2);
 }

@@ -116,7 +116,7 @@ fn generated_shaders_compute_the_same_by_every_route() {
         TestRng::from_seed(RngAlgorithm::ChaCha, &[3; 32]),
     );
     let paths = Vec::from_iter((0..SHADERS).map(|n| format!("{n}.comp")));
-    let project = paths.iter().fold(Project::new(), |it, path| {
+    let project = paths.iter().fold(Project::warm(), |it, path| {
         it.with(path, shader().new_tree(&mut runner).unwrap().current())
     });
     let input = Vec::from_iter((0..96).map(|_| runner.rng().next_u32()));
@@ -153,7 +153,7 @@ fn generated_shaders_compute_the_same_by_every_route() {
     assert!(agrees(project.start()).compiled >= SHADERS);
     assert!(agrees(project.start()).cache_hits >= SHADERS);
 
-    let (pack, empty) = (project.root().join("a.pack"), Project::new());
+    let (pack, empty) = (project.root().join("a.pack"), Project::warm());
     Bake::new(project.assets()).write(&pack).unwrap();
     assert_eq!(agrees(empty.launch().with_pack(&pack).start()).pack_hits, SHADERS);
 }

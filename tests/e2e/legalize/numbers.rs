@@ -35,7 +35,7 @@ fn integers() {
     let fields = fields.map(|(offset, count)| [0x8765_4f30, 0xdead_beef, offset, count]);
     let pairs = [[7, 3], [-7, 3], [7, -3], [-9, -3], [i32::MAX, 1000], [i32::MIN, -65537]];
     let longs = [[0x1234_5678_9abc_def0_i64, 35], [-5_000_000_000, 3]];
-    let project = Project::new()
+    let project = Project::warm()
         .with("bits.comp", rows("uint", 4, fields.len(), "
             uint base = row[0], new = row[1]; int offset = int(row[2]), count = int(row[3]);
             row = uint[](bitfieldExtract(base, offset, count), bitfieldExtract(int(base), offset, count),
@@ -96,7 +96,7 @@ fn floats() {
         let code = "whole; int n; row[1] = modf(row[0], whole); row[2] = whole; row[3] = frexp(row[0], n); row[0] = n;";
         rows(ty, 4, 5, &format!("{ty} {code}"))
     };
-    let project = Project::new()
+    let project = Project::warm()
         .with("single.comp", parts("float"))
         .with("double.comp", parts("double"))
         .with("precise.comp", rows("double", 2, 1, "
@@ -157,7 +157,7 @@ const NEWER: &str = r#"
 
 #[test]
 fn newer_spirv_and_a_bitfield_base_of_another_type() {
-    let project = Project::new().with("newer.spv", assemble(NEWER));
+    let project = Project::warm().with("newer.spv", assemble(NEWER));
     let mut game = start(&project);
     let expected = [-13, -3, -6, (-6f32).to_bits() as i32, 2];
     assert_eq!(game.compute("newer.spv", &[0xf30, -6, 0, 0, 0]), expected);
@@ -175,7 +175,7 @@ fn specialization_constants() {
         layout(binding = 0) buffer Out { float values[]; };
         void main() { values[gl_LocalInvocationID.x] = cells.length() * GAIN + gl_WorkGroupSize.x; }";
     let settings = r#"(shaders: {"set.comp": (constants: {"7": 3, "GAIN": 0.5, "2": true}, defs: {"COUNT": 4})})"#;
-    let project = Project::new()
+    let project = Project::warm()
         .with("default.comp", source)
         .with("set.comp", source)
         .with("kiln.ron", settings);

@@ -103,7 +103,7 @@ fn varyings_and_attributes_are_where_glsl_puts_them() {
     let vertex = |ty: &str, value: &str| {
         cover(&format!("layout(location = 0) out {ty} o; void vary() {{ o = {value}; }}"))
     };
-    let project = Project::new()
+    let project = Project::warm()
         .with_cases(&["glsl_io_block.frag", "glsl_isnan.frag", "glsl_modf.frag", "glsl_mat2_in_uniform.frag"])
         .with_cases(&["glsl_mat4_attribute.vert", "glsl_version_460.frag", "glsl_spec_constant_op.frag"])
         .with("columns.vert", vertex("mat2", "mat2(0.2, 0.4, 0.6, 1)"))
@@ -180,7 +180,7 @@ fn materials_get_split_samplers_and_shifted_registers() {
         cbuffer Look : register(b0, space3) { float4 tint; };
         Texture2D paint : register(t0, space3); SamplerState tap : register(s0, space3);
         float4 main([[vk::location(2)]] float2 uv : TEXCOORD0) : SV_Target { return tint * paint.Sample(tap, uv); }";
-    let project = Project::new()
+    let project = Project::warm()
         .with_cases(&["glsl_combined_sampler.frag", "spirv_combined_sampler.spv"])
         .with("registers.frag.hlsl", registers)
         .with("demoting.spv", assemble(DEMOTING));

@@ -81,7 +81,7 @@ const LAYERS_HLSL: &str = "RWStructuredBuffer<uint4> sizes : register(u0);
 
 #[test]
 fn an_array_textures_layer_count_works_in_glsl_and_hlsl() {
-    let project = Project::new().with("a.comp", LAYERS_GLSL).with("a.comp.hlsl", LAYERS_HLSL);
+    let project = Project::warm().with("a.comp", LAYERS_GLSL).with("a.comp.hlsl", LAYERS_HLSL);
     let mut game = start(&project);
     let [pages, sheets] =
         [3, 5].map(|layers| texture(&game, Format::R32Float, layers, &[0f32; 20]));
@@ -110,7 +110,7 @@ const TYPED: &str = "#version 450
 
 #[test]
 fn a_result_has_the_type_of_its_texture() {
-    let project = Project::new().with("typed.comp", TYPED);
+    let project = Project::warm().with("typed.comp", TYPED);
     let mut game = start(&project);
     let module =
         Compiler::default().compile(&Request::new("typed.comp"), &Folder::new(project.assets()));
@@ -190,7 +190,7 @@ const READER: &str = "
 
 #[test]
 fn layers_comparisons_and_storage_formats() {
-    let project = Project::new()
+    let project = Project::warm()
         .with("layers.comp", LAYERS)
         .with("shadow.comp.hlsl", SHADOW)
         .with("images.comp", IMAGES)
@@ -247,7 +247,7 @@ const PAGES: &str = "#version 450
 
 #[test]
 fn an_array_of_combined_samplers_runs_or_is_refused_by_name() {
-    let project = Project::new().with("pages.comp", PAGES);
+    let project = Project::warm().with("pages.comp", PAGES);
     let mut game = start(&project);
     if !game
         .device()
@@ -286,7 +286,7 @@ fn bevys_pbr_shader_survives_the_trip_through_spirv() {
         game.world().spawn(DirectionalLight::default());
         game.picture()
     };
-    let project = Project::new();
+    let project = Project::warm();
     let mut game = project.start();
     assert_eq!(picture(&mut game), picture(&mut project.launch().stock().start()));
     let counters = game.counters();

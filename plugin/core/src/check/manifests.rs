@@ -110,7 +110,7 @@ impl Checker<'_> {
         let context = self.project.context();
         let in_group = |group| {
             let request = shader.for_material_layout(group, target);
-            MaterialLayout::of(&*self.compile(&request)?, group)
+            MaterialLayout::of(&*self.compile(&request)?, group)?.within_limits_of(target)
         };
         let sources = self.compiler.sources(shader, context)?;
         if sources.scan.usual_group != MESH_3D_GROUP {

@@ -151,7 +151,7 @@ impl Need {
                     .to_owned()
             }
             Self::Downlevel(DownlevelFlags::BUFFER_BINDINGS_NOT_16_BYTE_ALIGNED) => {
-                "pad it to a multiple of 16 bytes, here and in Rust".to_owned()
+                "pad it to a multiple of 16 bytes with more members, here and in any Rust struct for it".to_owned()
             }
             Self::Downlevel(DownlevelFlags::COMPUTE_SHADERS) => {
                 "do the work in a fragment shader".to_owned()

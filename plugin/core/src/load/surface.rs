@@ -12,7 +12,7 @@ use crate::{
     key::CacheKey,
     pack::Pack,
     settings::ShaderSettings,
-    source::{Reader, SourceFile, declarations},
+    source::{Reader, SourceFile, declarations, tokens::tokens},
     unit::{Input, SourceScan, Sources, stated_stage},
 };
 
@@ -21,8 +21,16 @@ pub(super) fn with_entry_points(root: SourceFile) -> SourceFile {
     if !surface::lacks_entry_points(&root.text) {
         return root;
     }
-    let has_vertex = declarations::defines(&root.text, "vertex");
+    let has_vertex = declarations::defines(&root.text, "vertex") || imports_vertex(&root.text);
     SourceFile::new(&root.path, surface::with_entry_points(&root.text, has_vertex))
+}
+
+/// Whether the imports at the top of a WGSL file bring in an item under the name `vertex`.
+fn imports_vertex(text: &str) -> bool {
+    let words = || tokens(text).map(|token| token.text);
+    let starts_declaration = |word: &str| ["fn", "struct", "var", "const"].contains(&word);
+    (words().zip(words().skip(1)).take_while(|(word, _)| !starts_declaration(word)))
+        .any(|(word, next)| word == "vertex" && !["::", "as", ".", "/"].contains(&next))
 }
 
 /// Says whether a shader is a surface shader. If that is not WGSL, it adds the header with `main`.

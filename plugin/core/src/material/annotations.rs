@@ -1,13 +1,30 @@
 //! Reads `@default(...)`, `@range(...)` and `@color` from the comment on a declaration.
 
 use super::{DefaultTexture, Parameter, ParameterKind, Value};
-use crate::{Code, Diagnostic, SampleType, reflection::Annotation};
+use crate::{
+    Code, Diagnostic, SampleType,
+    reflection::{Annotation, Uniform},
+};
+
+/// The last two parts of a parameter's name, with no indices: `lights` and `color` of `lights[1].color`.
+fn holder_and_member(parameter: &str) -> (Option<&str>, &str) {
+    let mut parts = parameter.rsplit('.').filter_map(|part| part.split('[').next());
+    let member = parts.next().unwrap_or_default();
+    (parts.next(), member)
+}
 
 impl Annotation {
     /// Whether it is on the declaration of a parameter, or of the member that the parameter is.
-    pub(super) fn is_about(&self, parameter: &str) -> bool {
-        let member = parameter.rsplit('.').next().and_then(|last| last.split('[').next());
-        self.words.iter().any(|word| Some(word.as_str()) == member)
+    /// `uniforms` are all of the shader's.
+    pub(super) fn is_about(&self, parameter: &str, uniforms: &[Uniform]) -> bool {
+        let is_held_here = |name| {
+            holder_and_member(name).0.map(|holder| self.holders.iter().any(|own| own == holder))
+        };
+        // The members of a uniform buffer's own struct are named with no holder.
+        let is_in_a_nested_struct =
+            || uniforms.iter().any(|uniform| is_held_here(&uniform.name) == Some(true));
+        self.words.iter().any(|word| word == holder_and_member(parameter).1)
+            && is_held_here(parameter).unwrap_or_else(|| !is_in_a_nested_struct())
     }
 
     /// What stands between the parentheses after a mark. It is empty if they are not closed.

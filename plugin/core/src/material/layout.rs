@@ -35,7 +35,7 @@ pub struct MaterialLayout {
     pub traits: ShaderTraits,
     /// The annotations that make no sense.
     pub warnings: Vec<Diagnostic>,
-    uniforms: Vec<Uniform>,
+    pub(super) uniforms: Vec<Uniform>,
 }
 
 /// Something that a shader declares, and that a material can set by name.
@@ -117,7 +117,13 @@ impl MaterialLayout {
         let own = || all.iter().filter(|resource| resource.group == group);
         let mut entries = own().map(layout_entry).collect::<Result<Vec<_>, _>>()?;
         entries.sort_by_key(|entry| entry.binding);
-        entries.dedup_by_key(|entry| entry.binding);
+        for (place, second) in own().enumerate() {
+            if let Some(first) = own().take(place).find(|first| first.binding == second.binding) {
+                let message = format!("{} has the binding of {}", second.label(), first.label());
+                let error = second.site.place.error(Code::Binding, message);
+                return Err(error.with_help("give each parameter a binding of its own").into());
+            }
+        }
 
         let uniforms = material.uniforms.iter().filter(|uniform| uniform.group == group);
         let uniforms: Vec<_> = uniforms.cloned().collect();
@@ -145,7 +151,8 @@ impl MaterialLayout {
                 return Err(Diagnostic::error(Code::Parameter, &module.path, message).into());
             }
             let mut parameter = Parameter { name: name.clone(), kind, range: None };
-            if let Some(annotation) = material.annotations.iter().find(|found| found.is_about(name))
+            if let Some(annotation) =
+                material.annotations.iter().find(|found| found.is_about(name, &material.uniforms))
             {
                 warnings.extend(annotation.apply(&mut parameter));
             }

@@ -12,6 +12,9 @@ use super::{
 const KEYWORDS: &[&str] =
     &["_", "as", "else", "import", "package", "private", "public", "self", "super"];
 
+/// The modules that come with the plugin, which have the same path in both versions.
+const OUR_MODULES: [&str; 2] = ["bevy_shader_kiln::surface", "bevy_shader_kiln::post_effect"];
+
 /// A module or an item, as Bevy 0.20 knows it.
 pub(super) struct Resolved {
     pub path: String,
@@ -117,7 +120,7 @@ pub(super) fn split_last(path: &str) -> Option<(&str, &str)> {
 }
 
 fn bevy_module(path: &str) -> Option<&'static str> {
-    look_up(MODULES, path)
+    look_up(MODULES, path).or_else(|| OUR_MODULES.into_iter().find(|ours| *ours == path))
 }
 
 /// Names a file as Bevy's `Shader::from_wesl` does. An error is a reason and some advice.

@@ -110,3 +110,11 @@ fn deep_nesting_is_named() {
     assert_names(&blocks, Severity::Error, 2, "cannot be parsed");
     assert_names(&"#ifdef A\n".repeat(10_000), Severity::Error, 65, "too deep");
 }
+
+#[test]
+fn the_plugins_own_modules_keep_their_paths() {
+    for import in ["surface::Surface", "post_effect::screen_color"] {
+        let source = format!("#import bevy_shader_kiln::{import}\n");
+        assert_converts(&source, &format!("import bevy_shader_kiln::{import};\n"));
+    }
+}

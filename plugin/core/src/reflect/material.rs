@@ -1,5 +1,7 @@
 //! Gathers what a material must know of a shader: its uniforms, their annotations and its traits.
 
+use std::cell::LazyCell;
+
 use crate::{
     Stage,
     diagnostic::Place,
@@ -53,14 +55,21 @@ impl MaterialInterface {
             reads_screen_depth: has_any(&["screen_depth", "screen_distance", "depth_texture"]),
         };
         let own = files.iter().filter(|file| !engine::is_engine_file(&file.path));
-        let annotations = own.flat_map(|file| annotations(file)).take(limits::PARAMETERS).collect();
+        let found = own.clone().flat_map(|file| annotations(file)).take(limits::PARAMETERS);
+        let all_code = LazyCell::new(|| Vec::from_iter(own.flat_map(|file| code(&file.text))));
+        let annotations = found.map(|(annotation, in_struct)| Annotation {
+            holders: in_struct.map(|name| holders(&all_code, name)).unwrap_or_default(),
+            ..annotation
+        });
+        let annotations = annotations.collect();
         Self { uniforms, annotations, traits, surface_text: None }
     }
 }
 
 /// An annotation is about the declaration on its own line or, if there is none, on the next.
-fn annotations(file: &SourceFile) -> impl Iterator<Item = Annotation> {
-    let mut above: Option<(usize, String)> = None;
+/// Each comes with the name of the struct that it stands in.
+fn annotations(file: &SourceFile) -> impl Iterator<Item = (Annotation, Option<&str>)> {
+    let (mut above, mut open_struct) = (None::<(usize, String)>, None);
     (1..).zip(file.text.lines()).filter_map(move |(number, line)| {
         let (declaration, comment) = line.split_once("//").unwrap_or((line, ""));
         if MARKS.iter().any(|mark| comment.contains(mark)) {
@@ -69,10 +78,30 @@ fn annotations(file: &SourceFile) -> impl Iterator<Item = Annotation> {
         if declaration.trim().is_empty() && line.contains("//") {
             return None;
         }
+        let named = code(declaration).skip_while(|word| *word != "struct").nth(1);
+        let in_struct = named.or(open_struct);
+        open_struct = in_struct.filter(|_| !declaration.contains('}'));
         let (number, comment) = above.take()?;
         let words = code(declaration).filter(|word| is_word(word)).map(str::to_owned).collect();
         let column = file.line(number)?.chars().take_while(|letter| *letter != '/').count() + 1;
         let place = Place { file: file.path.clone(), span: file.span_at(number, column) };
-        Some(Annotation { words, comment, place })
+        Some((Annotation { words, holders: Vec::new(), comment, place }, in_struct))
     })
+}
+
+/// The names that are declared with a type, as in `Sun a, b;`, `a: Sun` and `a: array<Sun, 2>`.
+fn holders(code: &[&str], type_name: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for at in (0..code.len()).filter(|at| code[*at] == type_name) {
+        match (&code[..at], &code[at + 1..]) {
+            ([.., name, ":"] | [.., name, ":", "array", "<"], _) => names.push(*name),
+            (_, rest @ [next, ..]) if is_word(next) => {
+                let declared = rest.iter().take(limits::PARAMETERS);
+                let declared = declared.take_while(|word| !matches!(**word, ";" | "(" | ")" | "="));
+                names.extend(declared.filter(|word| is_word(word)));
+            }
+            _ => {}
+        }
+    }
+    names.into_iter().take(limits::PARAMETERS).map(str::to_owned).collect()
 }

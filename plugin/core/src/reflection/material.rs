@@ -56,6 +56,8 @@ pub(crate) struct Strides {
 pub(crate) struct Annotation {
     /// The words of the declaration that it is about.
     pub words: Vec<String>,
+    /// If that is a member of a struct, the names of the variables and members that have its type.
+    pub holders: Vec<String>,
     pub comment: String,
     pub place: Place,
 }

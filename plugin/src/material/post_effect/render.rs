@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use bevy::{
-    core_pipeline::{Core2d, Core2dSystems, Core3d, Core3dSystems, tonemapping::tonemapping},
+    core_pipeline::{Core2d, Core2dSystems, Core3d, Core3dSystems},
     prelude::*,
     render::{
         Extract, Render, RenderStartup, RenderSystems,
@@ -59,8 +59,14 @@ pub(super) fn install(render_app: &mut SubApp) {
         .add_systems(RenderStartup, start)
         .add_systems(ExtractSchedule, extract)
         .add_systems(Render, prepare.in_set(RenderSystems::PrepareBindGroups))
-        .add_systems(Core3d, draw.in_set(Core3dSystems::PostProcess).before(tonemapping))
-        .add_systems(Core2d, draw.in_set(Core2dSystems::PostProcess).before(tonemapping));
+        .add_systems(
+            Core3d,
+            draw.after(Core3dSystems::EarlyPostProcess).before(Core3dSystems::PostProcess),
+        )
+        .add_systems(
+            Core2d,
+            draw.after(Core2dSystems::EarlyPostProcess).before(Core2dSystems::PostProcess),
+        );
 }
 
 fn extract(mut effects: ResMut<Effects>, cameras: Extract<Query<(Entity, &PostEffect)>>) {
@@ -163,7 +169,7 @@ fn draw(
     let groups = [&view_group, &effect.parameters];
     fullscreen::draw(
         context.command_encoder(),
-        picture.destination,
+        (picture.destination, LoadOp::default()),
         &effect.pipeline,
         groups,
         &[offset.offset],

@@ -202,7 +202,14 @@ impl Running {
                 textures.reverse();
                 &textures[0]
             });
-            fullscreen::draw(&mut encoder, target, pipeline, [&view_group, &channels], &[]);
+            // As on the site, a pixel that is discarded keeps what its texture had.
+            fullscreen::draw(
+                &mut encoder,
+                (target, LoadOp::Load),
+                pipeline,
+                [&view_group, &channels],
+                &[],
+            );
         }
         sources.queue.submit([encoder.finish()]);
         (self.frame, self.time) = (self.frame.wrapping_add(1), self.time + delta_time);

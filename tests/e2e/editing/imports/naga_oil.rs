@@ -19,7 +19,7 @@ fn open_case(name: &str) -> Vec<u8> {
 }
 
 fn imports_work(show: fn(&mut Game, Shaders) -> Entity) {
-    let project = Project::new().with_cases(&[
+    let project = Project::warm().with_cases(&[
         "lib_named_module.wgsl",
         "lib_palette.wgsl",
         "lib_bom_named_module.wgsl",

@@ -9,7 +9,6 @@ import bevy_pbr::render::{mesh_bindings::mesh, mesh_functions, mesh_view_binding
 
 @if(PREPASS_PIPELINE) {
     @group(0) @binding(1) var<uniform> bound_globals: Globals;
-} @else {
 }
 
 // Up to location 7 these are the outputs of Bevy's own vertex shader, which can therefore stand in.

@@ -68,8 +68,10 @@ fn pbr_input_of(in: Varyings, input: SurfaceInput, s: Surface) -> pbr_types::Pbr
         pbr.lightmap_light = lightmap(input.uv_b, s.lightmap_exposure, in.instance_index);
     }
     @if(ALPHA_TO_COVERAGE) {
-        // This narrows the fade between covered and uncovered to one pixel.
-        pbr.material.base_color.a = (s.base_color.a - s.alpha_cutoff) / max(fwidth(s.base_color.a), 0.0001) + 0.5;
+        // As for a `StandardMaterial`, a fade is narrowed to one pixel and an even alpha is left as it is.
+        let slope = fwidth(s.base_color.a);
+        let narrowed = (s.base_color.a - s.alpha_cutoff) / max(slope, 0.0001) + 0.5;
+        pbr.material.base_color.a = select(narrowed, s.base_color.a, slope == 0.0);
     }
     pbr.material.base_color = pbr_functions::alpha_discard(pbr.material.flags, pbr.material.alpha_cutoff, pbr.material.base_color);
     apply_decals(&pbr);
