@@ -35,7 +35,7 @@ pub(crate) fn build_without_spirv(unit: &Unit) -> Result<Module, Vec<Diagnostic>
     Ok(Module {
         material: MaterialInterface::of(
             unit,
-            uniforms::of_naga(&source.module),
+            uniforms::of_naga(&source.module, &analysis.interface),
             &analysis.interface,
         ),
         path: unit.path.clone(),
@@ -88,17 +88,14 @@ fn run_stages(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     } else {
         None
     };
-    let uniforms = match (declared, &wgsl) {
-        (Some(declared), _) => uniforms::with_final_bindings(declared, &module),
-        (None, source) => {
-            source.iter().flat_map(|source| uniforms::of_naga(&source.module)).collect()
-        }
-    };
+    let declared = declared.map(|declared| uniforms::with_final_bindings(declared, &module));
+    let mut uniforms = declared.unwrap_or_default();
     let locator = Locator::new(unit, &module);
     let mut analysis = Analysis::default();
     let served = match (wgsl, refusal) {
         (Some(source), refusal) => {
             analysis = Analysis::of(&source.module, &locator)?;
+            uniforms = uniforms::of_naga(&source.module, &analysis.interface);
             let needed = analysis.capabilities();
             let is_readable = refusal.is_none() && !source.gathers_depth();
             let read = is_readable.then(|| spirv::read_back(&module, unit, needed).ok());

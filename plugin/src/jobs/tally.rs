@@ -115,7 +115,7 @@ impl Tally {
         let names = Vec::from_iter(names.collect::<BTreeSet<_>>()).join(", ");
         let (count, help) = (misses.len(), first.help.as_deref().unwrap_or_default());
         let summary = format!(
-            "[pack-miss] No pack has {count} variants of Bevy's own shaders ({names}): {help}. The log lists each at the debug level."
+            "[pack-miss] No pack has {count} of the variants of Bevy's own shaders ({names}): {help}. The log lists each at the debug level."
         );
         match first.severity {
             Severity::Error => error!("{summary}"),

@@ -122,10 +122,6 @@ fn enrich(game: &mut Game) {
         material.metallic = f32::from(number % 3) * 0.25;
         material.perceptual_roughness = 0.375 + f32::from(number % 4) * 0.125;
         material.emissive.red = f32::from(number % 2) * 0.125;
-        // The G-buffer has no room for these, so a surface shader that sets one is drawn forward.
-        if material.clearcoat + material.diffuse_transmission > 0.0 {
-            material.opaque_render_method = OpaqueRendererMethod::Forward;
-        }
     }
 }
 

@@ -2,22 +2,16 @@
 
 use std::path::PathBuf;
 
-use bevy_shader_kiln::{ShaderPacksPlugin, material::PostEffect};
+use bevy_shader_kiln::{Origin, ShaderPacksPlugin, material::PostEffect};
 use shader_kiln::Bake;
 
 use super::{defs, faultless_picture, shadertoy, show, start, unlit_glsl};
-use crate::harness::{Game, Launch, Project};
+use crate::harness::{Launch, Project, logged};
 
 fn bake(project: &Project, bake: impl FnOnce(Bake) -> Bake) -> PathBuf {
     let pack = project.root().join("shaders.pack");
     bake(Bake::new(project.assets())).write(&pack).unwrap();
     pack
-}
-
-#[track_caller]
-fn assert_all_from_the_pack(game: &Game) {
-    let counters = game.counters();
-    assert_eq!((counters.compiled, counters.pack_misses), (0, 0), "{:#?}", game.kiln().variants());
 }
 
 #[test]
@@ -41,7 +35,8 @@ fn surfaces_effects_and_the_games_defs_are_recorded_and_baked() {
 
     let empty = Project::new();
     let strict = ShaderPacksPlugin::default().with_file(pack).with_strict(true).with_warm_up(true);
-    assert_all_from_the_pack(&play(empty.launch().with_packs(strict)));
+    let counters = play(empty.launch().with_packs(strict)).counters();
+    assert_eq!((counters.compiled, counters.pack_misses), (0, 0));
 }
 
 #[test]
@@ -67,5 +62,9 @@ fn a_shadertoy_project_plays_from_a_pack() {
     let manifest = std::fs::read(project.file("toy/shadertoy.ron")).unwrap();
     let shipped = Project::new().with("toy/shadertoy.ron", manifest);
     shadertoy::add_images(&shipped);
-    assert_all_from_the_pack(&shadertoy::play(shipped.launch().with_pack(&pack)));
+    let game = shadertoy::play(shipped.launch().with_pack(&pack));
+    let tabs = game.kiln().variants().iter().filter(|variant| variant.path.starts_with("toy/"));
+    assert_eq!(Vec::from_iter(tabs.map(|tab| tab.origin)), [Origin::Pack; 5]);
+    // With no recording the pack lacks Bevy's vertex shader, which is told in a summary.
+    assert!(logged("of the variants of Bevy's own shaders (fullscreen") > 0);
 }

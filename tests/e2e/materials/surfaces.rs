@@ -194,6 +194,7 @@ fn a_surface_that_is_broken_or_refused_from_the_start_has_the_error_look() {
         game.world().entity_mut(square).insert(coloured.clone());
         let picture = game.snap(square);
         assert!(picture.is_error_look(), "{path}: {picture:?}");
-        assert_eq!(game.status(path).diagnostics[0].code, code, "{}", game.diagnostics(path));
+        let error = &game.status(path).diagnostics[0];
+        assert_eq!((error.code, &error.file), (code, &in_dialect(path)), "{error}");
     }
 }

@@ -142,3 +142,15 @@ fn the_tabs_of_a_shadertoy_project_are_checked_with_its_common_code_and_baked() 
     write(&game, "assets/toy/shadertoy.ron", toy.replace("trails", "gone"));
     expect(&game, bake, 1, &["shadertoy.ron:3", "there is no file toy/gone.glsl"]);
 }
+
+#[test]
+fn a_refusal_after_an_include_is_at_its_authors_line() {
+    let glsl = "#version 450\n#include <bevy/mesh3d_io.glsl>\nlayout(location = 0) out vec4 pixel;
+        void main() { pixel = position_world_to_clip(vec3(1));
+        pixel.x = float(double(pixel.x) * 3.0lf); }";
+    let hlsl = "#include <bevy/mesh3d_io.hlsl>\nfloat4 main() : SV_Target {
+        float4 pixel = position_world_to_clip(float3(1, 1, 1));
+        pixel.x = (float)((double)pixel.x * (double)pixel.y);\nreturn pixel; }";
+    let folder = project(&[("assets/a.frag", glsl), ("assets/b.frag.hlsl", hlsl)]);
+    expect(&folder, "check assets --target webgpu --no-cache", 1, &["a.frag:5:", "b.frag.hlsl:4:"]);
+}

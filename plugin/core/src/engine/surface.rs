@@ -46,6 +46,9 @@ const DEFS_BY_WORD: &[(&str, &str)] = &[
     ("diffuse_transmission", "STANDARD_MATERIAL_DIFFUSE_OR_SPECULAR_TRANSMISSION"),
     ("specular_transmission", "STANDARD_MATERIAL_SPECULAR_TRANSMISSION"),
     ("specular_transmission", "STANDARD_MATERIAL_DIFFUSE_OR_SPECULAR_TRANSMISSION"),
+    // Bevy sets this for a camera that has `ScreenSpaceTransmission`, and cannot compile the rest without it.
+    #[cfg(bevy_0_20)]
+    ("specular_transmission", "VIEW_TRANSMISSION_TEXTURE"),
 ];
 
 /// Whether any of the game's own files has a word outside its comments.

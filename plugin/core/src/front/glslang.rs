@@ -214,7 +214,7 @@ impl Session<'_> {
         self.note(found);
         let text = step.output.ok_or_else(|| self.failure(&step.log))?;
         // The preprocessor echoes the preamble's directive, which would then stand before `#version`.
-        source.text = text.strip_prefix(extensions).unwrap_or(&text).to_owned();
+        source.text = includer::with_named_root(text.strip_prefix(extensions).unwrap_or(&text));
         source.preamble = if language == Language::Glsl {
             format!("{EXTENSIONS}{ATTRIBUTES}")
         } else {

@@ -3,7 +3,7 @@
 use wgpu_types::BindingType;
 
 use super::{MaterialLayout, ParameterKind};
-use crate::{Code, Diagnostic, Module, Target, target::Limit};
+use crate::{Code, Diagnostic, Module, Target, engine::is_engine_file, target::Limit};
 
 impl MaterialLayout {
     /// The layout, unless a target cannot bind it. Unlike a pipeline, it has even what the shader never uses.
@@ -39,7 +39,7 @@ impl MaterialLayout {
                 known.name == own.site.name
                     && matches!(known.kind, ParameterKind::Texture { binding, .. } if binding == own.binding)
             });
-            own.group == group && matches!(own.ty, BindingType::Texture { .. }) && !is_in_place
+            own.group == group && !is_engine_file(&own.site.place.file) && matches!(own.ty, BindingType::Texture { .. }) && !is_in_place
         });
         let name =
             uniforms.map(|own| &own.name).chain(textures.map(|own| &own.site.name)).next()?;

@@ -50,7 +50,8 @@ impl MaterialInterface {
                     "scene_depth",
                     "scene_distance",
                 ])
-                || has_any(&["diffuse_transmission", "specular_transmission"]),
+                // The G-buffer has no room for it, so a `StandardMaterial` that has it is drawn forward too.
+                || has_any(&["diffuse_transmission"]),
             transmits: is_surface && has_any(&["specular_transmission"]),
             reads_screen_depth: has_any(&["screen_depth", "screen_distance", "depth_texture"]),
         };

@@ -8,9 +8,9 @@ use rspirv::{
 
 use crate::{
     Language, SampleType,
-    engine::wgsl::unmangle,
+    engine::{is_engine_file, wgsl::unmangle},
     limits,
-    reflection::{Shape, Strides, Uniform},
+    reflection::{Interface, Shape, Strides, Uniform},
     spirv::{Index, Operands},
 };
 
@@ -94,12 +94,17 @@ impl Layout {
 }
 
 /// The uniforms of WGSL. Group 0 is always Bevy's.
-pub(crate) fn of_naga(module: &naga::Module) -> Vec<Uniform> {
+pub(crate) fn of_naga(module: &naga::Module, interface: &Interface) -> Vec<Uniform> {
     let buffers = module.global_variables.iter().filter_map(|(_, variable)| {
         let at = variable
             .binding
             .filter(|at| at.group != 0 && variable.space == AddressSpace::Uniform)?;
         let name = unmangle(variable.name.as_deref()?);
+        // An import can bring in `StandardMaterial`'s uniform, at the binding of one of the author's.
+        interface.resources.iter().find(|own| {
+            (own.group, own.binding, &own.site.name) == (at.group, at.binding, &name)
+                && !is_engine_file(&own.site.place.file)
+        })?;
         Some(naga_layout(module, variable.ty)?.uniforms(&name, at.group, at.binding))
     });
     buffers.flatten().collect()

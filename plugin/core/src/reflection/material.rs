@@ -72,7 +72,7 @@ pub struct ShaderTraits {
     pub has_vertex: bool,
     /// It may discard a fragment, so a shadow pass must run it.
     pub discards: bool,
-    /// It asks for what only the forward pass has: lights, the scene's depth or transmission.
+    /// It asks for what only the forward pass has: lights, the scene's depth or diffuse transmission.
     pub needs_forward_pass: bool,
     /// It lets the scene behind it show through, by `specular_transmission`.
     pub transmits: bool,

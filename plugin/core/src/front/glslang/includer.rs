@@ -18,6 +18,13 @@ pub(super) fn file_index(name: &str, root: usize) -> usize {
     name.parse().ok().filter(|index| *index != 0).unwrap_or(root)
 }
 
+/// Preprocessed text in which each return from an include names the root. After a bare number, glslang
+/// would go on writing the included file into each `OpLine`.
+pub(super) fn with_named_root(text: &str) -> String {
+    static RETURN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^(#line \d+) 0$").unwrap());
+    RETURN.replace_all(text, r#"$1 "0""#).into_owned()
+}
+
 pub(super) struct Includer<'a> {
     includes: &'a Includes,
     served: HashSet<usize>,

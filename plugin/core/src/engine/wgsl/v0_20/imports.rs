@@ -92,8 +92,10 @@ pub(crate) fn gather(
     let scan = if is_wesl { scan_of(&root) } else { Arc::new(Scan::of_plain_wgsl(&root.text)) };
     resolver.visit(&root_path, &root, &scan)?;
 
-    // Bevy takes defs only from the modules that import statements lead to.
-    let with_defs = resolver.reached(&root_path, |edge| edge.is_import);
+    // Bevy takes defs only from the modules that import statements lead to. The entry points that are
+    // added at the end of a surface shader can have none, and name our modules by their paths.
+    let is_ours = |edge: &Edge| edge.to.to_string().starts_with("bevy_shader_kiln::");
+    let with_defs = resolver.reached(&root_path, |edge| edge.is_import || is_ours(edge));
     let certain = resolver.reached(&root_path, |edge| !edge.to.to_string().starts_with(OPTIONAL));
     let mut details = Details {
         is_wesl,
