@@ -196,6 +196,12 @@ impl Material for ShaderMaterial {
                 descriptor.fragment.get_or_insert(FragmentState { shader_defs, ..default() });
             }
         }
+        // What lets the scene show through is not in the prepass, which has the normals behind it.
+        if traits.transmits
+            && let Some(fragment) = &mut descriptor.fragment
+        {
+            fragment.shader_defs.retain(|def| *def != "LOAD_PREPASS_NORMALS".into());
+        }
         shader.use_shader(descriptor);
         if traits.is_surface {
             add_def(descriptor, ShaderDefVal::UInt("SURFACE_ALPHA_MODE".into(), alpha_mode));

@@ -168,6 +168,7 @@ fn a_surface_that_is_broken_or_refused_from_the_start_has_the_error_look() {
     let many = String::from_iter((0..17).map(|number| format!("uniform sampler2D map{number};")));
     let twice = "@group(3) @binding(0) var a: texture_2d<f32>;
         @group(3) @binding(0) var b: texture_2d<f32>;
+        @vertex fn vertex() -> @builtin(position) vec4<f32> { return textureLoad(b, vec2(0), 0); }
         @fragment fn fragment() -> @location(0) vec4<f32> { return textureLoad(a, vec2(0), 0); }";
     let project = Project::warm()
         .with("broken.frag", unlit_glsl("", "oops"))
