@@ -8,9 +8,9 @@ use kiln_tests::{Game, Project};
 
 use crate::median;
 
-const MATERIALS: u16 = 1000;
-/// A debug build takes seconds over each.
-const FRAMES: u16 = if cfg!(debug_assertions) { 7 } else { 150 };
+/// A debug build would take seconds over each frame of the whole scene, so it has a smaller one.
+const MATERIALS: u16 = if cfg!(debug_assertions) { 200 } else { 1000 };
+const FRAMES: u16 = if cfg!(debug_assertions) { 15 } else { 150 };
 
 const SHADER: &str = "#version 450
 layout(set = MATERIAL_BIND_GROUP, binding = 0) uniform Parameters { vec4 tint; };
