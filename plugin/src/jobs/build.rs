@@ -60,7 +60,7 @@ pub(crate) fn misfit_error(path: &str, pipeline: &Pipeline, reason: &str) -> Dia
     Diagnostic::error(Code::Pipeline, path, message)
 }
 
-fn last_own_stage(snapshots: &[Arc<Snapshot>]) -> Option<usize> {
+pub(super) fn last_own_stage(snapshots: &[Arc<Snapshot>]) -> Option<usize> {
     snapshots.iter().rposition(|snapshot| !snapshot.source.is_foreign())
 }
 

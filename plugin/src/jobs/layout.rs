@@ -11,7 +11,7 @@ use shader_kiln::{
     material::{LAYOUT_DEF, MaterialLayout},
 };
 
-use super::{Build, JobContext, Product, tally::Demand};
+use super::{Build, JobContext, Product, build::last_own_stage, tally::Demand};
 use crate::{
     layouts::Layout,
     pipeline::{Pipeline, PipelineState},
@@ -59,7 +59,7 @@ impl JobContext {
         pipeline: &Pipeline,
         snapshots: &[Arc<Snapshot>],
     ) -> Option<(usize, LayoutResult)> {
-        let stage = snapshots.iter().rposition(|snapshot| !snapshot.source.is_foreign())?;
+        let stage = last_own_stage(snapshots)?;
         let (_, group) = pipeline.reflected_layout()?;
         Some((stage, self.layout(&snapshots[stage], group)))
     }
