@@ -25,6 +25,7 @@ use crate::{
     gpu::{Gpu, LinkedPipeline},
     layouts::{Layout, LayoutKey},
     pipeline::{MaterialKind, Pipeline},
+    platform::IS_WEB,
     snapshot::{CompiledShader, Snapshot},
     struct_check::StructCheck,
     tracker::JobId,
@@ -141,6 +142,9 @@ impl Job {
                 JobResult::ModulesFound(paths.clone(), context.search_modules(paths))
             }
             Self::Predict => JobResult::Predicted(context.predict()),
+            // A browser has no disk to remember anything on, and need not download the code for it.
+            Self::PrebuildRemembered(_) if IS_WEB => JobResult::PrebuiltRemembered(None),
+            Self::Remember(_) if IS_WEB => JobResult::Remembered,
             Self::PrebuildRemembered(pipeline) => {
                 JobResult::PrebuiltRemembered(context.prebuild_remembered(pipeline))
             }

@@ -276,11 +276,14 @@ impl Plugin for ShaderKilnPlugin {
             .init_resource::<Layouts>()
             .init_resource::<ShaderDefs>()
             .insert_resource(ShaderKiln::new())
-            .add_message::<ShaderChanged>()
-            .register_type::<ShaderKiln>()
-            .register_type::<ShaderChanged>()
-            .register_type::<ErrorLook>()
-            .register_type::<CacheLocation>();
+            .add_message::<ShaderChanged>();
+        // These serve an inspector, and would make every player's download larger.
+        if !IS_WEB {
+            app.register_type::<ShaderKiln>()
+                .register_type::<ShaderChanged>()
+                .register_type::<ErrorLook>()
+                .register_type::<CacheLocation>();
+        }
         measurements::plugin(app);
         if app.is_plugin_added::<RenderPlugin>() {
             self.install(app);

@@ -82,8 +82,8 @@ impl Site {
     }
 
     /// Fills the frame with a shader that the host has as a source file.
-    fn preview(&self, name: &str, text: &str) -> Visit {
-        fs::write(self.hosted(name), text).unwrap();
+    fn preview(&self, name: &str, contents: impl AsRef<[u8]>) -> Visit {
+        fs::write(self.hosted(name), contents).unwrap();
         self.visit(name, &format!("--preview={name}"))
     }
 }
@@ -204,9 +204,11 @@ const NEEDS_DOUBLES: &str =
 #[test]
 fn a_broken_or_refused_shader_gets_the_error_look() {
     let site = Site::new(WhenMissing::NotFound);
-    let broken = site.preview("broken.wgsl", "\n@fragment fn fragment( {");
+    let broken = site.preview("broken.wgsl", "\u{feff}\r\n@fragment fn fragment( {");
     assert!(is_error_look(&broken.picture, WHOLE) && broken.console.contains("broken.wgsl:2"));
-    let refused = site.preview("refused.wgsl", NEEDS_DOUBLES);
+    // Only a file that the browser has decoded rightly gets as far as a refusal.
+    let in_utf16 = "\u{feff}".encode_utf16().chain(NEEDS_DOUBLES.encode_utf16());
+    let refused = site.preview("refused.wgsl", Vec::from_iter(in_utf16.flat_map(u16::to_le_bytes)));
     assert!(is_error_look(&refused.picture, WHOLE) && refused.counters["rejected"] == 1);
 }
 
@@ -221,6 +223,6 @@ fn a_shader_that_only_the_browser_refuses_gets_the_error_look() {
         }}",
         ["at.x"; 300].join(", ")
     );
-    let visit = Site::new(WhenMissing::NotFound).preview("browser_refuses.wgsl", &text);
+    let visit = Site::new(WhenMissing::NotFound).preview("browser_refuses.wgsl", text);
     assert!(is_error_look(&visit.picture, WHOLE) && visit.console.contains("browser_refuses.wgsl"));
 }

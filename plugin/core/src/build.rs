@@ -28,8 +28,7 @@ pub(crate) fn build(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
 /// reading it back would only cost time. What one back end refuses is left for the browser to say.
 pub(crate) fn build_without_spirv(unit: &Unit) -> Result<Module, Vec<Diagnostic>> {
     let (source, left_out) = front::compose(unit)?;
-    let no_spirv = rspirv::dr::Module::new();
-    let locator = Locator::new(unit, &no_spirv);
+    let locator = Locator::without_spirv(unit);
     let analysis = Analysis::of(&source.module, &locator)?;
     let selector = FormatSelector { unit, locator: &locator, needed: analysis.capabilities() };
     Ok(Module {

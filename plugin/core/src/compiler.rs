@@ -16,6 +16,7 @@ use crate::{
     containment::contained,
     front, hlsl,
     key::KeyHasher,
+    load::{Loader, ReadOtherLanguage, read_other_language},
     outline::Outline,
     pack::{self, Pack},
     source::{case, declarations},
@@ -23,11 +24,15 @@ use crate::{
     unit::{Input, Sources, Unit},
 };
 
+/// Whether this build can keep results between runs. If not, the code for their format is left out.
+const CAN_STORE: bool = cfg!(all(feature = "disk_cache", not(target_arch = "wasm32")));
+
 /// Compiles shaders. One compiler serves any number of threads and projects.
 #[derive(Debug)]
 pub struct Compiler {
     pub(crate) settings: Settings,
-    /// A pointer lets the linker drop the stages that a game in a browser never runs.
+    /// These two are pointers, so that the linker drops the stages that a game in a browser never runs.
+    read_other_language: Option<ReadOtherLanguage>,
     build: fn(&Unit) -> Result<Module, Vec<Diagnostic>>,
     writes_spirv: bool,
     memory: MemoryCache,
@@ -74,7 +79,8 @@ pub struct Outcome {
 
 impl Default for Compiler {
     fn default() -> Self {
-        Self { build, writes_spirv: true, ..Self::for_browser() }
+        let read_other_language: Option<ReadOtherLanguage> = Some(read_other_language);
+        Self { read_other_language, build, writes_spirv: true, ..Self::for_browser() }
     }
 }
 
@@ -86,6 +92,7 @@ impl Compiler {
     pub fn for_browser() -> Self {
         Self {
             settings: Settings::default(),
+            read_other_language: None,
             build: build_without_spirv,
             writes_spirv: false,
             memory: MemoryCache::default(),
@@ -139,7 +146,7 @@ impl Compiler {
 
     /// Does as [`Compiler::compile`] does, with the packs, source cache and cancellation of a context.
     pub fn compile_with(&self, request: &Request, context: Context<'_>) -> Outcome {
-        let (sources, dependencies) = Sources::gather(request, &self.settings, context);
+        let (sources, dependencies) = self.loader().gather(request, context);
         let mut outcome = Outcome {
             result: Err(Vec::new()),
             origin: Origin::Compiled,
@@ -213,7 +220,7 @@ impl Compiler {
     ) -> Result<Arc<Module>, Vec<Diagnostic>> {
         outcome.origin = Origin::Memory;
         let module = self.memory.get_or_make(key, || {
-            if let Some(result) = self.stored(key).and_then(entry::decode) {
+            if let Some(result) = self.stored_result(key) {
                 outcome.origin = Origin::Cache;
                 return result.map(Arc::new);
             }
@@ -264,7 +271,7 @@ impl Compiler {
                 return Ok(Arc::new(module));
             }
             origin = Origin::Cache;
-            self.stored(key).and_then(entry::decode).and_then(Result::ok).map(Arc::new).ok_or(())
+            self.stored_result(key).and_then(Result::ok).map(Arc::new).ok_or(())
         });
         Some((module.ok()?, origin))
     }
@@ -277,7 +284,14 @@ impl Compiler {
         writes.filter_map(|(key, write)| self.write(key, &write).err()).collect()
     }
 
+    fn stored_result(&self, key: CacheKey) -> Option<Result<Module, Vec<Diagnostic>>> {
+        if CAN_STORE { self.stored(key).and_then(entry::decode) } else { None }
+    }
+
     fn write(&self, key: CacheKey, write: &PendingWrite) -> Result<(), Diagnostic> {
+        if !CAN_STORE {
+            return Ok(());
+        }
         self.store(key, &write.path, || entry::encode(write.result.as_deref()))
     }
 
@@ -310,7 +324,7 @@ impl Compiler {
 
     /// The asset paths that a shader depends on, as in [`Outcome::dependencies`], without compiling it.
     pub fn dependencies(&self, request: &Request, context: Context<'_>) -> Vec<String> {
-        Sources::gather(request, &self.settings, context).1
+        self.loader().gather(request, context).1
     }
 
     /// Whether a file has no entry point, even once it has been preprocessed. [`Outline::is_library`]
@@ -346,7 +360,7 @@ impl Compiler {
         request: &Request,
         context: Context<'_>,
     ) -> Result<(), Vec<Diagnostic>> {
-        let (sources, dependencies) = Sources::gather(request, &self.settings, context);
+        let (sources, dependencies) = self.loader().gather(request, context);
         let unit = sources.and_then(|sources| Unit::new(&sources, request)).map_err(Vec::from);
         let mut result =
             unit.and_then(|unit| contained(&unit.path, || front::check_library(&unit)));
@@ -356,12 +370,16 @@ impl Compiler {
         result
     }
 
+    fn loader(&self) -> Loader<'_> {
+        Loader { in_code: &self.settings, read_other_language: self.read_other_language }
+    }
+
     pub(crate) fn sources(
         &self,
         request: &Request,
         context: Context<'_>,
     ) -> Result<Arc<Sources>, Diagnostic> {
-        let (mut sources, dependencies) = Sources::gather(request, &self.settings, context);
+        let (mut sources, dependencies) = self.loader().gather(request, context);
         if let Err(error) = &mut sources {
             case::explain(error, &dependencies, context.files);
         }

@@ -20,7 +20,7 @@ use crate::{
     engine::{self, wgsl::Composed},
     hlsl,
     module::LeftOut,
-    pack::BAKE_FOR_THE_WEB,
+    pack::needs_baking,
     reflection::Widths,
     source::Includes,
     unit::{Input, Unit},
@@ -69,12 +69,7 @@ pub(crate) fn translate(unit: &Unit) -> Result<Translation, Vec<Diagnostic>> {
 
 /// Composes WGSL and writes no SPIR-V. Any other language is an error that says to bake it.
 pub(crate) fn compose(unit: &Unit) -> Result<(Composed, Vec<LeftOut>), Diagnostic> {
-    let Input::Wgsl(imports) = &*unit.input else {
-        let message = "a browser can compile only WGSL, and no pack has this shader";
-        return Err(
-            Diagnostic::error(Code::Language, &unit.path, message).with_help(BAKE_FOR_THE_WEB)
-        );
-    };
+    let Input::Wgsl(imports) = &*unit.input else { return Err(needs_baking(&unit.path)) };
     wgsl::compose(unit, imports).map_err(|error| explain(error, unit))
 }
 

@@ -6,6 +6,11 @@ use naga::{
     valid::{FunctionInfo, ModuleInfo},
 };
 
+// naga's SPIR-V reader is generic, and large. A build that is optimised for size takes the copy of
+// a crate that it depends on, and makes no second one for `read_spirv`.
+#[cfg(target_arch = "wasm32")]
+use wgpu_core as _;
+
 use crate::diagnostic::with_causes;
 
 /// Every function of a module, those of its entry points last.
@@ -157,5 +162,11 @@ pub(crate) const WGPU_OPTIONS: naga::front::spv::Options = naga::front::spv::Opt
 
 /// Reads SPIR-V as wgpu does, or gives naga's complaint.
 pub(crate) fn read_spirv(bytes: &[u8]) -> Result<naga::Module, String> {
-    naga::front::spv::parse_u8_slice(bytes, &WGPU_OPTIONS).map_err(|error| with_causes(&error))
+    let (words, []) = bytes.as_chunks() else {
+        return Err(naga::front::spv::Error::IncompleteData.to_string());
+    };
+    let words: Vec<u32> = words.iter().copied().map(u32::from_le_bytes).collect();
+    #[expect(clippy::cloned_instead_of_copied, reason = "wgpu's reader has this type of iterator")]
+    let reader = naga::front::spv::Frontend::new(words.iter().cloned(), &WGPU_OPTIONS);
+    reader.parse().map_err(|error| with_causes(&error))
 }

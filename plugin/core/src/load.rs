@@ -1,34 +1,41 @@
 //! Reads a shader with its settings and all that it includes or imports, from files or from packs.
 
 mod constants;
+mod contents;
 mod glsl;
 mod scan;
 mod surface;
 
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use contents::{ReadOtherLanguage, read_other_language};
+
 use crate::{
     Code, Context, Diagnostic, Language, Request, Settings,
     engine::{FLAT_GROUP, headers, wgsl},
     key::CacheKey,
-    pack::{BAKE_FOR_THE_WEB, Pack},
-    settings::at_value,
-    source::{Includes, Reader, SourceFile},
-    tool::Tool,
+    pack::{BAKE_FOR_THE_WEB, Pack, needs_baking},
+    source::{Reader, SourceFile},
     unit::{Input, LoadedSources, SourceScan, Sources},
 };
+use contents::{Contents, Shader};
 
-impl Sources {
-    /// Reads a request's files. `in_code` is laid over the project's `kiln.ron`.
-    pub fn gather<'a>(
-        request: &Request,
-        in_code: &Settings,
-        context: impl Into<Context<'a>>,
-    ) -> LoadedSources {
+/// How a compiler reads shaders.
+#[derive(Clone, Copy)]
+pub(crate) struct Loader<'a> {
+    /// The settings that are laid over the project's `kiln.ron`.
+    pub in_code: &'a Settings,
+    /// A compiler for a browser has none, and takes those languages from packs alone.
+    pub read_other_language: Option<ReadOtherLanguage>,
+}
+
+impl Loader<'_> {
+    /// Reads a request's files.
+    pub fn gather<'a>(self, request: &Request, context: impl Into<Context<'a>>) -> LoadedSources {
         let context = context.into();
         let read = || {
             let mut reader = Reader::new(context.files).with_headers(headers::find);
-            let sources = Self::read(request, in_code, &mut reader, context.packs);
+            let sources = self.read(request, &mut reader, context.packs);
             (sources.map(Arc::new), reader.into_dependencies())
         };
         match context.source_cache {
@@ -38,79 +45,60 @@ impl Sources {
     }
 
     fn read(
+        self,
         request: &Request,
-        in_code: &Settings,
         reader: &mut Reader<'_>,
         packs: &[Pack],
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Sources, Diagnostic> {
         let path = &request.path;
         let bytes = reader.bytes(path)?;
-        let packed = match bytes {
-            Some(_) => None,
-            None => packs.iter().rev().find_map(|pack| pack.shader(path)),
-        };
+        // A pack stands in for a file that is missing, or that this compiler could not read.
+        let packed = packs.iter().rev().find_map(|pack| pack.shader(path)).filter(|packed| {
+            let is_wgsl = request.is_foreign || packed.wgsl.is_some();
+            bytes.is_none() || !is_wgsl && self.read_other_language.is_none()
+        });
         let mut settings = match packed {
             _ if request.is_foreign => Settings::default(),
-            Some(packed) => packed.settings(path)?.under(in_code),
-            None => Settings::read(reader, Some(path))?.under(in_code),
+            Some(packed) => packed.settings(path)?.under(self.in_code),
+            None => Settings::read(reader, Some(path))?.under(self.in_code),
         };
         let mut own = std::mem::take(&mut settings.shaders).remove(path).unwrap_or_default();
         let language = (request.language.or(own.language))
             .or_else(|| Language::of_path(path))
             .ok_or_else(|| unknown_language(path))?;
 
-        let mut input = match (bytes, packed.map(|packed| &packed.wgsl)) {
-            (Some(bytes), _) => read_input(path, bytes, language, &settings, reader, packs)?,
-            (None, Some(Some(text))) => Input::Wgsl(wgsl::gather(
-                SourceFile::decode(path, text.as_bytes())?,
-                language,
-                reader,
-                &packs,
-            )?),
-            (None, Some(None)) => Input::Sealed,
+        let stage = request.stage.or(own.stage);
+        let shader = Shader { path, language, stage, settings: &settings, own: &own };
+        let Contents { input, mut scan, constants, tool, is_surface, tab } = match (packed, bytes) {
+            (Some(packed), _) => match &packed.wgsl {
+                Some(text) => {
+                    let root = SourceFile::decode(path, text.as_bytes())?;
+                    Contents::of_wgsl(wgsl::gather(root, language, reader, &packs)?)
+                }
+                None => Contents::new(Input::Sealed, packed.scan.clone()),
+            },
+            (None, Some(bytes)) if language.is_wgsl() => shader.read_wgsl(&bytes, reader, packs)?,
+            (None, Some(bytes)) => {
+                let read = self.read_other_language.ok_or_else(|| needs_baking(path))?;
+                read(&shader, bytes, reader)?
+            }
             (None, None) => return Err(missing_file(path, language)),
         };
-        // A pack cannot make us run a program.
-        let tool = match packed {
-            Some(_) => None,
-            None => Tool::choose(path, language, own.compiler.as_deref(), &settings.compilers)
-                .map_err(|error| match &own.compiler {
-                    Some(name) if error.code == Code::Settings => at_value(error, name, reader),
-                    _ => error,
-                })?,
-        };
-        let stage = request.stage.or(own.stage);
-        let is_surface = surface::complete(&mut input, stage, reader)?;
         if is_surface {
             own.defs.extend(crate::engine::surface::defs_of(&input.files()));
-        }
-        let (is_shadertoy, tab) = match &mut input {
-            Input::Text(includes)
-                if language == Language::Glsl && tool.is_none() && !is_surface =>
-            {
-                let is_shadertoy = glsl::complete(includes, stage, own.link.as_deref(), reader)?;
-                (
-                    is_shadertoy,
-                    if is_shadertoy { glsl::join_project(includes, reader)? } else { None },
-                )
-            }
-            _ => (false, None),
-        };
-        let constants = constants::names(&input);
-        let (mut scan, digest) = match (&input, packed) {
-            (Input::Sealed, Some(packed)) => (packed.scan.clone(), packed.digest.into()),
-            _ => (SourceScan::of(&input, language, &constants, is_shadertoy), OnceLock::new()),
-        };
-        if is_surface {
             scan.mentioned.insert(SourceScan::SURFACE_MARK.to_owned());
             scan.is_library = false;
         }
         if tab.is_some() {
             scan.usual_group = FLAT_GROUP;
         }
+        let digest = match (&input, packed) {
+            (Input::Sealed, Some(packed)) => packed.digest.into(),
+            _ => OnceLock::new(),
+        };
         let needs_glue = scan.is_surface() && !language.is_wgsl();
         let glue = needs_glue.then(|| surface::glue(path, &settings, &own, reader, packs));
-        Ok(Self {
+        Ok(Sources {
             glue: glue.transpose()?.map(Box::new),
             tab,
             key: CacheKey::of_files(path, &input),
@@ -124,33 +112,6 @@ impl Sources {
             constants,
             digest,
         })
-    }
-}
-
-fn read_input(
-    path: &str,
-    bytes: Arc<[u8]>,
-    language: Language,
-    settings: &Settings,
-    reader: &mut Reader<'_>,
-    packs: &[Pack],
-) -> Result<Input, Diagnostic> {
-    let empty = || Diagnostic::error(Code::Empty, path, "the file is empty");
-    if matches!(language, Language::Spirv | Language::Dxbc) {
-        return if bytes.is_empty() { Err(empty()) } else { Ok(Input::Binary(bytes)) };
-    }
-    let root = SourceFile::decode(path, &bytes)?;
-    if root.text.trim().is_empty() {
-        Err(empty())
-    } else if language.is_wgsl() {
-        wgsl::gather(surface::with_entry_points(root), language, reader, &packs).map(Input::Wgsl)
-    } else {
-        let is_slang = language == Language::Slang;
-        let includes = Includes::gather(root, &settings.include_paths, is_slang, reader)?;
-        if is_slang {
-            glsl::refuse_stage_pragmas(&includes)?;
-        }
-        Ok(Input::Text(includes))
     }
 }
 

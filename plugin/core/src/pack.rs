@@ -34,6 +34,12 @@ const BEST_RATIO: usize = 255;
 /// The help for a shader that a browser cannot compile.
 pub(crate) const BAKE_FOR_THE_WEB: &str = "bake it with `shader-kiln bake assets -o shaders.pack --target webgl2 --target webgpu`, and load that pack with `ShaderPacksPlugin`";
 
+/// The error for a shader that a browser cannot compile, and that no pack has.
+pub(crate) fn needs_baking(path: &str) -> Diagnostic {
+    let message = "a browser can compile only WGSL, and no pack has this shader";
+    Diagnostic::error(Code::Language, path, message).with_help(BAKE_FOR_THE_WEB)
+}
+
 /// An open pack. Only its index has been read.
 #[derive(Debug)]
 pub struct Pack {

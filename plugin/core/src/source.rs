@@ -2,6 +2,7 @@
 
 pub(crate) mod case;
 pub(crate) mod declarations;
+mod decoder;
 pub(crate) mod depth;
 #[cfg(any(has_glslang, has_external_compilers))]
 pub(crate) mod edits;

@@ -11,7 +11,10 @@ use shader_kiln::{
 };
 
 use super::{Gpu, GpuPipeline, PipelineParts, ShaderForm, late_errors::LateVerdict};
-use crate::pipeline::PipelineState;
+use crate::{
+    pipeline::PipelineState,
+    platform::{CAN_USE_WEBGPU, IS_WEB},
+};
 
 /// All that decides a linked pipeline. Equal keys share one, in a run and from one run to the next.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -80,7 +83,8 @@ impl Gpu {
             #[cfg(feature = "bench")]
             self.link_count.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
             let stages = key.stage_modules(&modules);
-            let for_driver = self.driver_forms(&key, &stages, compiler);
+            // The test lets the linker drop naga's SPIR-V writer from a build for the web.
+            let for_driver = if IS_WEB { None } else { self.driver_forms(&key, &stages, compiler) };
             let shaders = match &for_driver {
                 Some(forms) => forms.iter().map(|form| self.pass_through(form)).collect(),
                 None => self.readable_modules(&key, &stages),
@@ -152,7 +156,7 @@ impl Gpu {
         has_runtime_checks: bool,
     ) -> Result<wgpu::ShaderModule, LinkError> {
         let source = match (&self.form, module.wgsl()) {
-            (ShaderForm::BrowserWgsl(..), _) => {
+            (ShaderForm::BrowserWgsl(..), _) if CAN_USE_WEBGPU => {
                 let text = module.browser_wgsl().map_err(LinkError::Form)?;
                 #[cfg(feature = "bench")]
                 if let ShaderForm::BrowserWgsl(Some(texts)) = &self.form {

@@ -15,6 +15,7 @@ use super::{Build, JobContext, Product, build::last_own_stage, tally::Demand};
 use crate::{
     layouts::Layout,
     pipeline::{Pipeline, PipelineState},
+    platform::IS_WEB,
     snapshot::{CompiledShader, LayoutResult, Snapshot},
 };
 
@@ -22,13 +23,14 @@ impl JobContext {
     /// What a snapshot asks of a material that has this bind group.
     pub(super) fn layout(&self, snapshot: &Snapshot, group: u32) -> LayoutResult {
         // Every later job shares the result, so the cancelling of this one must not cut it short.
-        let context = Self { cancellation: Cancellation::default(), ..self.clone() };
+        let context = || Self { cancellation: Cancellation::default(), ..self.clone() };
         let known = snapshot.layouts.get((group as usize).wrapping_sub(1)).ok_or_else(Vec::new)?;
-        known.get_or_init(|| context.reflect(snapshot, group)).clone()
+        known.get_or_init(|| context().reflect(snapshot, group)).clone()
     }
 
     fn reflect(&self, snapshot: &Snapshot, group: u32) -> LayoutResult {
-        let desktop = || Target::built_in("desktop");
+        // A browser always has a GPU by now, and need not download the code that reads profiles.
+        let desktop = || if IS_WEB { None } else { Target::built_in("desktop") };
         let target = self
             .gpu
             .as_ref()

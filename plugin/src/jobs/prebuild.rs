@@ -20,6 +20,7 @@ use crate::{
     assets::ShaderSource,
     gpu::{Gpu, LinkKey, LinkStage, LinkedPipeline},
     pipeline::Pipeline,
+    platform::IS_WEB,
     snapshot::Snapshot,
     sync::lock,
 };
@@ -63,14 +64,16 @@ fn list_name(gpu: &Gpu) -> String {
 
 impl JobContext {
     pub(super) fn predict(&self) -> Predictions {
-        let stored = |gpu: &Arc<Gpu>| self.toolchain.compiler.load_blob(&list_name(gpu));
-        let list = self.gpu.as_ref().and_then(stored);
+        let remembered = if IS_WEB { None } else { self.remembered_pipelines() };
         Predictions {
-            remembered: list
-                .and_then(|bytes| postcard::from_bytes(&bytes).ok())
-                .unwrap_or_default(),
+            remembered: remembered.unwrap_or_default(),
             recorded: self.recorded_pipelines(),
         }
+    }
+
+    fn remembered_pipelines(&self) -> Option<Vec<RememberedPipeline>> {
+        let list = self.toolchain.compiler.load_blob(&list_name(self.gpu.as_ref()?))?;
+        postcard::from_bytes(&list).ok()
     }
 
     pub(super) fn remember(&self, pipelines: &[RememberedPipeline]) {

@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use super::{Editor, PASSES, Pass};
 use crate::{
-    Code, Diagnostic, MemoryFiles, Module, Request, Settings, front, spirv, testing,
-    unit::{Sources, Unit},
+    Code, Compiler, Context, Diagnostic, MemoryFiles, Module, Request, Settings, front, spirv,
+    testing, unit::Unit,
 };
 
 /// A shader, with its project.
@@ -55,7 +55,9 @@ impl Shader {
 
     fn unit(&self) -> Unit {
         let (request, settings) = (Request::new(self.path), Settings::default());
-        Unit::new(&Sources::gather(&request, &settings, &self.files).0.unwrap(), &request).unwrap()
+        let compiler = Compiler::default().with_settings(settings);
+        Unit::new(&compiler.sources(&request, Context::new(&self.files)).unwrap(), &request)
+            .unwrap()
     }
 
     /// The text of the module once so many passes have run.

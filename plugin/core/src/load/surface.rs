@@ -12,7 +12,7 @@ use crate::{
     key::CacheKey,
     pack::Pack,
     settings::ShaderSettings,
-    source::{Reader, SourceFile, declarations, tokens::tokens},
+    source::{Includes, Reader, SourceFile, declarations, tokens::tokens},
     unit::{Input, SourceScan, Sources, stated_stage},
 };
 
@@ -33,17 +33,15 @@ fn imports_vertex(text: &str) -> bool {
         .any(|(word, next)| word == "vertex" && !["::", "as", ".", "/"].contains(&next))
 }
 
-/// Says whether a shader is a surface shader. If that is not WGSL, it adds the header with `main`.
+/// Says whether GLSL, HLSL or Slang is a surface shader, and if so adds the header with `main`.
 pub(super) fn complete(
-    input: &mut Input,
+    includes: &mut Includes,
     stage: Option<Stage>,
     reader: &mut Reader<'_>,
 ) -> Result<bool, Diagnostic> {
-    let includes = match input {
-        Input::Wgsl(imports) => return Ok(surface::first_added_line(&imports.root).is_some()),
-        Input::Text(includes) if surface::has_header(&includes.files) => includes,
-        _ => return Ok(false),
-    };
+    if !surface::has_header(&includes.files) {
+        return Ok(false);
+    }
     let (root, files) = (includes.root(), includes.files.iter().collect::<Vec<_>>());
     let error = |file: &SourceFile, word: &str, message: &str| {
         let span = file.text.find(word).and_then(|offset| file.span_of_offset(offset));
@@ -80,12 +78,14 @@ pub(super) fn glue(
 ) -> Result<Sources, Diagnostic> {
     let text = surface::with_entry_points(&slots::as_wgsl_surface("", true), true);
     let root = SourceFile::new(surface::JOINED_PATH, text);
-    let input = Input::Wgsl(wgsl::gather(root, DIALECT, reader, &packs)?);
+    let imports = wgsl::gather(root, DIALECT, reader, &packs)?;
+    let scan = SourceScan::of_wgsl(&imports);
+    let input = Input::Wgsl(imports);
     Ok(Sources {
         language: DIALECT,
         settings: Settings { defs: settings.defs.clone(), ..Settings::default() },
         own: ShaderSettings { defs: own.defs.clone(), ..ShaderSettings::default() },
-        scan: SourceScan::of(&input, DIALECT, &Default::default(), false),
+        scan,
         key: CacheKey::of_files(path, &input),
         input: Arc::new(input),
         tool: None,

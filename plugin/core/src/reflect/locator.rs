@@ -1,17 +1,12 @@
 //! Traces a variable, an instruction or a capability back to the author's line.
 
+mod debug_info;
+
 use std::cell::OnceCell;
 
-use rspirv::{
-    binary::Assemble,
-    dr::{self, Instruction, Operand},
-    spirv::{Capability, Decoration, Op, StorageClass},
-};
+use rspirv::{dr, spirv::Capability};
 
-use super::{
-    capabilities::{self, CapabilityUse},
-    words::{self, WgslDeclaration},
-};
+use super::words::{self, WgslDeclaration};
 use crate::{
     engine::{
         surface::{JOINED_PATH, VERTEX_ENTRY, definer},
@@ -19,26 +14,29 @@ use crate::{
     },
     reflection::Site,
     source::SourceFile,
-    spirv::{self, Place},
+    spirv::Place,
     unit::Unit,
 };
+use debug_info::{DebugInfo, SpirvDebugInfo};
 
 pub(crate) struct Locator<'a> {
     unit: &'a Unit,
     files: Vec<&'a SourceFile>,
-    /// The module after legalizing, which still has its lines.
-    module: &'a dr::Module,
-    index: OnceCell<spirv::Index<'a>>,
-    uses: OnceCell<Vec<CapabilityUse<'a>>>,
+    spirv: Option<Box<dyn DebugInfo + 'a>>,
     declarations: OnceCell<Vec<WgslDeclaration<'a>>>,
 }
 
 impl<'a> Locator<'a> {
+    /// `module` is the SPIR-V after legalizing, which still has its names and lines.
     pub fn new(unit: &'a Unit, module: &'a dr::Module) -> Self {
-        let (index, uses, declarations) = Default::default();
+        Self { spirv: Some(Box::new(SpirvDebugInfo::new(module))), ..Self::without_spirv(unit) }
+    }
+
+    /// A locator that goes by the words of the source alone.
+    pub fn without_spirv(unit: &'a Unit) -> Self {
         let mut files = unit.input.files();
         files.retain(|file| file.path != JOINED_PATH);
-        Self { unit, files, module, index, uses, declarations }
+        Self { unit, files, spirv: None, declarations: OnceCell::new() }
     }
 
     pub fn path(&self) -> &str {
@@ -47,8 +45,8 @@ impl<'a> Locator<'a> {
 
     /// The first entry point, for a fault that has no better place.
     pub fn whole(&self) -> Place {
-        let first = self.module.entry_points.first();
-        self.entry_point(first.map_or("", |entry| spirv::describe_entry_point(entry).0))
+        let first = self.spirv.as_ref().and_then(|spirv| spirv.first_entry_point());
+        self.entry_point(first.unwrap_or_default())
     }
 
     pub fn entry_point(&self, name: &str) -> Place {
@@ -100,17 +98,7 @@ impl<'a> Locator<'a> {
         location: u32,
         is_output: bool,
     ) -> Site {
-        let class = if is_output { StorageClass::Output } else { StorageClass::Input };
-        let in_spirv = || {
-            let mut entries = self.module.entry_points.iter();
-            let own = entries.find(|own| spirv::describe_entry_point(own).0 == entry.name)?;
-            own.operands.iter().skip(3).filter_map(Operand::id_ref_any).find_map(|id| {
-                let index = self.index();
-                let is_it = index.definition(id)?.operands.first() == Some(&class.into())
-                    && index.decoration_number(id, Decoration::Location) == Some(location);
-                index.name(id).filter(|_| is_it)
-            })
-        };
+        let in_spirv = || self.spirv.as_ref()?.varying_name(&entry.name, location, is_output);
         let name = name.or_else(in_spirv).unwrap_or_default();
         // glslang's name for what an HLSL entry point returns.
         let name = name.trim_start_matches("@entryPointOutput").trim_start_matches('.');
@@ -125,60 +113,12 @@ impl<'a> Locator<'a> {
     /// The line of the SPIR-V instruction that naga read at a span.
     pub fn instruction(&self, span: naga::Span) -> Option<Place> {
         let offset = span.to_range().filter(|_| !self.is_wgsl())?.start / 4;
-        let mut read = self.module.clone();
-        spirv::strip_debug(&mut read);
-        // Code comes last and loses only its lines, so it is matched by distance from the end.
-        let mut distance = read.assemble().len().checked_sub(offset)?;
-        let all: Vec<_> = spirv::with_lines(self.module).collect();
-        let code = all.into_iter().rev().filter(|(found, _)| !is_line(found));
-        for (instruction, line) in code {
-            match distance.checked_sub(instruction.assemble().len()) {
-                Some(rest) if rest > 0 => distance = rest,
-                _ => return Place::of_line(self.unit, line?),
-            }
-        }
-        None
+        self.spirv.as_ref()?.instruction(offset, self.unit)
     }
 
     /// Where a capability is first used: a resource's declaration, or else a line of code.
     pub fn capability(&self, capability: Capability) -> Option<Site> {
-        let uses = self.uses.get_or_init(|| capabilities::inferred(self.module));
-        let cause = uses.iter().find(|found| found.capability == capability)?.instruction;
-        let target = cause.operands.first().filter(|_| cause.class.opcode.is_annotation());
-        let origin = target.map_or(cause.result_id, Operand::id_ref_any);
-        let mut touched: hashbrown::HashSet<u32> = origin.into_iter().collect();
-        let mut named = None;
-        for (instruction, line) in spirv::with_lines(self.module) {
-            let mut ids = instruction.operands.iter().filter_map(Operand::id_ref_any);
-            let is_touched = std::ptr::eq(instruction, cause)
-                || instruction.result_id == origin && origin.is_some()
-                || instruction.result_type.is_some_and(|id| touched.contains(&id))
-                || ids.any(|id| touched.contains(&id));
-            if !is_touched {
-                continue;
-            }
-            touched.extend(instruction.result_id);
-            if instruction.class.opcode == Op::Variable && named.is_none() {
-                named = self.spirv_variable(instruction);
-                let id = instruction.result_id?;
-                let is_resource = self.index().decoration(id, Decoration::Binding).is_some();
-                if is_resource && named.is_some() {
-                    return named;
-                }
-            } else if let Some(place) = line.and_then(|line| Place::of_line(self.unit, line)) {
-                return Some(place.into());
-            }
-        }
-        // For WGSL, the word that spells the capability is a better guide than some variable.
-        named.filter(|_| !self.is_wgsl())
-    }
-
-    fn spirv_variable(&self, variable: &Instruction) -> Option<Site> {
-        let index = self.index();
-        let block = || index.name(index.element_type(variable)?.result_id?);
-        let name = index.name(variable.result_id?).or_else(block)?;
-        let binding = index.decoration_number(variable.result_id?, Decoration::Binding);
-        Some(self.declared(unmangle(name), binding, false))
+        self.spirv.as_ref()?.capability(capability, self)
     }
 
     /// The declaration of a name. `number` is its binding or location.
@@ -208,17 +148,9 @@ impl<'a> Locator<'a> {
         self.files.iter().find_map(|file| Some(at(file, words::find(&file.text, wanted).next()?)))
     }
 
-    fn index(&self) -> &spirv::Index<'a> {
-        self.index.get_or_init(|| spirv::Index::new(self.module))
-    }
-
     fn is_wgsl(&self) -> bool {
         self.unit.options.language.is_wgsl()
     }
-}
-
-fn is_line(instruction: &Instruction) -> bool {
-    matches!(instruction.class.opcode, Op::Line | Op::NoLine)
 }
 
 fn at(file: &SourceFile, offset: usize) -> Place {

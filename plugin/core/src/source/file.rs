@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::depth;
+use super::{decoder, depth};
 use crate::{Code, Diagnostic, Span};
 
 /// The longest line that a diagnostic quotes, in characters.
@@ -22,7 +22,7 @@ impl SourceFile {
 
     /// Decodes a file as it was saved.
     pub fn decode(path: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
-        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let text = decoder::decode(bytes);
         if text.contains('\0') {
             let message =
                 "the file holds zero bytes: it is binary, or UTF-16 with no byte order mark";

@@ -233,3 +233,20 @@ fn the_samples_of_bevy_0_19_open_whole_and_what_cannot_be_used_is_named() {
     assert!(recording.pipelines().count() > 5);
     assert!(recording.pipelines().all(|pipeline| pipeline.other_bevy() == Some("0.19")));
 }
+
+#[test]
+fn a_compiler_for_a_browser_takes_glsl_from_a_pack_even_if_the_source_is_at_hand() {
+    let glsl =
+        "#version 450\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = vec4(1.0); }";
+    let folder = tempfile::tempdir().unwrap();
+    let pack_file = folder.path().join("shaders.pack");
+    fs::write(folder.path().join("a.frag"), glsl).unwrap();
+    Bake::new(folder.path()).write(&pack_file).unwrap();
+
+    let packs = [Pack::open(&pack_file).unwrap()];
+    let files = Folder::new(folder.path());
+    let context = Context::new(&files).with_packs(&packs);
+    let outcome = Compiler::for_browser().compile_with(&Request::new("a.frag"), context);
+    assert_eq!(outcome.origin, Origin::Pack);
+    assert_eq!(outcome.result.unwrap().reflection().entry_points[0].name, "main");
+}
