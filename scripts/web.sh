@@ -18,11 +18,14 @@ wasm_bindgen() {
 # build_for_web FOLDER PACKAGE PROFILE SITE CARGO_FLAG... Builds the game in a folder, and leaves its
 # wasm file and its JavaScript in the folder SITE.
 build_for_web() {
-    local bindgen
+    local bindgen built="${CARGO_TARGET_DIR:-target}/cross/$WASM/${3/#dev/debug}/$2.wasm"
     bindgen="$(wasm_bindgen)"
     with_std $WASM cargo build --target $WASM --manifest-path "$1/Cargo.toml" --profile "$3" "${@:5}"
-    "$bindgen" --target web --no-typescript --remove-name-section --out-dir "$4" \
-        "${CARGO_TARGET_DIR:-target}/cross/$WASM/${3/#dev/debug}/$2.wasm"
+    # This step is slow for a debug build, so it runs only if the site was made from other bytes.
+    if [ "$(cat "$4/.made-from" 2>/dev/null)" != "$(cksum <"$built")" ]; then
+        "$bindgen" --target web --no-typescript --remove-name-section --out-dir "$4" "$built"
+        cksum <"$built" >"$4/.made-from"
+    fi
 }
 
 # api_feature API. Prints the cargo feature that makes a game draw with webgl2 or webgpu.

@@ -32,6 +32,11 @@ pub fn is_quiet(main_world: &World) -> bool {
     main_world.get_resource::<Coordinator>().is_none_or(Coordinator::is_quiet)
 }
 
+/// Waits until the plugin is not compiling or linking anything, for at most `patience`.
+pub fn wait_for_compilers(main_world: &World, patience: Duration) {
+    main_world.resource::<Coordinator>().wait_for_compilers(patience);
+}
+
 /// Drops the prebuilt pipelines that would be dropped if the game left them unused for this much longer.
 pub fn age_prebuilds(main_world: &World, time: Duration) {
     main_world.resource::<Coordinator>().drop_unused_prebuilds(Instant::now() + time);

@@ -232,6 +232,12 @@ impl Coordinator {
         lock(&self.0.state).as_ref().is_none_or(State::is_quiet)
     }
 
+    /// Waits until nothing is being compiled or linked, for at most `patience`.
+    #[cfg(feature = "bench")]
+    pub fn wait_for_compilers(&self, patience: Duration) {
+        self.0.compilers.wait_until_idle(patience);
+    }
+
     /// The current device.
     #[cfg(feature = "bench")]
     pub fn gpu(&self) -> Option<Arc<Gpu>> {

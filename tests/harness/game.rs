@@ -23,7 +23,7 @@ use bevy::{
 };
 use bevy_shader_kiln::{
     CacheLocation, Counters, ShaderChanged, ShaderKiln, ShaderKilnPlugin, ShaderPacksPlugin,
-    ShaderStatus,
+    ShaderStatus, bench,
 };
 
 use super::{Picture, Project, in_dialect, log, materials, render_thread::RenderThread};
@@ -34,6 +34,10 @@ pub const SIZE: u32 = 64;
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// A material that is spawned asks for its pipelines within this many frames.
 const CALM_FRAMES: usize = 5;
+
+/// An unoptimised frame costs as much as a small shader. So while a test only waits for the compilers,
+/// it leaves them the cores for this long between frames.
+const COMPILERS_TURN: Duration = Duration::from_millis(400);
 
 /// A game that has not started.
 pub struct Launch {
@@ -229,16 +233,31 @@ impl Game {
                     .next()
                     .is_none(),
             };
+            if !is_settled {
+                game.let_compilers_work();
+            }
             calm = if is_settled { calm + 1 } else { 0 };
             calm > CALM_FRAMES
         });
+    }
+
+    fn let_compilers_work(&self) {
+        if self.app.world().contains_resource::<ShaderKiln>() {
+            bench::wait_for_compilers(self.app.world(), COMPILERS_TURN);
+        } else {
+            // Stock Bevy does not say when its compilers are done.
+            std::thread::sleep(COMPILERS_TURN / 4);
+        }
     }
 
     /// Runs frames until the plugin has also finished prebuilding, and has written all to the disk.
     #[track_caller]
     pub fn go_quiet(&mut self) {
         self.settle();
-        self.until("all is quiet", |game| bevy_shader_kiln::bench::is_quiet(game.app.world()));
+        self.until("all is quiet", |game| {
+            game.let_compilers_work();
+            bench::is_quiet(game.app.world())
+        });
     }
 
     pub fn kiln(&self) -> &ShaderKiln {
@@ -276,6 +295,7 @@ impl Game {
         self.take_changes();
         edit();
         let is_changed = |game: &mut Self| {
+            game.let_compilers_work();
             game.world()
                 .resource::<Changes>()
                 .0

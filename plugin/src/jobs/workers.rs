@@ -119,6 +119,13 @@ impl Workers {
         let mut queue = lock(&self.queue);
         queue.is_stopped = true;
         queue.waiting.clear();
+        drop(queue);
+        self.wait_until_idle(patience);
+    }
+
+    /// Waits until no task is running, for at most `patience`.
+    pub fn wait_until_idle(&self, patience: Duration) {
+        let queue = lock(&self.queue);
         // In a browser nothing is ever running here, and a timed wait panics.
         if queue.running.is_empty() {
             return;
