@@ -9,6 +9,7 @@ use lsp_types::{PublishDiagnosticsParams, TextDocumentPositionParams, Uri};
 use shader_kiln::{
     Code, Diagnostic, Language, Request, SETTINGS_FILE, Target,
     check::{Checker, Project, Status},
+    recording::Recording,
 };
 
 use super::convert;
@@ -24,6 +25,8 @@ const MOST_INCLUDERS: usize = 3;
 pub(super) struct Workspace<'a> {
     args: &'a LspArgs,
     targets: Vec<Target>,
+    /// What `--variants` names, unless that has not been read since the last save.
+    recording: Option<Recording>,
     roots: BTreeMap<PathBuf, Root>,
     /// The roots whose files have changed since they were last read.
     outdated: BTreeSet<PathBuf>,
@@ -70,7 +73,7 @@ pub(super) struct Cursor<'a> {
 impl<'a> Workspace<'a> {
     pub fn new(args: &'a LspArgs, targets: Vec<Target>) -> Self {
         let (roots, outdated, documents, due, unjoined, findings) = Default::default();
-        Self { args, targets, roots, outdated, documents, due, unjoined, findings }
+        Self { args, targets, recording: None, roots, outdated, documents, due, unjoined, findings }
     }
 
     pub fn set_text(&mut self, uri: Uri, version: i32, text: String) {
@@ -94,6 +97,7 @@ impl<'a> Workspace<'a> {
 
     /// Another program may have changed any file, so a save has every document checked again.
     pub fn reread_all(&mut self) {
+        self.recording = None;
         self.outdated.extend(self.roots.keys().cloned());
         let others: Vec<_> =
             self.documents.keys().filter(|file| !self.due.contains(file)).cloned().collect();
@@ -195,15 +199,18 @@ impl<'a> Workspace<'a> {
         self.refresh(&root)?;
         let (Root { project, compiler }, asset_path) =
             (&self.roots[&root], &self.documents[file].asset_path);
-        let recording = read_recordings(&self.args.scope.variants)?;
+        let recording = match &mut self.recording {
+            Some(recording) => recording,
+            unread => unread.insert(read_recordings(&self.args.scope.variants)?),
+        };
         let (mut found, mut sources) = (Vec::new(), BTreeSet::new());
-        match Checker::new(compiler, project, &recording, &self.targets) {
+        match Checker::new(compiler, project, recording, &self.targets) {
             Ok(checker) if asset_path == SETTINGS_FILE => found.extend(checker.missing_shaders()),
             Ok(mut checker) => {
                 if depth == Depth::Functions {
                     checker = checker.without_joining_surfaces();
                 }
-                for request in self.requests(&self.roots[&root], asset_path) {
+                for request in requests(&self.roots[&root], self.args, asset_path) {
                     let findings = checker.check(&request);
                     let outline = compiler.outline(&request, project.context());
                     if depth == Depth::Functions
@@ -229,22 +236,21 @@ impl<'a> Workspace<'a> {
         }
         Ok(findings)
     }
+}
 
-    /// What to check for a document: itself, or for a header some of the shaders that include it.
-    fn requests(&self, root: &Root, asset_path: &str) -> Vec<Request> {
-        let request = self.args.common.request(asset_path);
-        let is_wgsl =
-            matches!(Language::of_path(asset_path), Some(Language::Wgsl | Language::Wesl));
-        let is_named = Language::of_path(asset_path).is_some()
-            || root.project.shaders().iter().any(|shader| shader == asset_path);
-        let stands_alone = Project::is_manifest(asset_path)
-            || is_wgsl
-            || is_named && !root.compiler.is_library(&request, root.project.context());
-        if stands_alone {
-            vec![request]
-        } else {
-            includers(root, self.args, asset_path).take(MOST_INCLUDERS).collect()
-        }
+/// What to check for a document: itself, or for a header some of the shaders that include it.
+fn requests(root: &Root, args: &LspArgs, asset_path: &str) -> Vec<Request> {
+    let request = args.common.request(asset_path);
+    let is_wgsl = matches!(Language::of_path(asset_path), Some(Language::Wgsl | Language::Wesl));
+    let is_named = Language::of_path(asset_path).is_some()
+        || root.project.shaders().iter().any(|shader| shader == asset_path);
+    let stands_alone = Project::is_manifest(asset_path)
+        || is_wgsl
+        || is_named && !root.compiler.is_library(&request, root.project.context());
+    if stands_alone {
+        vec![request]
+    } else {
+        includers(root, args, asset_path).take(MOST_INCLUDERS).collect()
     }
 }
 
