@@ -6,7 +6,7 @@ use wgpu_types::{DownlevelFlags, Features};
 
 use super::probe;
 use crate::{
-    Code, Diagnostic, Module, Target,
+    Code, Diagnostic, Language, Module, Target,
     back_end::BackEnd,
     engine::wgsl::spelling::test_of,
     reflection::Interface,
@@ -61,7 +61,8 @@ impl Requirement {
         let help = if users.is_empty() {
             "no entry point uses it, but wgpu checks the whole file: remove it".to_owned()
         } else {
-            format!("{}, or give the shader a fallback in kiln.ron", self.need.advice(target))
+            let advice = self.need.advice(target, Language::of_path(&self.place.file));
+            format!("{advice}, or give the shader a fallback in kiln.ron")
         };
         Some(self.place.error(Code::TargetLacks, message).with_help(help))
     }
@@ -142,7 +143,8 @@ impl Need {
         }
     }
 
-    fn advice(self, target: &Target) -> String {
+    /// What to do about it, in a file of this language.
+    fn advice(self, target: &Target, language: Option<Language>) -> String {
         match self {
             Self::Limit(limit, _) => limit.advice().to_owned(),
             Self::Storage(..) => {
@@ -157,7 +159,10 @@ impl Need {
                 "do the work in a fragment shader".to_owned()
             }
             _ => match self.flags(Some(target)).first() {
-                Some(flag) => format!("put it behind `{}`", test_of(&format!("GPU_HAS_{flag}"))),
+                Some(flag) if language.is_some_and(Language::is_wgsl) => {
+                    format!("put it behind `{}`", test_of(&format!("GPU_HAS_{flag}")))
+                }
+                Some(flag) => format!("put it behind `#ifdef GPU_HAS_{flag}`"),
                 None => "do without it".to_owned(),
             },
         }

@@ -1,4 +1,4 @@
-use shader_kiln::{Code, Diagnostic, MemoryFiles, Request, Severity};
+use shader_kiln::{Code, Diagnostic, MemoryFiles, Request, Severity, Target};
 
 use crate::support::*;
 
@@ -305,4 +305,19 @@ fn glsl_that_is_newer_than_the_spirv_grammar_is_refused_by_name() {
     let names_it =
         |error: &Diagnostic| error.code == Code::WgpuLacks && error.message.contains("AbortKHR");
     assert!(errors.iter().any(names_it), "{errors:#?}");
+}
+
+#[test]
+fn a_refusal_spells_the_test_of_a_def_in_the_shaders_own_language() {
+    let glsl = format!("{GLSL}void main() {{ pixel = vec4(double(gl_FragCoord.x) / 3.0lf); }}");
+    let wgsl = "@fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {
+        return vec4(f32(f64(at.x) / 3.0lf));
+    }";
+    let directive = "`#ifdef GPU_HAS_SHADER_F64`";
+    let in_wgsl = if cfg!(bevy_0_20) { "`@if(GPU_HAS_SHADER_F64)`" } else { directive };
+    for (path, text, advice) in [("a.frag", &*glsl, directive), ("a.wgsl", wgsl, in_wgsl)] {
+        let refusals = Target::built_in("webgpu").unwrap().check(&compile(&[(path, text)]));
+        let help = refusals[0].help.as_deref().unwrap();
+        assert!(help.contains(advice), "{path}: {help}");
+    }
 }
