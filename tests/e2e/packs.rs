@@ -4,7 +4,6 @@ use std::{fs, path::PathBuf};
 
 use bevy::{asset::AssetMode, prelude::*};
 use bevy_shader_kiln::{Code, ShaderPacksPlugin, ShaderState, Target};
-use shader_kiln::Bake;
 
 use crate::harness::{BLUE, GREEN, Game, Project, RED, Shaders, flat_glsl, flat_wgsl, logged};
 
@@ -37,12 +36,6 @@ fn sources() -> Project {
         .with("a.wgsl", SWITCHED_WGSL)
 }
 
-fn bake(project: &Project, bake: impl FnOnce(Bake) -> Bake) -> PathBuf {
-    let pack = project.root().join("shaders.pack");
-    bake(Bake::new(project.assets())).write(&pack).unwrap();
-    pack
-}
-
 fn with_defs(game: &Game, path: &str, defs: &[bevy::shader::ShaderDefVal]) -> Shaders {
     Shaders { defs: defs.to_vec(), ..game.fragment(path) }
 }
@@ -61,7 +54,7 @@ fn recorded() -> (Project, PathBuf) {
     let project = sources();
     let recording = project.root().join("variants.ron");
     play(&mut project.launch().plugin(|it| it.with_recording(&recording)).start());
-    let pack = bake(&project, |bake| bake.with_recording(recording));
+    let pack = project.bake(|bake| bake.with_recording(recording));
     (project, pack)
 }
 
@@ -127,9 +120,9 @@ fn with_passthrough_warm_up_builds_the_bytes_that_the_driver_will_get() {
 fn a_later_pack_wins_and_an_edited_source_wins_over_all() {
     let base = Project::new().with("a.frag", flat_glsl(RED)).with("b.wgsl", flat_wgsl(RED));
     let patch = Project::new().with("a.frag", flat_glsl(GREEN));
-    let shipped = Project::new().with("dlc/patch.pack", fs::read(bake(&patch, |it| it)).unwrap());
+    let shipped = Project::new().with("dlc/patch.pack", fs::read(patch.bake(|it| it)).unwrap());
     let packs = ShaderPacksPlugin::default()
-        .with_bytes(fs::read(bake(&base, |it| it)).unwrap().leak())
+        .with_bytes(fs::read(base.bake(|it| it)).unwrap().leak())
         .with_asset("dlc/patch.pack");
     let mut game = shipped.launch().with_packs(packs).start();
     game.draw("b.wgsl").assert_centre(RED);
@@ -158,7 +151,7 @@ fn the_players_gpu_chooses_among_a_packs_fallbacks_and_defs() {
         .with("plain.wgsl", flat_wgsl(GREEN))
         .with("asks.frag", asks);
     let [desktop, webgpu] = ["desktop", "webgpu"].map(|name| Target::built_in(name).unwrap());
-    let pack = bake(&project, |bake| bake.with_target(desktop).with_target(webgpu.clone()));
+    let pack = project.bake(|bake| bake.with_target(desktop).with_target(webgpu.clone()));
     let empty = Project::new();
     for (narrow_to, colour) in [(None, RED), (Some(webgpu), GREEN)] {
         let launch =
@@ -172,7 +165,7 @@ fn the_players_gpu_chooses_among_a_packs_fallbacks_and_defs() {
 #[test]
 fn processed_assets_work_with_sources_and_with_a_pack() {
     let project = sources();
-    let pack = bake(&project, |it| it);
+    let pack = project.bake(|it| it);
     // Bevy's processor copies only the files that have a loader.
     let processed = Project::new().with("a.frag", SWITCHED_GLSL);
     let launch = |sources: &Project, processed: &Project| {
@@ -196,7 +189,7 @@ fn processed_assets_work_with_sources_and_with_a_pack() {
 #[test]
 fn a_damaged_pack_and_the_wrong_order_of_plugins_are_told_and_the_game_runs_on() {
     let project = Project::new().with("a.frag", flat_glsl(GREEN));
-    let pack = bake(&project, |it| it);
+    let pack = project.bake(|it| it);
     let shipped = Project::new().with("cut.pack", &fs::read(&pack).unwrap()[..100]);
     let packs =
         ShaderPacksPlugin::default().with_file(pack).with_asset("cut.pack").with_asset("none.pack");

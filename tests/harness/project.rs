@@ -7,6 +7,7 @@ use std::{
 };
 
 use bevy::shader::Shader;
+use shader_kiln::Bake;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
@@ -119,6 +120,13 @@ impl Project {
 
     pub fn cache(&self) -> PathBuf {
         self.root().join("cache")
+    }
+
+    /// Bakes the asset folder, with any options that `configure` adds, and gives the pack's path.
+    pub fn bake(&self, configure: impl FnOnce(Bake) -> Bake) -> PathBuf {
+        let pack = self.root().join("shaders.pack");
+        configure(Bake::new(self.assets())).write(&pack).unwrap();
+        pack
     }
 
     /// Starts a game with the default set-up.

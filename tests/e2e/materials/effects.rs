@@ -74,9 +74,7 @@ fn an_effect_has_its_uv_the_picture_the_depth_and_its_parameters() {
 #[test]
 fn an_effect_runs_on_a_2d_camera_and_gains_a_uniform() {
     let project = project();
-    let mut launch = project.launch();
-    launch.assets.watch_for_changes_override = Some(true);
-    let mut game = start(launch);
+    let mut game = start(project.launch());
     game.show_2d(game.fragment("green.frag"));
     let camera = game.camera_2d();
     set_effect(&mut game, camera, "effect.frag");

@@ -13,12 +13,6 @@ use bevy_shader_kiln::{
 use super::{add_material, faultless_picture, material, show, start, unlit_glsl};
 use crate::harness::{BLUE, GREEN, Game, Project, RED, SIZE};
 
-fn watching(project: &Project) -> Game {
-    let mut launch = project.launch();
-    launch.assets.watch_for_changes_override = Some(true);
-    start(launch)
-}
-
 const GLSL_TYPES: &str = "uniform float a; uniform vec3 v; uniform mat2 m2; uniform int n;
 uniform float list[3]; uniform mat3 m3; uniform vec2 w; uniform uint u; uniform mat4 m4;";
 const HLSL_TYPES: &str = "#include <bevy/surface.hlsl>
@@ -74,7 +68,7 @@ fn every_type_reaches_the_shader_in_every_language() {
 #[test]
 fn a_uniform_and_a_texture_are_added_while_the_game_runs() {
     let project = Project::warm().with("a.frag", unlit_glsl("uniform float red;", "red, 0.0, 0.0"));
-    let mut game = watching(&project);
+    let mut game = start(project.launch());
     let handle = game.add(ShaderMaterial::new(game.load("a.frag")).with("red", 0.6));
     show(&mut game, &handle);
     faultless_picture(&mut game).assert_centre([0.6, 0.0, 0.0]);
@@ -118,7 +112,7 @@ fn a_material_file_is_reloaded_and_its_faults_have_a_line_and_a_suggestion() {
         .with("a.material.ron", file(r##""tint": "#ffff00", "map": "cyan é.png""##));
     let cyan = project.assets().join("cyan é.png");
     image::save_buffer(cyan, &[0, 255, 255], 1, 1, image::ColorType::Rgb8).unwrap();
-    let mut game = watching(&project);
+    let mut game = start(project.launch());
     let handle = game.load("a.material.ron");
     show(&mut game, &handle);
     faultless_picture(&mut game).assert_centre(GREEN);
@@ -239,7 +233,7 @@ fn plain_fragment_shaders_are_materials_and_members_of_one_name_keep_their_own_d
 fn a_2d_material_comes_from_a_file_and_gains_a_uniform() {
     let file = r#"(shader: "a.frag", params: {"tint": (0, 0, 1, 0.5)}, alpha_mode: Blend)"#;
     let project = Project::warm().with("a.frag", PLAIN).with("a.material.ron", file);
-    let mut game = watching(&project);
+    let mut game = start(project.launch());
     game.camera_2d();
     let square = Mesh2d(game.add(Rectangle::from_length(SIZE as f32)));
     let handle = game.load::<ShaderMaterial2d>("a.material.ron");

@@ -85,10 +85,11 @@ pub(super) fn play(launch: Launch) -> Game {
 #[test]
 fn a_project_with_a_common_tab_four_buffers_and_a_cube_runs_and_reloads() {
     let project = project();
-    let mut launch = project.launch();
-    launch.assets.watch_for_changes_override = Some(true);
-    let mut game = play(launch);
+    let mut game = play(project.launch());
     let edited = IMAGE.replace("vec4(0, 1, 0, 1)", "vec4(0, 0, 1, 1)");
     game.edit("toy/image.glsl", || project.write("toy/image.glsl", edited));
     faultless_picture(&mut game).assert_at(8, 8, BLUE);
+
+    project.write("toy/shadertoy.ron", PROJECT.replace("blue.png", "red.png"));
+    game.until("the cube has its new face", |game| game.last_frame().is(32, 8, RED));
 }

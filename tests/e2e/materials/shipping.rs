@@ -1,18 +1,9 @@
 //! Materials, effects and defs in a game that has only a pack.
 
-use std::path::PathBuf;
-
 use bevy_shader_kiln::{Origin, ShaderPacksPlugin, material::PostEffect};
-use shader_kiln::Bake;
 
 use super::{defs, faultless_picture, shadertoy, show, start, unlit_glsl};
 use crate::harness::{Launch, Project, logged};
-
-fn bake(project: &Project, bake: impl FnOnce(Bake) -> Bake) -> PathBuf {
-    let pack = project.root().join("shaders.pack");
-    bake(Bake::new(project.assets())).write(&pack).unwrap();
-    pack
-}
 
 #[test]
 fn surfaces_effects_and_the_games_defs_are_recorded_and_baked() {
@@ -31,7 +22,7 @@ fn surfaces_effects_and_the_games_defs_are_recorded_and_baked() {
     let project = defs::project().with("effect.frag", effect);
     let recording = project.root().join("variants.ron");
     play(project.launch().plugin(|plugin| plugin.with_recording(&recording)));
-    let pack = bake(&project, |bake| bake.with_recording(recording));
+    let pack = project.bake(|bake| bake.with_recording(recording));
 
     let empty = Project::new();
     let strict = ShaderPacksPlugin::default().with_file(pack).with_strict(true).with_warm_up(true);
@@ -46,7 +37,7 @@ fn a_material_file_draws_from_a_pack_that_was_baked_with_no_recording() {
     let project = Project::new()
         .with("a.frag", unlit_glsl(declarations, "red, green, 0.0"))
         .with("a.material.ron", file);
-    let pack = bake(&project, |bake| bake);
+    let pack = project.bake(|bake| bake);
 
     let shipped = Project::new().with("a.material.ron", file);
     let mut game = start(shipped.launch().with_pack(&pack));
@@ -58,7 +49,7 @@ fn a_material_file_draws_from_a_pack_that_was_baked_with_no_recording() {
 #[test]
 fn a_shadertoy_project_plays_from_a_pack() {
     let project = shadertoy::project();
-    let pack = bake(&project, |bake| bake);
+    let pack = project.bake(|bake| bake);
     let manifest = std::fs::read(project.file("toy/shadertoy.ron")).unwrap();
     let shipped = Project::new().with("toy/shadertoy.ron", manifest);
     shadertoy::add_images(&shipped);

@@ -144,9 +144,7 @@ fn a_fault_is_at_the_authors_line_and_the_last_good_version_draws_on() {
     let glsl = unlit_glsl("", "0.0, 1.0, 0.0");
     let shaders = [("a.frag", &*glsl), ("a.hlsl", hlsl), ("a.slang", hlsl), ("a.wgsl", wgsl)];
     let project = shaders.iter().fold(Project::warm(), |all, (path, text)| all.with(path, text));
-    let mut launch = project.launch();
-    launch.assets.watch_for_changes_override = Some(true);
-    let mut game = start(launch);
+    let mut game = start(project.launch());
     for (path, text) in shaders {
         let material = add_material(&mut game, path);
         let square = show(&mut game, &material);
