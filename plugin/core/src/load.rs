@@ -52,7 +52,7 @@ impl Loader<'_> {
     ) -> Result<Sources, Diagnostic> {
         let path = &request.path;
         let bytes = reader.bytes(path)?;
-        // A pack stands in for a file that is missing, or that this compiler could not read.
+        // A pack stands in for a file that is missing, or is in a language that this compiler lacks.
         let packed = packs.iter().rev().find_map(|pack| pack.shader(path)).filter(|packed| {
             let is_wgsl = request.is_foreign || packed.wgsl.is_some();
             bytes.is_none() || !is_wgsl && self.read_other_language.is_none()

@@ -26,7 +26,7 @@ pub struct Outline {
     pub own_defs: Defs,
     /// The defs that its WGSL modules bring along.
     pub module_defs: Defs,
-    /// Its file is missing, and a pack stands in for it.
+    /// A pack stands in for its file, which is missing or is in a language that the compiler lacks.
     pub is_packed: bool,
     /// The asset paths of the other files that are its fallbacks.
     pub fallback_files: Vec<String>,

@@ -83,7 +83,7 @@ impl Gpu {
             #[cfg(feature = "bench")]
             self.link_count.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
             let stages = key.stage_modules(&modules);
-            // The test lets the linker drop naga's SPIR-V writer from a build for the web.
+            // With `IS_WEB` here, the linker drops naga's SPIR-V writer from a build for the web.
             let for_driver = if IS_WEB { None } else { self.driver_forms(&key, &stages, compiler) };
             let shaders = match &for_driver {
                 Some(forms) => forms.iter().map(|form| self.pass_through(form)).collect(),

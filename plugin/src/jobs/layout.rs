@@ -29,7 +29,8 @@ impl JobContext {
     }
 
     fn reflect(&self, snapshot: &Snapshot, group: u32) -> LayoutResult {
-        // A browser always has a GPU by now, and need not download the code that reads profiles.
+        // In a browser, an app with no renderer gets no layouts. That spares every other game there
+        // the download of the code that reads profiles.
         let desktop = || if IS_WEB { None } else { Target::built_in("desktop") };
         let target = self
             .gpu

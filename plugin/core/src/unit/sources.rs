@@ -38,7 +38,7 @@ pub(crate) struct Sources {
     pub key: CacheKey,
     /// What a pack knows this state of its files by. It is worked out when a pack is first asked.
     pub digest: OnceLock<[u8; 32]>,
-    /// Whether the shader's file is missing, and a pack stands in for it.
+    /// Whether a pack stands in for the shader's file, which is missing or needs another compiler.
     pub is_packed: bool,
     /// For a surface shader that is not WGSL: the WGSL that its functions are joined to in each pass.
     pub glue: Option<Box<Sources>>,
