@@ -18,6 +18,7 @@ const FOOTNOTE: Color = Color::srgb(0.62, 0.66, 0.74);
 /// How the overlay that shows shader errors is folded away.
 #[derive(Resource, Clone, Debug, Reflect)]
 #[reflect(Resource, Clone, Debug, Default)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 #[non_exhaustive]
 pub struct ErrorOverlay {
     /// Whether it shows only the number of errors, in a corner.

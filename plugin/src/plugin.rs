@@ -73,6 +73,7 @@ pub struct ShaderKilnPlugin {
 /// Where compiled shaders are kept between runs. The folder can be deleted at any time.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 #[non_exhaustive]
 pub enum CacheLocation {
     /// `shader-kiln` in the platform's cache folder.

@@ -14,6 +14,7 @@ use shader_kiln::{Defs, Diagnostic, Origin};
 /// It changes in [`First`], in [`ShaderKilnSystems::UpdateStatus`](crate::ShaderKilnSystems).
 #[derive(Resource, Debug, Reflect)]
 #[reflect(Resource, Debug)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 pub struct ShaderKiln {
     shaders: HashMap<AssetId<Shader>, ShaderStatus>,
     /// A copy of a shader has its original's path. This holds the one that changed last.
@@ -145,6 +146,7 @@ pub fn shaders_settled(kiln: Res<ShaderKiln>) -> bool {
 /// `pending` always comes to zero: what waits for something that is not on its way has failed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 #[non_exhaustive]
 pub struct Progress {
     /// Ready to draw with.
@@ -162,6 +164,7 @@ pub struct Progress {
 /// The fields named `engine_` count the work for every other pipeline, Bevy's or another crate's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 #[non_exhaustive]
 pub struct Counters {
     /// Modules compiled since the app started. A shader that tests defs has one per variant.
@@ -207,6 +210,7 @@ pub struct ShaderVariant {
 /// How one shader is doing.
 #[derive(Clone, Debug, PartialEq, Reflect)]
 #[reflect(Clone, Debug, PartialEq)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 #[non_exhaustive]
 pub struct ShaderStatus {
     /// The asset.
@@ -225,6 +229,7 @@ pub struct ShaderStatus {
 /// The verdict on a shader.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Clone, Debug, Default, PartialEq, Hash)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 #[non_exhaustive]
 pub enum ShaderState {
     /// There is none yet.
@@ -241,6 +246,7 @@ pub enum ShaderState {
 /// Sent when a shader gets a new version, a new verdict or new diagnostics.
 #[derive(Message, Clone, Debug, Reflect)]
 #[reflect(Clone, Debug)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 #[non_exhaustive]
 pub struct ShaderChanged {
     /// The status after the change.

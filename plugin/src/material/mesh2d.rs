@@ -38,6 +38,7 @@ impl Plugin for ShaderMaterial2dPlugin {
 /// A 2D material whose parameters are those that its shader declares. Bevy has no lights in 2D.
 #[derive(Asset, Clone, Debug, Default, Reflect)]
 #[reflect(Clone, Debug, Default)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 pub struct ShaderMaterial2d {
     /// A fragment shader, which may have a vertex stage in the same file.
     pub shader: Handle<Shader>,

@@ -49,6 +49,7 @@ impl Plugin for ShaderMaterialPlugin {
 /// shader, alpha mode and sides share their pipelines.
 #[derive(Asset, Clone, Debug, Default, Reflect)]
 #[reflect(Clone, Debug, Default)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 pub struct ShaderMaterial {
     /// A surface shader, or a fragment shader that may have a vertex stage in the same file.
     pub shader: Handle<Shader>,

@@ -13,6 +13,7 @@ use super::ParameterValue;
 /// default and its range. An inspector can show and edit that list through Bevy's reflection.
 #[derive(Clone, Debug, Default, Reflect)]
 #[reflect(Clone, Debug, Default)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 pub struct Parameters {
     list: Vec<Parameter>,
 }
@@ -20,6 +21,7 @@ pub struct Parameters {
 /// One of [`Parameters`].
 #[derive(Clone, Debug, Reflect)]
 #[reflect(Clone, Debug)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 #[non_exhaustive]
 pub struct Parameter {
     /// The name in the shader.

@@ -52,6 +52,7 @@ impl Plugin for PostEffectPlugin {
 /// ```
 #[derive(Component, Clone, Debug, Default, Reflect)]
 #[reflect(Component, Clone, Debug, Default)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 pub struct PostEffect {
     /// The fragment shader.
     pub shader: Handle<Shader>,

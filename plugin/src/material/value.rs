@@ -11,6 +11,7 @@ use shader_kiln::{
 /// and so do an image's handle and an array of any of those.
 #[derive(Clone, Debug, PartialEq, Reflect)]
 #[reflect(Clone, Debug, PartialEq, no_field_bounds)]
+#[cfg_attr(target_arch = "wasm32", reflect(no_auto_register))]
 #[non_exhaustive]
 pub enum ParameterValue {
     /// A `bool`, which a shader has as a `bool` or as an integer.
