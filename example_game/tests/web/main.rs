@@ -26,6 +26,9 @@ const FIREBOX: Area = (360..600, 55..115);
 const BANNER: Area = (20..940, 472..486);
 const WHOLE: Area = (0..960, 0..540);
 
+/// The extension of a WGSL shader that has imports or defs.
+const COMPOSED: &str = if cfg!(bevy_0_20) { "wesl" } else { "wgsl" };
+
 /// A pack is baked for a built-in target, so on a desktop the plate must take its fallback too.
 static ON_VULKAN: LazyLock<RgbImage> = LazyLock::new(|| {
     let copy = Copy::new();
@@ -50,6 +53,12 @@ impl Site {
     fn new(when_missing: WhenMissing) -> Self {
         let copy = Copy::new();
         fs::create_dir_all(copy.path("hosted/shaders")).unwrap();
+        // The example has these two for each version of Bevy, and 0.20 cannot bake those for 0.19.
+        if cfg!(bevy_0_20) {
+            for name in ["glaze", "banner"] {
+                fs::remove_file(copy.path(&format!("assets/shaders/{name}.wgsl"))).unwrap();
+            }
+        }
         Self { copy, when_missing }
     }
 
@@ -163,7 +172,8 @@ fn a_pack_that_is_cut_or_is_the_index_page_is_an_error_and_wgsl_still_draws() {
     site.bake(None);
     let whole = fs::read(site.hosted("shaders.pack")).unwrap();
     fs::write(site.hosted("cut.pack"), &whole[..whole.len() / 2]).unwrap();
-    site.upload(&["shaders/glaze.wgsl", "shaders/banner.wgsl", "shaders/ember.frag"]);
+    let [glaze, banner] = ["glaze", "banner"].map(|name| format!("shaders/{name}.{COMPOSED}"));
+    site.upload(&[&glaze, &banner, "shaders/ember.frag"]);
 
     let visit = site.visit("bad_packs", "--pack=cut.pack --pack=absent.pack");
     assert_eq!(visit.counters["pack_errors"], 2);
@@ -180,14 +190,21 @@ fn a_pack_that_is_cut_or_is_the_index_page_is_an_error_and_wgsl_still_draws() {
 #[test]
 fn with_a_missing_pack_wgsl_gets_its_settings_its_imports_and_its_fallback() {
     let site = Site::new(WhenMissing::NotFound);
-    let settings = r#"(defs: {"GREEN": 1}, shaders: {"a.wgsl": (fallbacks: [(path: "b.wgsl")])})"#;
-    let fallback = r#"#import "tone.wgsl"::tone
-        @fragment fn fragment() -> @location(0) vec4f { return tone(f32(#{GREEN})); }"#;
+    let [fallback_path, module_path] = ["b", "tone"].map(|name| format!("{name}.{COMPOSED}"));
+    let settings =
+        r#"(defs: {"GREEN": 1}, shaders: {"a.wgsl": (fallbacks: [(path: "FALLBACK")])})"#;
+    let fallback = if cfg!(bevy_0_20) {
+        "import package::tone::tone;
+        @fragment fn fragment() -> @location(0) vec4f { return tone(f32(constants::GREEN)); }"
+    } else {
+        r#"#import "tone.wgsl"::tone
+        @fragment fn fragment() -> @location(0) vec4f { return tone(f32(#{GREEN})); }"#
+    };
     for (path, text) in [
-        ("kiln.ron", settings),
+        ("kiln.ron", settings.replace("FALLBACK", &fallback_path).as_str()),
         ("a.wgsl", NEEDS_DOUBLES),
-        ("b.wgsl", fallback),
-        ("tone.wgsl", "fn tone(green: f32) -> vec4f { return vec4(0.0, green, 0.0, 1.0); }"),
+        (&fallback_path, fallback),
+        (&module_path, "fn tone(green: f32) -> vec4f { return vec4(0.0, green, 0.0, 1.0); }"),
     ] {
         fs::write(site.hosted(path), text).unwrap();
     }
